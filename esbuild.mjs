@@ -1,0 +1,46 @@
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { build } from "esbuild";
+
+const development = process.argv.includes("--dev");
+
+// Splitting puts each `import()` in a file of its own, so the SDK and the model libraries load on first use.
+const shared = { bundle: true, splitting: true, format: "esm", minify: !development, sourcemap: development };
+
+const node = {
+  ...shared,
+  platform: "node",
+  target: "node20",
+  outdir: "dist",
+  mainFields: ["module", "main"],
+  // Bundled CommonJS packages still call require() for Node's own modules.
+  banner: {
+    js: 'import{createRequire as __require_from}from"node:module";const require=__require_from(import.meta.url);',
+  },
+};
+
+const bundles = [
+  { ...node, entryPoints: { extension: "src/extension.ts" }, chunkNames: "host/[name]-[hash]", external: ["vscode"] },
+  {
+    ...node,
+    entryPoints: {
+      "acp-server": "src/server/main.ts",
+      server: "src/server/index.ts",
+      "self-test-agent": "src/server/self-test-agent.ts",
+    },
+    chunkNames: "server/[name]-[hash]",
+  },
+  {
+    ...shared,
+    target: "chrome130",
+    outdir: "dist/webview",
+    entryPoints: { main: "src/webview/main.tsx", chat: "media/chat.css" },
+    loader: { ".ttf": "file" },
+  },
+];
+
+await rm("dist", { recursive: true, force: true });
+for (const bundle of bundles) {
+  const entryPoints = Object.fromEntries(Object.entries(bundle.entryPoints).filter(([, path]) => existsSync(path)));
+  await build({ ...bundle, entryPoints, logLevel: "warning" });
+}
