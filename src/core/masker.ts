@@ -1,0 +1,57 @@
+export const MASK = "[secret]";
+
+/** Anything shorter turns up in ordinary text, where masking it would only do damage. */
+const MIN_LENGTH = 8;
+
+const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie/i;
+const PLAIN_WORD = /^[a-z]{1,15}$/i;
+const PATH = /^(\/|[a-z]:[\\/])/i;
+
+/** Remembers secrets, and takes them out of whatever is about to be stored, logged or exported. */
+export class Masker {
+  readonly #spellings = new Set<string>();
+  #pattern: RegExp | undefined;
+
+  remember(secret: string): void {
+    const value = secret.trim();
+    if (value.length < MIN_LENGTH || this.#spellings.has(value)) return;
+    this.#spellings.add(value).add(JSON.stringify(value).slice(1, -1));
+    // Longest first, so that a secret which begins with another is masked whole.
+    const spellings = [...this.#spellings].sort((a, b) => b.length - a.length);
+    this.#pattern = new RegExp(spellings.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "g");
+  }
+
+  /**
+   * Remembers the values of environment variables or headers. A path or a plain word, such as `production`, counts
+   * only under a name that suggests a secret: masking it would break every link or sentence that contains it.
+   */
+  rememberValues(values: Readonly<Record<string, string>>): void {
+    for (const [name, value] of Object.entries(values)) {
+      if (!SECRET_NAME.test(name) && (PLAIN_WORD.test(value) || PATH.test(value))) continue;
+      this.remember(value);
+      this.remember(value.replace(/^(Bearer|Basic|Token)\s+/i, ""));
+    }
+  }
+
+  text(text: string): string {
+    return this.#pattern ? text.replace(this.#pattern, MASK) : text;
+  }
+
+  /** Masks each string in a JSON value. Never changes its argument, and copies only the parts that hold a secret. */
+  json<T>(value: T): T {
+    return this.#pattern ? (this.#walk(value) as T) : value;
+  }
+
+  #walk(value: unknown): unknown {
+    if (typeof value === "string") return this.text(value);
+    if (typeof value !== "object" || value === null) return value;
+    let copy: object | undefined;
+    for (const [key, item] of Object.entries(value)) {
+      const masked = this.#walk(item);
+      if (masked === item) continue;
+      copy ??= Array.isArray(value) ? [...value] : { ...value };
+      Reflect.set(copy, key, masked);
+    }
+    return copy ?? value;
+  }
+}
