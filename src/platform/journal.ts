@@ -1,0 +1,64 @@
+import { type FileHandle, open } from "node:fs/promises";
+
+const NEWLINE = 0x0a;
+
+/**
+ * Appends lines to a file that only its user can read. The caller holds the file's lock.
+ * What a failed write left over stays queued, so a later `flush` goes on at the exact byte.
+ */
+export class JournalWriter {
+  readonly #path: string;
+  #file: FileHandle | undefined;
+  #queue: Buffer[] = [];
+  #writing: Promise<unknown> = Promise.resolve();
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  get queuedBytes(): number {
+    return this.#queue.reduce((sum, bytes) => sum + bytes.length, 0);
+  }
+
+  append(lines: readonly string[]): void {
+    if (lines.length > 0) this.#queue.push(Buffer.from(`${lines.join("\n")}\n`));
+  }
+
+  /** Hands the queue to the system, which outlasts a killed process. `durable` also outlasts a power cut. */
+  flush({ durable = false } = {}): Promise<void> {
+    const done = this.#writing.then(() => this.#write(durable));
+    this.#writing = done.catch(() => {});
+    return done;
+  }
+
+  async close(): Promise<void> {
+    await this.#writing;
+    await this.#file?.close();
+    this.#file = undefined;
+  }
+
+  async #write(durable: boolean): Promise<void> {
+    for (let bytes = this.#queue[0]; bytes; bytes = this.#queue[0]) {
+      this.#file ??= await openAtLineStart(this.#path);
+      const { bytesWritten } = await this.#file.write(bytes);
+      if (bytesWritten === bytes.length) this.#queue.shift();
+      else this.#queue[0] = bytes.subarray(bytesWritten);
+    }
+    if (durable) await this.#file?.datasync();
+  }
+}
+
+/** Ends a torn last line and adds an empty one, by which a reader tells a crash from damage. */
+async function openAtLineStart(path: string): Promise<FileHandle> {
+  const file = await open(path, "a+", 0o600);
+  try {
+    const { size } = await file.stat();
+    if (size === 0) return file;
+    const { buffer } = await file.read(Buffer.alloc(1), 0, 1, size - 1);
+    if (buffer[0] !== NEWLINE) await file.appendFile("\n\n");
+    return file;
+  } catch (error) {
+    await file.close();
+    throw error;
+  }
+}
