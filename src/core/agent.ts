@@ -1,0 +1,147 @@
+import type { Content } from "./content.ts";
+import type { Elicitation, ElicitationAnswer } from "./elicitation/elicitation.ts";
+import type { ControlValue } from "./thread/controls.ts";
+import type { ExitStatus, TurnEndEntry } from "./thread/entries.ts";
+import type { ThreadEvent } from "./thread/events.ts";
+
+/**
+ * An initialized agent, whatever protocol version it speaks. An optional method exists only if the agent advertises it.
+ * A request that the agent refuses rejects with an `AgentError`. A session's controls arrive as events, before the
+ * request that opened or changed them resolves.
+ */
+export interface AgentConnection {
+  readonly info: AgentInfo;
+  /** Settles when the stream ends, with the reason if it was a fault. Pending requests reject. */
+  readonly closed: Promise<Error | undefined>;
+  /** Resolves to the agent's id for the session. */
+  newSession(setup: SessionSetup): Promise<string>;
+  /** Replays nothing. */
+  resume?: ((sessionId: string, setup: SessionSetup) => Promise<void>) | undefined;
+  /** Replays the conversation as events, all of them before it resolves. */
+  load?: ((sessionId: string, setup: SessionSetup) => Promise<void>) | undefined;
+  fork?: ((sessionId: string, setup: SessionSetup) => Promise<string>) | undefined;
+  /** Reads every page. */
+  list?: ((cwd?: string) => Promise<AgentSessionInfo[]>) | undefined;
+  close?: ((sessionId: string) => Promise<void>) | undefined;
+  delete?: ((sessionId: string) => Promise<void>) | undefined;
+  setTitle?: ((sessionId: string, title: string) => Promise<void>) | undefined;
+  /** Resolves when the turn has ended. The caller records the prompt and the end; neither comes as an event. */
+  prompt(sessionId: string, content: Content[]): Promise<TurnEndEntry>;
+  /** Adds to the running turn. */
+  steer?: ((sessionId: string, content: Content[]) => Promise<void>) | undefined;
+  cancel(sessionId: string): void;
+  setControl(sessionId: string, id: string, value: ControlValue): Promise<void>;
+  authenticate(methodId: string, signal: AbortSignal): Promise<void>;
+  logout?: (() => Promise<void>) | undefined;
+  dispose(): void;
+}
+
+export interface AgentInfo {
+  name?: string | undefined;
+  version?: string | undefined;
+  protocol: ProtocolVersion;
+  accepts: AgentAccepts;
+  authMethods: AuthMethod[];
+}
+
+export type ProtocolVersion = 1 | 2;
+
+export interface AgentAccepts {
+  image: boolean;
+  audio: boolean;
+  embeddedContext: boolean;
+  mcpHttp: boolean;
+  mcpSse: boolean;
+  additionalDirectories: boolean;
+}
+
+export type AuthMethod = { id: string; name: string; description?: string | undefined } & (
+  | { type: "agent" }
+  /** Without `command`, the arguments are added to the agent's own command line. */
+  | { type: "terminal"; command?: string | undefined; args: string[]; env: Record<string, string> }
+  /** The agent is started again with these environment variables. */
+  | { type: "key"; variables: string[] }
+);
+
+export interface SessionSetup {
+  cwd: string;
+  /** Left out of the request where the agent does not accept them. */
+  additionalDirectories: string[];
+  mcpServers: McpServer[];
+}
+
+export type McpServer =
+  | { type: "stdio"; name: string; command: string; args: string[]; env: Record<string, string> }
+  | { type: "http" | "sse"; name: string; url: string; headers: Record<string, string> };
+
+export interface AgentSessionInfo {
+  sessionId: string;
+  cwd: string;
+  title?: string | undefined;
+  /** In milliseconds since 1970. */
+  updatedAt?: number | undefined;
+}
+
+/** What an agent may ask of us. Each `signal` aborts when the agent withdraws its request or the connection ends. */
+export interface ClientServices {
+  /** Called synchronously, in the order of the stream. */
+  onEvent(event: ThreadEvent): void;
+  /** Resolves to an option's id, or to undefined for `cancelled`. */
+  requestPermission(request: PermissionRequest, signal: AbortSignal): Promise<string | undefined>;
+  /** Each of these is advertised only if it is given. */
+  elicit?: ((request: Elicitation, signal: AbortSignal) => Promise<ElicitationAnswer>) | undefined;
+  files?: FileService | undefined;
+  terminals?: TerminalService | undefined;
+}
+
+/** The details that came with the request have already been delivered as a `tool` event with this id. */
+export interface PermissionRequest {
+  toolCallId: string;
+  options: PermissionOption[];
+  /** The title of the subagent that asks. */
+  subagent?: string | undefined;
+}
+
+export interface PermissionOption {
+  id: string;
+  name: string;
+  /** `other` stands for a kind that we do not know, which may approve. */
+  kind: "allow_once" | "allow_always" | "reject_once" | "reject_always" | "other";
+}
+
+export interface FileService {
+  /** `line` counts from 1. Throws a `NotFoundError` for a missing file. */
+  read(path: string, range: { line?: number | undefined; limit?: number | undefined }): Promise<string>;
+  write(path: string, content: string): Promise<void>;
+}
+
+/** Each method throws a `NotFoundError` for an unknown id. */
+export interface TerminalService {
+  create(request: TerminalRequest): Promise<string>;
+  output(id: string): { output: string; truncated: boolean; exit?: ExitStatus | undefined };
+  waitForExit(id: string): Promise<ExitStatus>;
+  kill(id: string): Promise<void>;
+  release(id: string): Promise<void>;
+}
+
+export interface TerminalRequest {
+  /** A shell command line when there are no `args`; otherwise a program. */
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd?: string | undefined;
+  outputByteLimit?: number | undefined;
+}
+
+/** One line to or from an agent. `noise` is what it wrote to stdout that was no message, or our note of a repair. */
+export interface TraceLine {
+  channel: "sent" | "received" | "stderr" | "noise";
+  text: string;
+}
+
+/** The shape of `connect` in `acp/connect.ts`. It resolves once the agent has answered `initialize`. */
+export type Connect = (
+  streams: { readable: ReadableStream<Uint8Array>; writable: WritableStream<Uint8Array> },
+  services: ClientServices,
+  options: { protocol: ProtocolVersion; clientVersion: string; trace: (line: TraceLine) => void },
+) => Promise<AgentConnection>;

@@ -1,0 +1,3 @@
+export const agentIntents = [] as const;
+
+export type AgentSlices = object;

@@ -1,0 +1,3 @@
+export const composerIntents = [] as const;
+
+export type ComposerSlices = object;

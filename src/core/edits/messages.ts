@@ -1,0 +1,3 @@
+export const editIntents = [] as const;
+
+export type EditSlices = object;

@@ -1,0 +1,3 @@
+export const elicitationIntents = [] as const;
+
+export type ElicitationSlices = object;

@@ -1,0 +1,3 @@
+export const historyIntents = [] as const;
+
+export type HistorySlices = object;

@@ -1,0 +1,46 @@
+import * as z from "zod/mini";
+import { type AgentSlices, agentIntents } from "./agents/messages.ts";
+import { type ComposerSlices, composerIntents } from "./composer/messages.ts";
+import { type ControlSlices, controlIntents } from "./controls/messages.ts";
+import { type EditSlices, editIntents } from "./edits/messages.ts";
+import { type ElicitationSlices, elicitationIntents } from "./elicitation/messages.ts";
+import { type HistorySlices, historyIntents } from "./history/messages.ts";
+import { type PermissionSlices, permissionIntents } from "./permissions/messages.ts";
+import { type ReviewSlices, reviewIntents } from "./review/messages.ts";
+import { type SignInSlices, signInIntents } from "./sign-in/messages.ts";
+import { type StatusSlices, statusIntents } from "./status/messages.ts";
+import { type TranscriptSlices, transcriptIntents } from "./transcript/messages.ts";
+
+/** Everything that the page may send. The host acts on nothing that fails this schema. */
+export const intentSchema = z.discriminatedUnion("type", [
+  ...statusIntents,
+  ...agentIntents,
+  ...composerIntents,
+  ...controlIntents,
+  ...editIntents,
+  ...elicitationIntents,
+  ...historyIntents,
+  ...permissionIntents,
+  ...reviewIntents,
+  ...signInIntents,
+  ...transcriptIntents,
+]);
+
+export type Intent = z.infer<typeof intentSchema>;
+
+/** The page's state beside the transcript, in small named parts that are each sent whole when they change. */
+export interface Slices
+  extends AgentSlices,
+    ComposerSlices,
+    ControlSlices,
+    EditSlices,
+    ElicitationSlices,
+    HistorySlices,
+    PermissionSlices,
+    ReviewSlices,
+    SignInSlices,
+    StatusSlices,
+    TranscriptSlices {
+  /** Goes up by one each time the composer should take the keyboard focus. */
+  focusRequests: number;
+}

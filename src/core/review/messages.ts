@@ -1,0 +1,3 @@
+export const reviewIntents = [] as const;
+
+export type ReviewSlices = object;

@@ -1,0 +1,3 @@
+export const signInIntents = [] as const;
+
+export type SignInSlices = object;

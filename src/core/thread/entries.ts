@@ -1,0 +1,140 @@
+import type { Content } from "../content.ts";
+import type { FileEdit } from "../edits/edit.ts";
+
+/** One row of a transcript. */
+export type Entry = MessageEntry | ToolEntry | PlanEntry | NoticeEntry | CompactionEntry | SubagentEntry | TurnEndEntry;
+
+interface Nested {
+  /** The id of the subagent, or of the tool call, whose work this is. */
+  parentId?: string | undefined;
+}
+
+export type Role = "user" | "agent" | "thought";
+
+export interface MessageEntry extends Nested {
+  type: "message";
+  role: Role;
+  id?: string | undefined;
+  content: Content[];
+  /** Set on a prompt that began a turn here, unlike one that steered a turn or that an agent replayed. */
+  turnId?: string | undefined;
+}
+
+export type ToolKind =
+  "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "switch_mode" | "other";
+
+/** `cancelled` also marks a call that its turn left unfinished. */
+export type ToolStatus = "pending" | "in_progress" | "completed" | "failed" | "cancelled";
+
+export interface ToolEntry extends Nested {
+  type: "tool";
+  id: string;
+  title: string;
+  kind: ToolKind;
+  status: ToolStatus;
+  content: ToolContent[];
+  locations: ToolLocation[];
+  input?: unknown;
+  output?: unknown;
+  /** The whole shell command and its folder, wherever the agent put them. A title can differ from it. */
+  command?: string | undefined;
+  cwd?: string | undefined;
+  /** The last diffs that `content` held, once the agent has replaced them with something else. */
+  proposal?: ToolDiff[] | undefined;
+  /** Added by the host: what the call changed in the real files. */
+  edits?: FileEdit[] | undefined;
+  permission?: PermissionOutcome | undefined;
+}
+
+export type ToolContent = Content | ToolDiff | ToolTerminal;
+
+/** As the agent reported it: a whole file, a fragment or a hunk. A new file has no `oldText`. */
+export interface ToolDiff {
+  type: "diff";
+  path: string;
+  oldText?: string | undefined;
+  newText: string;
+}
+
+/** An event names only the id. In a thread, the reducer keeps the rest up to date. */
+export interface ToolTerminal {
+  type: "terminal";
+  id: string;
+  output?: string | undefined;
+  truncated?: boolean | undefined;
+  exit?: ExitStatus | undefined;
+}
+
+export interface ExitStatus {
+  code?: number | undefined;
+  signal?: string | undefined;
+}
+
+export interface ToolLocation {
+  path: string;
+  line?: number | undefined;
+}
+
+export interface PermissionOutcome {
+  decision: "allowed" | "rejected" | "withdrawn";
+  /** The name of the agent's option that answered. */
+  option?: string | undefined;
+  /** Describes the rule that answered, when no person did. */
+  rule?: string | undefined;
+}
+
+export interface PlanEntry extends Nested {
+  type: "plan";
+  id: string;
+  items?: PlanItem[] | undefined;
+  markdown?: string | undefined;
+  path?: string | undefined;
+  /** Entries are never taken out, since an entry's index is its identity. */
+  removed?: boolean | undefined;
+}
+
+export interface PlanItem {
+  text: string;
+  status: "pending" | "in_progress" | "completed";
+  priority?: string | undefined;
+}
+
+export interface NoticeEntry extends Nested {
+  type: "notice";
+  severity: "quiet" | "info" | "warning" | "error";
+  title: string;
+  detail?: string | undefined;
+}
+
+export interface CompactionEntry extends Nested {
+  type: "compaction";
+  id: string;
+  status: ToolStatus;
+  summary: Content[];
+  error?: string | undefined;
+}
+
+export interface SubagentEntry extends Nested {
+  type: "subagent";
+  id: string;
+  title: string;
+  description?: string | undefined;
+  status: ToolStatus;
+}
+
+export interface TurnEndEntry {
+  type: "turnEnd";
+  /** `end_turn`, `cancelled`, `max_tokens`, `max_turn_requests`, `refusal`, `error`, or what else the agent said. */
+  reason: string;
+  error?: string | undefined;
+  usage?: TurnUsage | undefined;
+}
+
+export interface TurnUsage {
+  total: number;
+  input: number;
+  output: number;
+  thought?: number | undefined;
+  cachedRead?: number | undefined;
+  cachedWrite?: number | undefined;
+}

@@ -1,0 +1,77 @@
+import type { Content } from "../content.ts";
+import type { Control } from "./controls.ts";
+import type {
+  CompactionEntry,
+  ExitStatus,
+  MessageEntry,
+  NoticeEntry,
+  PlanEntry,
+  Role,
+  SubagentEntry,
+  ToolContent,
+  ToolEntry,
+  TurnEndEntry,
+} from "./entries.ts";
+
+/**
+ * All that can happen to a thread. Journals store these as they are, so a change here must keep old ones readable.
+ * The reducer never changes an event.
+ */
+export type ThreadEvent =
+  /** The person's prompt. It begins a turn, unless it steers one. `at` is in milliseconds since 1970. */
+  | { type: "prompt"; id: string; content: Content[]; at: number; steering?: boolean | undefined }
+  /** Extends the message with this id or, without one, the last entry if it is a message of this role. */
+  | { type: "chunk"; role: Role; content: Content; id?: string | undefined; parentId?: string | undefined }
+  /** Replaces a whole message. */
+  | (MessageEntry & { id: string })
+  /** `announced` marks a call's first report: an id that an earlier turn used then gets a new card. */
+  | (Update<ToolEntry> & { announced?: boolean | undefined })
+  | { type: "toolContent"; id: string; content: ToolContent }
+  | TerminalEvent
+  | PlanEntry
+  | NoticeEntry
+  | Update<CompactionEntry>
+  | { type: "compactionChunk"; id: string; content: Content }
+  | Update<SubagentEntry>
+  | TurnEndEntry
+  | { type: "usage"; usage: Usage }
+  | { type: "controls"; controls: Control[] }
+  | { type: "commands"; commands: SlashCommand[] }
+  | { type: "suggestions"; suggestions: Content[][] }
+  | { type: "title"; title: string };
+
+/** Creates the entry if it is new. A field that is missing or undefined keeps its value. */
+export type Update<T extends { type: string; id: string }> = Pick<T, "type" | "id"> & {
+  [Key in keyof T]?: T[Key] | undefined;
+};
+
+export interface TerminalEvent {
+  type: "terminal";
+  id: string;
+  /** Replaces the output so far. */
+  output?: string | undefined;
+  append?: string | undefined;
+  exit?: ExitStatus | undefined;
+}
+
+/** Only what the agent reported. An event's fields are merged into the thread's. */
+export interface Usage {
+  used?: number | undefined;
+  size?: number | undefined;
+  cost?: { amount: number; currency: string } | undefined;
+  limits?: PlanLimit[] | undefined;
+}
+
+export interface PlanLimit {
+  name: string;
+  /** From 0 to 1. */
+  used?: number | undefined;
+  /** In milliseconds since 1970. */
+  resetsAt?: number | undefined;
+}
+
+export interface SlashCommand {
+  name: string;
+  description: string;
+  hint?: string | undefined;
+}

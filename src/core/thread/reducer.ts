@@ -1,0 +1,136 @@
+import type { CompactionEntry, MessageEntry, PlanEntry, SubagentEntry, TurnEndEntry } from "./entries.ts";
+import type { ThreadEvent, Update } from "./events.ts";
+import { addEntry, findEntry, type Thread } from "./thread.ts";
+import { appendToolContent, updateTerminal, updateTool } from "./tools.ts";
+import { appendBlock, assignDefined, copyBlocks, trackStatus } from "./update.ts";
+
+type EventOf<Type extends ThreadEvent["type"]> = Extract<ThreadEvent, { type: Type }>;
+
+/**
+ * Applies an event in place and returns the indexes of the entries that it added or changed.
+ * The cost depends on the event alone, never on the length of the thread or of a message.
+ */
+export function applyEvent(thread: Thread, event: ThreadEvent): number[] {
+  switch (event.type) {
+    case "prompt":
+      return [addPrompt(thread, event)];
+    case "chunk":
+      return [appendChunk(thread, event)];
+    case "message":
+      return [replaceMessage(thread, event)];
+    case "tool":
+      return [updateTool(thread, event)];
+    case "toolContent":
+      return [appendToolContent(thread, event.id, event.content)];
+    case "terminal":
+      return updateTerminal(thread, event);
+    case "plan":
+      return [replacePlan(thread, event)];
+    case "notice":
+      return [addEntry(thread, { ...event }).index];
+    case "compaction":
+      return [updateCompaction(thread, event).index];
+    case "compactionChunk": {
+      const { entry, index } = updateCompaction(thread, { type: "compaction", id: event.id });
+      appendBlock(entry.summary, event.content);
+      return [index];
+    }
+    case "subagent":
+      return [updateSubagent(thread, event)];
+    case "turnEnd":
+      return endTurn(thread, event);
+    case "usage":
+      thread.usage = { ...thread.usage };
+      assignDefined(thread.usage, event.usage);
+      return [];
+    case "controls":
+      thread.controls = event.controls;
+      return [];
+    case "commands":
+      thread.commands = event.commands;
+      return [];
+    case "suggestions":
+      thread.suggestions = event.suggestions;
+      return [];
+    case "title":
+      thread.title = event.title;
+      return [];
+  }
+}
+
+function addPrompt(thread: Thread, { id, content, steering }: EventOf<"prompt">): number {
+  const entry: MessageEntry = { type: "message", role: "user", id, content: copyBlocks(content) };
+  const { index } = addEntry(thread, entry);
+  if (!steering) {
+    entry.turnId = id;
+    thread.turnStart = index;
+    thread.suggestions = [];
+  }
+  return index;
+}
+
+// Agents give a thought and the answer that follows it the same id.
+function messageKey({ role, id }: { role: string; id: string }): string {
+  return `${role} ${id}`;
+}
+
+function appendChunk(thread: Thread, { role, id, parentId, content }: EventOf<"chunk">): number {
+  const key = id === undefined ? undefined : messageKey({ role, id });
+  const lastIndex = thread.entries.length - 1;
+  const last = thread.entries[lastIndex];
+  const continuesLast = last?.type === "message" && last.role === role && last.id === id && last.parentId === parentId;
+  const known = key === undefined ? undefined : findEntry(thread, "message", key);
+  const { entry, index } = continuesLast
+    ? { entry: last, index: lastIndex }
+    : known && known.index >= thread.turnStart
+      ? known
+      : addEntry<MessageEntry>(thread, { type: "message", role, id, parentId, content: [] }, key);
+  appendBlock(entry.content, content);
+  return index;
+}
+
+function replaceMessage(thread: Thread, event: EventOf<"message">): number {
+  const key = messageKey(event);
+  const { entry, index } = findEntry(thread, "message", key) ?? addEntry(thread, { ...event }, key);
+  entry.content = copyBlocks(event.content);
+  return index;
+}
+
+/** A plan that goes on in a later turn is shown again there, rather than changed out of sight. */
+function replacePlan(thread: Thread, event: PlanEntry): number {
+  const known = findEntry(thread, "plan", event.id);
+  if (!known || (known.index < thread.turnStart && !event.removed))
+    return addEntry(thread, { ...event }, event.id).index;
+  thread.entries[known.index] = { ...event };
+  return known.index;
+}
+
+function updateCompaction(thread: Thread, event: Update<CompactionEntry>): { entry: CompactionEntry; index: number } {
+  const { id, summary } = event;
+  const found =
+    findEntry(thread, "compaction", id) ??
+    addEntry<CompactionEntry>(thread, { type: "compaction", id, status: "in_progress", summary: [] }, id);
+  assignDefined(found.entry, { ...event, summary: summary && copyBlocks(summary) });
+  trackStatus(thread, found.index, found.entry.status);
+  return found;
+}
+
+function updateSubagent(thread: Thread, event: Update<SubagentEntry>): number {
+  const { id } = event;
+  const { entry, index } =
+    findEntry(thread, "subagent", id) ??
+    addEntry<SubagentEntry>(thread, { type: "subagent", id, title: "Subagent", status: "in_progress" }, id);
+  assignDefined(entry, event);
+  trackStatus(thread, index, entry.status);
+  return index;
+}
+
+function endTurn(thread: Thread, event: TurnEndEntry): number[] {
+  const unfinished = [...thread.unfinished];
+  thread.unfinished.clear();
+  for (const index of unfinished) {
+    const entry = thread.entries[index];
+    if (entry && "status" in entry) entry.status = "cancelled";
+  }
+  return [...unfinished, addEntry(thread, { ...event }).index];
+}

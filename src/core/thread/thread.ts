@@ -1,0 +1,61 @@
+import type { Content } from "../content.ts";
+import type { Control } from "./controls.ts";
+import type { Entry, ToolEntry, ToolTerminal } from "./entries.ts";
+import type { SlashCommand, Usage } from "./events.ts";
+
+/** A conversation. Only the reducer changes it. Entries are only ever added, so an index names one for good. */
+export interface Thread {
+  readonly entries: Entry[];
+  title: string | undefined;
+  usage: Usage;
+  controls: Control[];
+  commands: SlashCommand[];
+  suggestions: Content[][];
+  /** The index of the prompt that began the latest turn. */
+  turnStart: number;
+  /** The index of each entry that has an id, by `keyOf`. */
+  readonly indexes: Map<string, number>;
+  /** The indexes of entries that are still pending or in progress. */
+  readonly unfinished: Set<number>;
+  /** Output can come before the tool call that shows it. */
+  readonly terminals: Map<string, { terminal: ToolTerminal; shownAt?: number }>;
+}
+
+export function createThread(): Thread {
+  return {
+    entries: [],
+    title: undefined,
+    usage: {},
+    controls: [],
+    commands: [],
+    suggestions: [],
+    turnStart: 0,
+    indexes: new Map(),
+    unfinished: new Set(),
+    terminals: new Map(),
+  };
+}
+
+export function keyOf(type: Entry["type"], id: string): string {
+  return `${type} ${id}`;
+}
+
+export function findEntry<Type extends Entry["type"]>(
+  thread: Thread,
+  type: Type,
+  id: string,
+): { entry: Extract<Entry, { type: Type }>; index: number } | undefined {
+  const index = thread.indexes.get(keyOf(type, id));
+  return index === undefined ? undefined : { entry: thread.entries[index] as Extract<Entry, { type: Type }>, index };
+}
+
+export function findTool(thread: Thread, id: string): ToolEntry | undefined {
+  return findEntry(thread, "tool", id)?.entry;
+}
+
+/** Adds an entry, which from now on is the one that `id` names. */
+export function addEntry<T extends Entry>(thread: Thread, entry: T, id?: string): { entry: T; index: number } {
+  const index = thread.entries.push(entry) - 1;
+  if (id !== undefined) thread.indexes.set(keyOf(entry.type, id), index);
+  return { entry, index };
+}

@@ -1,0 +1,3 @@
+export const transcriptIntents = [] as const;
+
+export type TranscriptSlices = object;
