@@ -1,0 +1,131 @@
+// The watchdog runs these functions from their source text, so they may use nothing but each other and Node's globals.
+
+export interface ProcessRow {
+  pid: number;
+  parent: number;
+  /** Tells a process from a later one with the same pid. On Windows it is the time, in ms since 1970. */
+  started: number;
+  group?: number;
+  /** Whether its environment holds the tree's marker. */
+  marked?: boolean;
+}
+
+export interface Root {
+  pid: number;
+  startedAt: number;
+  exitedAt?: number;
+}
+
+export interface Tree {
+  /** Inherited through the environment, so it finds a descendant that has lost both its parent and its group. */
+  marker: string;
+  roots: Root[];
+  /** Members found so far, as `pid:started`. They stay members when their parent dies. */
+  seen: Set<string>;
+}
+
+function readProc(marker: string): ProcessRow[] {
+  const fs = process.getBuiltinModule("node:fs");
+  const read = (pid: string, file: string): string => {
+    try {
+      return fs.readFileSync(`/proc/${pid}/${file}`, "latin1");
+    } catch {
+      return ""; // It has just ended, or it belongs to another user.
+    }
+  };
+  return fs.readdirSync("/proc").flatMap((pid) => {
+    const stat = /^\d+$/.test(pid) ? read(pid, "stat") : "";
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    if (!stat || fields[0] === "Z") return [];
+    const marked = read(pid, "environ").includes(marker);
+    return { pid: +pid, parent: Number(fields[1]), group: Number(fields[2]), started: Number(fields[19]), marked };
+  });
+}
+
+export function parsePs(output: string, marker: string): ProcessRow[] {
+  return output.split("\n").flatMap((line) => {
+    const [, pid, parent, group, state, started] = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+(.{24})/.exec(line) ?? [];
+    if (!started || state?.startsWith("Z")) return [];
+    const ids = { pid: Number(pid), parent: Number(parent), group: Number(group) };
+    return { ...ids, started: Date.parse(started), marked: line.includes(marker) };
+  });
+}
+
+export function parseWindowsList(output: string): ProcessRow[] {
+  return [...output.matchAll(/^(\d+) (\d+) (\d+)\r?$/gm)].map(([, pid, parent, started]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    started: Number(started),
+  }));
+}
+
+async function listProcesses(marker: string): Promise<ProcessRow[]> {
+  if (process.platform === "linux") return readProc(marker);
+  const run = process.getBuiltinModule("node:util").promisify(process.getBuiltinModule("node:child_process").execFile);
+  const options = { maxBuffer: 2 ** 28, timeout: 15_000, windowsHide: true, env: { ...process.env, LC_ALL: "C" } };
+  if (process.platform !== "win32") {
+    const { stdout } = await run("/bin/ps", ["-axEww", "-o", "pid=,ppid=,pgid=,stat=,lstart=,command="], options);
+    return parsePs(stdout, marker);
+  }
+  const powershell = `${process.env.SystemRoot}\\System32\\WindowsPowerShell\\v1.0\\powershell.exe`;
+  const query =
+    "Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object { '{0} {1} {2}' -f " +
+    "$_.ProcessId, $_.ParentProcessId, ([DateTimeOffset]$_.CreationDate).ToUnixTimeMilliseconds() }";
+  return parseWindowsList(
+    (await run(powershell, ["-NoProfile", "-NonInteractive", "-Command", query], options)).stdout,
+  );
+}
+
+/** The pids in `rows` that belong to the tree. They are added to `tree.seen`. */
+export function selectMembers(tree: Tree, rows: ProcessRow[]): number[] {
+  const key = (row: ProcessRow): string => `${row.pid}:${row.started}`;
+  // Windows has no groups. It keeps a dead parent's pid in its children and reuses pids quickly, so times decide.
+  const belongsTo = (root: Root, row: ProcessRow): boolean =>
+    row.group === undefined
+      ? (row.pid === root.pid || row.parent === root.pid) &&
+        row.started >= root.startedAt &&
+        row.started <= (root.exitedAt ?? Number.POSITIVE_INFINITY)
+      : row.group === root.pid && !(root.exitedAt && rows.some((other) => other.pid === root.pid));
+  const members = new Set(
+    rows.filter((row) => row.marked || tree.seen.has(key(row)) || tree.roots.some((root) => belongsTo(root, row))),
+  );
+  for (const member of members) {
+    tree.seen.add(key(member));
+    for (const row of rows) if (row.parent === member.pid && row.started >= member.started) members.add(row);
+  }
+  return [...members].map((row) => row.pid);
+}
+
+export async function findMembers(tree: Tree): Promise<number[]> {
+  try {
+    return selectMembers(tree, await listProcesses(tree.marker));
+  } catch {
+    // With no list of processes, the roots and their groups are all that can be reached.
+    const running = tree.roots.filter((root) => !root.exitedAt);
+    return running.map((root) => (process.platform === "win32" ? root.pid : -root.pid)).filter((pid) => send(pid, 0));
+  }
+}
+
+export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** Sends SIGTERM to the tree, and a second later SIGKILL to what is left. Gives up on what even that does not end. */
+export async function endTree(tree: Tree): Promise<void> {
+  let members = await findMembers(tree);
+  for (const pid of members) send(pid, "SIGTERM");
+  for (let round = 0; members.length > 0 && round < 40; round++) {
+    await new Promise((resolve) => setTimeout(resolve, 50));
+    members = (await findMembers(tree)).filter((pid) => send(pid, round < 20 ? 0 : "SIGKILL"));
+  }
+}
+
+/** Source text whose value is `endTree`. */
+export function endTreeSource(): string {
+  const parts = [readProc, parsePs, parseWindowsList, listProcesses, selectMembers, findMembers, send, endTree];
+  return `(() => {${parts.join("\n")}\nreturn ${endTree.name}})()`;
+}

@@ -1,0 +1,55 @@
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import type { Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { endTreeSource, type Root, type Tree } from "./process-tree.ts";
+
+/** Begins the marker of every tree that this process starts. */
+export const ownerMarker = randomUUID();
+
+const running = new Map<number, Root>();
+let pipe: Socket | undefined;
+
+/**
+ * The watchdog's whole program, run from its source text. Each line on its stdin lists the running roots. The system
+ * closes that pipe when its owner dies, however it dies.
+ */
+function watch(endTree: (tree: Tree) => Promise<void>): void {
+  const input = process.getBuiltinModule("node:readline").createInterface({ input: process.stdin });
+  let last = "";
+  input.on("line", (line) => {
+    if (line.endsWith("}")) last = line;
+  });
+  input.on("close", () => void endTree({ ...JSON.parse(last), seen: new Set() }));
+}
+
+function startWatchdog(): Socket | undefined {
+  const watchdog = spawn(process.execPath, ["-e", `/* acp-host watchdog */(${watch})(${endTreeSource()})`], {
+    cwd: tmpdir(),
+    env: { ...process.env, ELECTRON_RUN_AS_NODE: "1", NODE_OPTIONS: "" },
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+    windowsHide: true,
+  });
+  // The next report starts another.
+  const forget = (): void => {
+    pipe = undefined;
+  };
+  watchdog.on("error", forget).on("exit", forget).unref();
+  return (watchdog.stdin as Socket | undefined)?.on("error", () => {}).unref();
+}
+
+function report(): void {
+  pipe ??= startWatchdog();
+  pipe?.write(`${JSON.stringify({ marker: ownerMarker, roots: [...running.values()] })}\n`);
+}
+
+/** Has the root's tree ended if this process dies first. Call the result when the root has exited. */
+export function guard(root: Root): () => void {
+  running.set(root.pid, root);
+  report();
+  return () => {
+    running.delete(root.pid);
+    report();
+  };
+}

@@ -1,0 +1,126 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { once } from "node:events";
+import type { Readable, Writable } from "node:stream";
+import { setTimeout as delay } from "node:timers/promises";
+import spawn from "cross-spawn";
+import {
+  checkCommand,
+  type Environment,
+  findCommand,
+  mergeEnvironments,
+  ProcessStartError,
+} from "./process-command.ts";
+import { endTree, findMembers, type Root, send, type Tree } from "./process-tree.ts";
+import { guard, ownerMarker } from "./process-watchdog.ts";
+
+export { findCommand, ProcessStartError } from "./process-command.ts";
+
+export interface ProcessOptions {
+  command: string;
+  /** Passed as they are; no shell reads them. */
+  args?: readonly string[] | undefined;
+  cwd?: string | undefined;
+  /** Laid over this process's environment. `undefined` removes a variable. */
+  env?: Environment | undefined;
+  /** False makes `env` the whole environment. */
+  inheritEnv?: boolean | undefined;
+  /** Runs `command` as a line of shell: bash where there is one, else sh, and cmd.exe on Windows. */
+  shell?: boolean | undefined;
+}
+
+export interface ProcessExit {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+}
+
+export interface RunningProcess {
+  readonly pid: number;
+  readonly stdin: Writable;
+  /** Read or `resume()` both outputs, or the process blocks when a pipe fills. */
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Resolves once the process has exited and its output has been read. Never rejects. */
+  readonly exited: Promise<ProcessExit>;
+  /**
+   * Ends the process and all its descendants: closes stdin, waits up to `graceMs` for it to exit, sends SIGTERM, and a
+   * second later SIGKILL. After an exit, it ends what the process left behind. Never rejects, and may be called twice.
+   */
+  stop(graceMs?: number): Promise<void>;
+}
+
+/** The Node that runs this code, which on a desktop is the editor's own program. Needs no `node` on PATH. */
+export const ownNode = { command: process.execPath, env: { ELECTRON_RUN_AS_NODE: "1" } } as const;
+
+/** The slowest agent that we know takes 2.3 s to leave after its stdin closes. */
+const GRACE_MS = 2500;
+/** How long to wait for the outputs to close after an exit, since a descendant may hold them open. */
+const DRAIN_MS = 250;
+const MARKER_VARIABLE = "ACP_HOST_PROCESS_TREES";
+const windows = process.platform === "win32";
+let started = 0;
+
+async function chooseShell(cwd: string): Promise<string> {
+  if (windows) return process.env.ComSpec ?? "cmd.exe";
+  return (await findCommand("bash", cwd)) ?? "/bin/sh";
+}
+
+/** Starts a process whose tree ends at `stop`, or else when this process dies. Rejects with `ProcessStartError`. */
+export async function startProcess(options: ProcessOptions): Promise<RunningProcess> {
+  const { command, args = [], cwd = process.cwd() } = options;
+  const marker = `${ownerMarker}/${++started}/`;
+  const env = mergeEnvironments([
+    options.inheritEnv === false ? {} : process.env,
+    options.env ?? {},
+    // The markers of outer trees stay, so that ending an agent also ends what it started through this module.
+    { [MARKER_VARIABLE]: (process.env[MARKER_VARIABLE] ?? "") + marker },
+  ]);
+  const shell = options.shell ? await chooseShell(cwd) : undefined;
+  await checkCommand(shell ?? command, cwd, env);
+  try {
+    // The clock that Windows stamps a process with can lag by one tick.
+    const startedAt = Date.now() - 16;
+    const child = spawn(command, args, { cwd, env, shell, detached: !windows, windowsHide: true });
+    if (child.pid === undefined) throw (await once(child, "error"))[0];
+    return supervise(child as ChildProcessWithoutNullStreams, { pid: child.pid, startedAt }, marker);
+  } catch (error) {
+    throw new ProcessStartError("other", `Cannot start "${command}": ${(error as Error).message}`);
+  }
+}
+
+function supervise(child: ChildProcessWithoutNullStreams, root: Root, marker: string): RunningProcess {
+  const tree: Tree = { marker, roots: [root], seen: new Set() };
+  const release = guard(root);
+  // A write to a process that has gone fails, and `exited` tells why.
+  child.stdin.on("error", () => {});
+
+  const exited = new Promise<ProcessExit>((resolve) => {
+    child.on("error", () => resolve({ code: 1, signal: null }));
+    child.on("close", (code, signal) => resolve({ code, signal }));
+    child.on("exit", (code, signal) => {
+      root.exitedAt = Date.now();
+      // The id of an empty group may go to a stranger.
+      if (!windows && !send(-root.pid, 0)) tree.roots = [];
+      release();
+      setTimeout(() => setImmediate(resolve, { code, signal }), DRAIN_MS).unref();
+    });
+  });
+  const exitOrTimeout = (ms: number): Promise<unknown> => Promise.race([exited, delay(ms, null, { ref: false })]);
+
+  async function stop(graceMs = GRACE_MS): Promise<void> {
+    if (graceMs > 0 && !root.exitedAt) {
+      // Look first: when the process leaves, its children lose their link to it.
+      await findMembers(tree);
+      child.stdin.end();
+      await exitOrTimeout(graceMs);
+    }
+    await endTree(tree);
+    await exitOrTimeout(GRACE_MS);
+  }
+
+  return { pid: root.pid, stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, exited, stop };
+}
+
+/** "exit code 3" or "signal SIGKILL", for messages. */
+export function describeExit({ code, signal }: ProcessExit): string {
+  return signal ? `signal ${signal}` : `exit code ${code}`;
+}
