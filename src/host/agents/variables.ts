@@ -8,6 +8,8 @@ export interface VariableScope {
   folder: string;
   /** What answers `${KIND:NAME}`, by kind, such as `secret` or `input`. `env` is built in. */
   lookups?: Readonly<Record<string, Lookup>>;
+  /** Gets the inside of any other `${…}`. */
+  other?: Lookup;
 }
 
 /** A `${KIND:NAME}` that has no value. */
@@ -45,14 +47,14 @@ export async function expandValues(
   return Object.fromEntries(entries);
 }
 
-async function lookUp(variable: string, { folder, lookups = {} }: VariableScope): Promise<string | undefined> {
+async function lookUp(variable: string, { folder, lookups = {}, other }: VariableScope): Promise<string | undefined> {
   if (variable === "workspaceFolder") return folder;
   if (variable === "workspaceFolderBasename") return basename(folder);
   if (variable === "userHome") return homedir();
   if (variable === "pathSeparator" || variable === "/") return sep;
 
   const [, kind = "", name = ""] = /^(\w+):(.+)$/.exec(variable) ?? [];
-  if (!Object.hasOwn(lookups, kind)) return kind === "env" ? (process.env[name] ?? "") : undefined;
+  if (!Object.hasOwn(lookups, kind)) return kind === "env" ? (process.env[name] ?? "") : other?.(variable);
   const value = await lookups[kind]?.(name);
   if (value === undefined) throw new MissingVariable(kind, name);
   return value;

@@ -1,0 +1,47 @@
+import * as vscode from "vscode";
+import { Masker } from "../../core/masker.ts";
+import { AgentCatalog } from "../../host/agents/catalog.ts";
+import { Consent } from "../../host/agents/consent.ts";
+import { Secrets } from "../../host/agents/secrets.ts";
+import { askConsent } from "./ask-consent.ts";
+
+export interface AgentServices {
+  catalog: AgentCatalog;
+  consent: Consent;
+  secrets: Secrets;
+  masker: Masker;
+}
+
+/** Binds the catalog to the editor's settings, trust and storage. Reads no file and starts nothing. */
+export function createAgentServices(context: vscode.ExtensionContext): AgentServices {
+  const storage = (name: string): string => vscode.Uri.joinPath(context.globalStorageUri, name).fsPath;
+  const masker = new Masker();
+  const consent = new Consent(context.workspaceState, askConsent);
+  const secrets = new Secrets(context.secrets, masker, askSecret);
+  const catalog = new AgentCatalog({
+    settings: () => {
+      const configuration = vscode.workspace.getConfiguration("acpHost");
+      // Not `get`, which would merge a workspace's arguments and variables into the user's own entry.
+      const agents = configuration.inspect("agents");
+      const defaultAgent = configuration.get("defaultAgent");
+      return { user: agents?.globalValue, workspace: agents?.workspaceValue, defaultAgent };
+    },
+    isTrusted: () => vscode.workspace.isTrusted,
+    installed: async () => undefined,
+    reference: { script: context.asAbsolutePath("dist/acp-server.js"), store: storage("reference") },
+    consent,
+    secrets,
+    masker,
+  });
+  return { catalog, consent, secrets, masker };
+}
+
+export async function askSecret(name: string): Promise<string | undefined> {
+  const value = await vscode.window.showInputBox({
+    title: `Secret "${name}"`,
+    prompt: "It is kept in the editor's secret storage, never in settings.",
+    password: true,
+    ignoreFocusOut: true,
+  });
+  return value?.trim() || undefined;
+}

@@ -1,0 +1,147 @@
+import { resolve } from "node:path";
+import type { Masker } from "../../core/masker.ts";
+import type { Consent } from "./consent.ts";
+import { type AgentEntry, findMistake, isObject } from "./entry.ts";
+import type { Secrets } from "./secrets.ts";
+import { expandValues, expandVariables, MissingVariable, type VariableScope } from "./variables.ts";
+
+export const REFERENCE_AGENT = "reference";
+
+export interface AgentListing {
+  id: string;
+  name: string;
+  source: "built-in" | "user" | "workspace";
+  entry?: AgentEntry;
+  /** Set in place of `entry` when the settings entry is wrong. */
+  mistake?: string;
+}
+
+export interface Program {
+  command: string;
+  args: string[];
+  /** Added to the editor's own environment. */
+  env: Record<string, string>;
+}
+
+export interface AgentLaunch extends Program {
+  name: string;
+  protocol: 1 | 2;
+}
+
+/** An agent that may not or cannot start as it is set up. `remedy` says where the person can put that right. */
+export class AgentUnavailable extends Error {
+  constructor(
+    message: string,
+    readonly remedy: "trust" | "settings" | "add-agent" | "retry",
+  ) {
+    super(message);
+  }
+}
+
+export interface CatalogSources {
+  /** Read on each use, so that a change needs no reload. */
+  settings(): { user: unknown; workspace: unknown; defaultAgent: unknown };
+  isTrusted(): boolean;
+  installed(registryId: string): Promise<Program | undefined>;
+  reference: { script: string; store: string };
+  consent: Consent;
+  secrets: Secrets;
+  masker: Masker;
+}
+
+/** The agents that are set up, and how to start each. */
+export class AgentCatalog {
+  constructor(private readonly sources: CatalogSources) {}
+
+  /** The person's agents, then the reference agent. A workspace's entry replaces the user's entry of the same id. */
+  list(): AgentListing[] {
+    const settings = this.sources.settings();
+    const agents = new Map<string, AgentListing>();
+    for (const source of ["user", "workspace"] as const) {
+      const entries = settings[source];
+      if (!isObject(entries) || (source === "workspace" && !this.sources.isTrusted())) continue;
+      for (const [id, entry] of Object.entries(entries)) agents.set(id, toListing(id, entry, source));
+    }
+    const builtIn: AgentListing = { id: REFERENCE_AGENT, name: "Reference Agent", source: "built-in", entry: {} };
+    return agents.has(REFERENCE_AGENT) ? [...agents.values()] : [...agents.values(), builtIn];
+  }
+
+  find(id: string): AgentListing | undefined {
+    return this.list().find((agent) => agent.id === id);
+  }
+
+  /** `acpHost.defaultAgent`, or else the first agent whose entry is right. */
+  defaultId(): string {
+    const { defaultAgent } = this.sources.settings();
+    if (typeof defaultAgent === "string" && defaultAgent) return defaultAgent;
+    return this.list().find((agent) => agent.entry)?.id ?? REFERENCE_AGENT;
+  }
+
+  /** What to start for a session in `folder`. May ask the person. Throws `AgentUnavailable`. */
+  async resolve(id: string, folder: string): Promise<AgentLaunch> {
+    const { secrets, masker } = this.sources;
+    const { name, entry } = await this.#admit(id);
+    const scope: VariableScope = { folder, lookups: { secret: (secret) => secrets.lookUp(secret) } };
+    try {
+      const program = await this.#program(name, entry, scope);
+      const args = [...program.args];
+      for (const arg of entry.args ?? []) args.push(await expandVariables(arg, scope));
+      const env = {
+        ...program.env,
+        ...(await expandValues(entry.env ?? {}, scope)),
+        ...(await secrets.signInKeys(id)),
+      };
+      for (const [variable, value] of Object.entries({ ...process.env, ...env })) {
+        if (value && /(key|token|secret|password)$/i.test(variable)) masker.remember(value);
+      }
+      return { name, command: program.command, args, env, protocol: entry.protocol ?? 1 };
+    } catch (error) {
+      if (!(error instanceof MissingVariable)) throw error;
+      throw new AgentUnavailable(`${name} needs the secret "${error.variable}". Start it again to enter it.`, "retry");
+    }
+  }
+
+  async #admit(id: string): Promise<{ name: string; entry: AgentEntry }> {
+    if (!this.sources.isTrusted()) {
+      const reason = "No agent starts in an untrusted workspace, because an agent runs commands and follows what the";
+      throw new AgentUnavailable(`${reason} workspace's files say. Trust this workspace to go on.`, "trust");
+    }
+    const agent = this.find(id);
+    if (!agent) throw new AgentUnavailable(`There is no agent "${id}" in acpHost.agents.`, "settings");
+    const { name, entry, mistake, source } = agent;
+    if (!entry) throw new AgentUnavailable(`The entry "${id}" of acpHost.agents is wrong: ${mistake}.`, "settings");
+
+    if (source === "workspace") {
+      const question = "This workspace's settings want to start an agent on your computer. Allow it?";
+      const detail = JSON.stringify({ [id]: entry }, null, 2);
+      if (!(await this.sources.consent.request({ key: `agent:${id}`, question, detail }))) {
+        throw new AgentUnavailable(`${name} comes from this workspace's settings, and was not allowed.`, "retry");
+      }
+    }
+    return { name, entry };
+  }
+
+  async #program(name: string, entry: AgentEntry, scope: VariableScope): Promise<Program> {
+    if (entry.command) {
+      const command = await expandVariables(entry.command, scope);
+      const isRelativePath = /^\.\.?[\\/]/.test(command);
+      return { command: isRelativePath ? resolve(scope.folder, command) : command, args: [], env: {} };
+    }
+    if (entry.registry) {
+      const program = await this.sources.installed(entry.registry);
+      if (program) return program;
+      throw new AgentUnavailable(`${name} is not installed on this computer. Install it with Add Agent….`, "add-agent");
+    }
+    const { script, store } = this.sources.reference;
+    const args = [script, "--store", store, ...(entry.model ? ["--model", entry.model] : [])];
+    // The editor's own executable is a Node, so the reference agent needs none on PATH.
+    return { command: process.execPath, args, env: { ELECTRON_RUN_AS_NODE: "1" } };
+  }
+}
+
+function toListing(id: string, value: unknown, source: AgentListing["source"]): AgentListing {
+  const mistake = findMistake(value);
+  if (mistake) return { id, name: id, source, mistake };
+  const entry = value as AgentEntry;
+  return { id, name: entry.name ?? id, source, entry };
+}

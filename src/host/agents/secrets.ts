@@ -1,0 +1,66 @@
+import type { Masker } from "../../core/masker.ts";
+
+/** The part of VS Code's `SecretStorage` that is needed here. */
+export interface SecretStore {
+  get(key: string): PromiseLike<string | undefined>;
+  store(key: string, value: string): PromiseLike<void>;
+  delete(key: string): PromiseLike<void>;
+}
+
+const IMPORTED = "imported.";
+
+/** The name under which an imported agent's environment variable is kept. */
+export const importedSecretName = (agentId: string, variable: string): string => `${IMPORTED}${agentId}.${variable}`;
+
+/** Keys, kept in the editor's secret storage. The masker learns each one that passes through here. */
+export class Secrets {
+  constructor(
+    private readonly store: SecretStore,
+    private readonly masker: Masker,
+    private readonly ask: (name: string) => PromiseLike<string | undefined>,
+  ) {}
+
+  /** The value of `${secret:NAME}`. One that is not stored yet is asked for. */
+  async lookUp(name: string): Promise<string | undefined> {
+    const stored = await this.store.get(namedKey(name));
+    const value = stored ?? (await this.ask(name));
+    if (value === undefined) return undefined;
+    if (stored === undefined) await this.set(name, value);
+    else this.#remember(name, value);
+    return value;
+  }
+
+  async set(name: string, value: string): Promise<void> {
+    this.#remember(name, value);
+    await this.store.store(namedKey(name), value);
+  }
+
+  async delete(name: string): Promise<void> {
+    await this.store.delete(namedKey(name));
+  }
+
+  /** The environment variables that the person gave when signing in to an agent. */
+  async signInKeys(agentId: string): Promise<Record<string, string>> {
+    const keys: Record<string, string> = JSON.parse((await this.store.get(signInKey(agentId))) ?? "{}");
+    this.masker.rememberValues(keys);
+    return keys;
+  }
+
+  async setSignInKeys(agentId: string, keys: Readonly<Record<string, string>>): Promise<void> {
+    this.masker.rememberValues(keys);
+    await this.store.store(signInKey(agentId), JSON.stringify(keys));
+  }
+
+  async deleteSignInKeys(agentId: string): Promise<void> {
+    await this.store.delete(signInKey(agentId));
+  }
+
+  #remember(name: string, value: string): void {
+    // An import stores every variable, the ordinary ones too.
+    if (name.startsWith(IMPORTED)) this.masker.rememberValues({ [name.slice(name.lastIndexOf(".") + 1)]: value });
+    else this.masker.remember(value);
+  }
+}
+
+const namedKey = (name: string): string => `secret.v1.${name}`;
+const signInKey = (agentId: string): string => `signIn.v1.${agentId}`;
