@@ -1,0 +1,87 @@
+import type { Content, TextContent } from "../content.ts";
+import type { ExitStatus, NoticeEntry, PlanItem, ToolEntry, ToolStatus, TurnEndEntry } from "../thread/entries.ts";
+import type { Piece } from "./pieces.ts";
+
+/** What the page draws. A row's size is bounded, media aside: a long message is many rows, and a long result is cut. */
+export type Row = RowPlace & RowBody;
+
+export interface RowPlace {
+  /** Stays the same when rows appear above. */
+  key: string;
+  /** The index of the thread entry that the row shows, or of the first of a folded run. */
+  entry: number;
+  /** How many subagents, thoughts and runs it is inside. */
+  depth: number;
+}
+
+export type RowBody =
+  | PromptRow
+  | TextRow
+  | { type: "attachment"; block: number; content: Attachment }
+  | FoldRow
+  | ToolRow
+  | PlanRow
+  | Omit<NoticeEntry, "parentId">
+  | TurnEndEntry;
+
+/** An embedded resource comes without its bytes, and with only the start of its text. */
+export type Attachment = Exclude<Content, TextContent>;
+
+/** Part of a text. The rest can be opened in an editor. */
+export interface Excerpt {
+  text: string;
+  cut: boolean;
+}
+
+export interface PromptRow {
+  type: "prompt";
+  text: Excerpt;
+  attachments: { block: number; content: Attachment }[];
+  turnId: string | undefined;
+}
+
+export interface TextRow extends Piece {
+  type: "text";
+  quiet: boolean;
+  block: number;
+  piece: number;
+}
+
+/** One line that opens to the rows under it. */
+export interface FoldRow {
+  type: "fold";
+  kind: "thought" | "run" | "subagent" | "compaction";
+  title: string;
+  detail: string;
+  status: ToolStatus;
+  open: boolean;
+}
+
+export interface ToolRow extends Pick<ToolEntry, "id" | "title" | "kind" | "status" | "locations" | "permission"> {
+  type: "tool";
+  open: boolean;
+  /** Sums up the work nested under the call. */
+  steps: string;
+  /** There is more to see when it is open. */
+  hasDetails: boolean;
+  command: Excerpt | undefined;
+  input: Excerpt | undefined;
+  results: ToolResult[];
+  /** Some locations or results did not fit. */
+  cut: boolean;
+  edits: ToolEntry["edits"];
+}
+
+export type ToolResult =
+  | ({ type: "markdown" | "plain" } & Excerpt)
+  | ({ type: "terminal"; exit: ExitStatus | undefined } & Excerpt)
+  | { type: "attachment"; block: number; content: Attachment };
+
+export interface PlanRow {
+  type: "plan";
+  items: PlanItem[];
+  done: number;
+  total: number;
+  path: string | undefined;
+  removed: boolean;
+}

@@ -1,0 +1,18 @@
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: terminal codes are made of them
+const operatingSystemCommand = /\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?/g;
+const codeOtherThanColour = /\x1b(?:\[[0-?]*[ -/]*(?:[@-ln-~]|$)|[ -/]*[0-Z\\^-~]|$)|[\0-\x08\x0b\x0c\x0e-\x1a]/g;
+const colour = /\x1b\[[0-?]*m/g;
+
+/** Output as a terminal would leave it: a line redrawn after a carriage return shows once, and only colour codes stay. */
+export function settleOutput(output: string): string {
+  return output
+    .replace(operatingSystemCommand, "")
+    .replace(codeOtherThanColour, "")
+    .split("\n")
+    .map((line) => line.split("\r").findLast((drawn) => drawn.replace(colour, "") !== "") ?? line.replaceAll("\r", ""))
+    .join("\n");
+}
+
+export function plainOutput(output: string): string {
+  return settleOutput(output).replace(colour, "");
+}

@@ -1,0 +1,29 @@
+import type { VNode } from "preact";
+import { Composer } from "./composer/Composer.tsx";
+import { Elicitations } from "./elicitation/Elicitations.tsx";
+import { PermissionCards } from "./permissions/PermissionCards.tsx";
+import { ChangedFiles } from "./review/ChangedFiles.tsx";
+import { SignIn } from "./sign-in/SignIn.tsx";
+import { SessionStatus } from "./status/SessionStatus.tsx";
+import { Transcript } from "./transcript/Transcript.tsx";
+import { Announcer } from "./ui/Announcer.tsx";
+
+export function Chat(): VNode {
+  return (
+    <main class="chat">
+      <h1 class="visually-hidden">Chat</h1>
+      <Transcript />
+      <div class="dock">
+        <div class="dock-cards">
+          <SessionStatus />
+          <SignIn />
+          <Elicitations />
+          <PermissionCards />
+          <ChangedFiles />
+        </div>
+        <Composer />
+      </div>
+      <Announcer />
+    </main>
+  );
+}

@@ -1,0 +1,5 @@
+import type { ComponentChildren } from "preact";
+
+export function AddAgentOffer(): ComponentChildren {
+  return null;
+}

@@ -1,0 +1,5 @@
+import type { ComponentChildren } from "preact";
+
+export function EditPromptButton(_props: { entry: number; turnId: string | undefined }): ComponentChildren {
+  return null;
+}

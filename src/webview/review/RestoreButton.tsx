@@ -1,0 +1,5 @@
+import type { ComponentChildren } from "preact";
+
+export function RestoreButton(_props: { turnId: string }): ComponentChildren {
+  return null;
+}

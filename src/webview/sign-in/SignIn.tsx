@@ -1,0 +1,5 @@
+import type { ComponentChildren } from "preact";
+
+export function SignIn(): ComponentChildren {
+  return null;
+}
