@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
+import { licenceNotices } from "./scripts/licences.mjs";
 
 const development = process.argv.includes("--dev");
 
@@ -36,11 +37,16 @@ const bundles = [
     outdir: "dist/webview",
     entryPoints: { main: "src/webview/main.tsx", chat: "media/chat.css" },
     loader: { ".ttf": "file" },
+    // virtua is written for React.
+    alias: { react: "preact/compat", "react-dom": "preact/compat" },
   },
 ];
 
 await rm("dist", { recursive: true, force: true });
+const inputs = [];
 for (const bundle of bundles) {
   const entryPoints = Object.fromEntries(Object.entries(bundle.entryPoints).filter(([, path]) => existsSync(path)));
-  await build({ ...bundle, entryPoints, logLevel: "warning" });
+  const { metafile } = await build({ ...bundle, entryPoints, metafile: true, logLevel: "warning" });
+  inputs.push(...Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs)));
 }
+await writeFile("dist/THIRD-PARTY-NOTICES.txt", await licenceNotices(inputs));

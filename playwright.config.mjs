@@ -1,0 +1,14 @@
+import { defineConfig } from "@playwright/test";
+
+export default defineConfig({
+  globalSetup: "./test/e2e/support/install.ts",
+  // An editor keeps two cores busy as it starts.
+  workers: 1,
+  // Generous, because a test is a long story and none measures speed.
+  timeout: 240_000,
+  expect: { timeout: 30_000 },
+  forbidOnly: Boolean(process.env.CI),
+  reporter: [["list", { printSteps: true }]],
+  testDir: "test/e2e",
+  testMatch: "*.spec.ts",
+});

@@ -1,0 +1,94 @@
+import { cp, mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { _electron, chromium } from "@playwright/test";
+import which from "which";
+import { findEditor } from "./find.mjs";
+import { commandLine, editorEnvironment, installPackages, quietSettings, writeSettings } from "./profile.mjs";
+import { serve, windowUrl } from "./serve.mjs";
+
+const viewport = { width: 1400, height: 900 };
+
+/** Makes code-server and the desktop behave alike, and keeps an idle window from using the processor. */
+const drivenSettings = {
+  ...quietSettings,
+  "editor.cursorBlinking": "solid",
+  "editor.minimap.enabled": false,
+  "files.autoSave": "off",
+  "files.simpleDialog.enable": true,
+  "git.enabled": false,
+  "window.dialogStyle": "custom",
+  "window.titleBarStyle": "custom",
+  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.reduceMotion": "on",
+  "workbench.tips.enabled": false,
+  "workbench.welcomePage.walkthroughs.openOnInstall": false,
+};
+
+/**
+ * Starts an editor with a new profile, for Playwright to drive. Resolves to `{ page, pid, profile, close }`.
+ *
+ * @param {object} options
+ * @param {string} [options.target] The folder or `.code-workspace` file to open.
+ * @param {string[]} [options.packages] The `.vsix` files to install.
+ * @param {string} [options.extensions] Or a folder of extensions that are installed already, which is quicker.
+ * @param {Record<string, unknown>} [options.settings]
+ * @param {Record<string, string | undefined>} [options.env]
+ * @param {boolean} [options.trusted] False leaves Workspace Trust on.
+ * @param {(page: import("@playwright/test").Page, url: string) => Promise<object>} [options.beforeLoad] For
+ *   code-server only. Resolves to more query parameters.
+ */
+export async function driveEditor(options) {
+  const editor = await findEditor();
+  const profile = await mkdtemp(join(tmpdir(), "acp-host-"));
+  const undo = [() => rm(profile, { recursive: true, force: true, maxRetries: 10 })];
+  const close = async () => {
+    while (undo.length > 0) await undo.pop()();
+  };
+  try {
+    await writeSettings(profile, { ...drivenSettings, ...options.settings });
+    if (options.extensions) await cp(options.extensions, join(profile, "extensions"), { recursive: true });
+    if (options.packages) await installPackages(editor, profile, options.packages);
+    const args = options.trusted === false ? [] : ["--disable-workspace-trust"];
+    const open = editor.kind === "server" ? openInBrowser : openOnDesktop;
+    const { page, pid } = await open(editor, profile, { ...options, args }, undo);
+    await page.locator(".monaco-workbench .statusbar").waitFor({ timeout: 120_000 });
+    return { page, pid, profile, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function openInBrowser(editor, profile, { target, env, args, beforeLoad }, undo) {
+  const server = await serve(editor, profile, { env, args });
+  undo.push(server.stop);
+  const browser = await chromium.launch({ executablePath: findBrowser(), args: ["--disable-gpu", "--disable-quic"] });
+  undo.push(() => browser.close());
+  const context = await browser.newContext({ viewport, permissions: ["clipboard-read", "clipboard-write"] });
+  const page = await context.newPage();
+  await page.goto(windowUrl(server.url, target, await beforeLoad?.(page, server.url)), { timeout: 120_000 });
+  return { page, pid: server.pid };
+}
+
+async function openOnDesktop(editor, profile, { target, env, args }, undo) {
+  const flags = ["--no-sandbox", "--skip-welcome", "--skip-release-notes", "--use-inmemory-secretstorage"];
+  const app = await _electron.launch({
+    executablePath: editor.executable,
+    args: commandLine(editor, profile, ...flags, ...args, target ?? "--new-window")[1],
+    env: editorEnvironment(env),
+  });
+  // Closing would wait at a question about unsaved files.
+  undo.push(() => app.evaluate(({ app }) => app.exit()).catch(() => {}));
+  const page = await app.firstWindow();
+  await page.setViewportSize(viewport);
+  return { page, pid: app.process().pid };
+}
+
+function findBrowser() {
+  const named = process.env.ACP_HOST_BROWSER;
+  const names = named ? [named] : ["chromium", "chromium-browser", "google-chrome", chromium.executablePath()];
+  const path = names.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
+  if (path) return path;
+  throw new Error("No Chromium was found. Run `npx playwright install chromium`, or name one in ACP_HOST_BROWSER.");
+}
