@@ -4,6 +4,7 @@ export const MASK = "[secret]";
 const MIN_LENGTH = 8;
 
 const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie/i;
+const MODEL_NAME = /model$/i;
 const PLAIN_WORD = /^[a-z]{1,15}$/i;
 const PATH = /^(\/|[a-z]:[\\/])/i;
 
@@ -11,6 +12,10 @@ const PATH = /^(\/|[a-z]:[\\/])/i;
 export class Masker {
   readonly #spellings = new Set<string>();
   #pattern: RegExp | undefined;
+
+  get isEmpty(): boolean {
+    return !this.#pattern;
+  }
 
   remember(secret: string): void {
     const value = secret.trim();
@@ -22,12 +27,12 @@ export class Masker {
   }
 
   /**
-   * Remembers the values of environment variables or headers. A path or a plain word, such as `production`, counts
-   * only under a name that suggests a secret: masking it would break every link or sentence that contains it.
+   * Remembers the values of environment variables or headers. A path, a model's name or a word such as `production`
+   * counts only under a name that suggests a secret: masking it would break every link or sentence that contains it.
    */
   rememberValues(values: Readonly<Record<string, string>>): void {
     for (const [name, value] of Object.entries(values)) {
-      if (!SECRET_NAME.test(name) && (PLAIN_WORD.test(value) || PATH.test(value))) continue;
+      if (!SECRET_NAME.test(name) && (MODEL_NAME.test(name) || PLAIN_WORD.test(value) || PATH.test(value))) continue;
       this.remember(value);
       this.remember(value.replace(/^(Bearer|Basic|Token)\s+/i, ""));
     }
@@ -35,6 +40,29 @@ export class Masker {
 
   text(text: string): string {
     return this.#pattern ? text.replace(this.#pattern, MASK) : text;
+  }
+
+  /** The length of the longest end of `text` that begins a secret. A stream holds that back until more has come. */
+  pendingSuffix(text: string): number {
+    let longest = 0;
+    for (const secret of this.#spellings) {
+      const first = secret.charAt(0);
+      let at = text.indexOf(first, Math.max(0, text.length - secret.length + 1));
+      while (at >= 0 && !secret.startsWith(text.slice(at))) at = text.indexOf(first, at + 1);
+      if (at >= 0) longest = Math.max(longest, text.length - at);
+    }
+    return longest;
+  }
+
+  /** Masks a text that came in pieces. A secret that spans several is masked in the piece where it ends. */
+  pieces(pieces: readonly string[]): string[] {
+    let held = "";
+    return pieces.map((piece, index) => {
+      const text = this.text(held + piece);
+      const end = text.length - (index === pieces.length - 1 ? 0 : this.pendingSuffix(text));
+      held = text.slice(end);
+      return text.slice(0, end);
+    });
   }
 
   /** Masks each string in a JSON value. Never changes its argument, and copies only the parts that hold a secret. */

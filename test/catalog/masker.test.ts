@@ -45,3 +45,15 @@ test("ordinary environment values stay readable, and a bearer token is masked on
     `1 production /srv/project ${MASK} ${MASK} ${MASK}`,
   );
 });
+
+test("a secret is masked wherever a stream cuts it, and no other text is lost", () => {
+  const text = "sk sk-1 key=sk-sk-12345, again sk-sk-12345 and sk-sk";
+  fc.assert(
+    fc.property(fc.array(fc.nat(text.length)), (cuts) => {
+      const ends = [0, ...cuts.sort((a, b) => a - b), text.length];
+      const pieces = ends.slice(1).map((end, index) => text.slice(ends[index], end));
+      expect(masking("sk-sk-12345").pieces(pieces).join("")).toBe(`sk sk-1 key=${MASK}, again ${MASK} and sk-sk`);
+    }),
+    { seed: 1 },
+  );
+});

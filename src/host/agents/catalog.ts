@@ -1,5 +1,7 @@
 import { resolve } from "node:path";
 import type { Masker } from "../../core/masker.ts";
+import { RemediableError, type Remedy } from "../../core/status/messages.ts";
+import { ownNode } from "../../platform/process.ts";
 import type { Consent } from "./consent.ts";
 import { type AgentEntry, findMistake, isObject } from "./entry.ts";
 import type { Secrets } from "./secrets.ts";
@@ -28,15 +30,9 @@ export interface AgentLaunch extends Program {
   protocol: 1 | 2;
 }
 
-/** An agent that may not or cannot start as it is set up. `remedy` says where the person can put that right. */
-export class AgentUnavailable extends Error {
-  constructor(
-    message: string,
-    readonly remedy: "trust" | "settings" | "add-agent" | "retry",
-  ) {
-    super(message);
-  }
-}
+const TRUST: Remedy = { label: "Manage Workspace Trust", command: "workbench.trust.manage" };
+const ADD_AGENT: Remedy = { label: "Add Agent…", command: "acpHost.addAgent" };
+const editEntry = (id: string): Remedy => ({ label: "Open Settings", command: "acpHost.editAgent", args: [id] });
 
 export interface CatalogSources {
   /** Read on each use, so that a change needs no reload. */
@@ -77,7 +73,7 @@ export class AgentCatalog {
     return this.list().find((agent) => agent.entry)?.id ?? REFERENCE_AGENT;
   }
 
-  /** What to start for a session in `folder`. May ask the person. Throws `AgentUnavailable`. */
+  /** What to start for a session in `folder`. May ask the person. Throws `RemediableError`. */
   async resolve(id: string, folder: string): Promise<AgentLaunch> {
     const { secrets, masker } = this.sources;
     const { name, entry } = await this.#admit(id);
@@ -97,25 +93,25 @@ export class AgentCatalog {
       return { name, command: program.command, args, env, protocol: entry.protocol ?? 1 };
     } catch (error) {
       if (!(error instanceof MissingVariable)) throw error;
-      throw new AgentUnavailable(`${name} needs the secret "${error.variable}". Start it again to enter it.`, "retry");
+      throw new RemediableError(`${name} needs the secret "${error.variable}". Start it again to enter it.`, []);
     }
   }
 
   async #admit(id: string): Promise<{ name: string; entry: AgentEntry }> {
     if (!this.sources.isTrusted()) {
       const reason = "No agent starts in an untrusted workspace, because an agent runs commands and follows what the";
-      throw new AgentUnavailable(`${reason} workspace's files say. Trust this workspace to go on.`, "trust");
+      throw new RemediableError(`${reason} workspace's files say. Trust this workspace to go on.`, [TRUST]);
     }
     const agent = this.find(id);
-    if (!agent) throw new AgentUnavailable(`There is no agent "${id}" in acpHost.agents.`, "settings");
+    if (!agent) throw new RemediableError(`There is no agent "${id}" in acpHost.agents.`, [ADD_AGENT, editEntry(id)]);
     const { name, entry, mistake, source } = agent;
-    if (!entry) throw new AgentUnavailable(`The entry "${id}" of acpHost.agents is wrong: ${mistake}.`, "settings");
+    if (!entry) throw new RemediableError(`The entry "${id}" of acpHost.agents is wrong: ${mistake}.`, [editEntry(id)]);
 
     if (source === "workspace") {
       const question = "This workspace's settings want to start an agent on your computer. Allow it?";
       const detail = JSON.stringify({ [id]: entry }, null, 2);
       if (!(await this.sources.consent.request({ key: `agent:${id}`, question, detail }))) {
-        throw new AgentUnavailable(`${name} comes from this workspace's settings, and was not allowed.`, "retry");
+        throw new RemediableError(`${name} comes from this workspace's settings, and was not allowed.`, []);
       }
     }
     return { name, entry };
@@ -130,12 +126,11 @@ export class AgentCatalog {
     if (entry.registry) {
       const program = await this.sources.installed(entry.registry);
       if (program) return program;
-      throw new AgentUnavailable(`${name} is not installed on this computer. Install it with Add Agent….`, "add-agent");
+      throw new RemediableError(`${name} is not installed on this computer. Install it with Add Agent….`, [ADD_AGENT]);
     }
     const { script, store } = this.sources.reference;
     const args = [script, "--store", store, ...(entry.model ? ["--model", entry.model] : [])];
-    // The editor's own executable is a Node, so the reference agent needs none on PATH.
-    return { command: process.execPath, args, env: { ELECTRON_RUN_AS_NODE: "1" } };
+    return { ...ownNode, args };
   }
 }
 
