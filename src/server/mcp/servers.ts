@@ -1,0 +1,69 @@
+import type { McpServer, McpServerStdio } from "@agentclientprotocol/sdk/unstable";
+import type { Tool } from "../agent.ts";
+import { invalidParams } from "../errors.ts";
+
+const MAX_SERVERS = 16;
+const MAX_NAME_LENGTH = 128;
+/** The longest tool name that every model provider takes. */
+const MAX_TOOL_NAME = 64;
+
+export interface McpServers {
+  tools: Tool[];
+  /** Never rejects. */
+  stop(): Promise<void>;
+}
+
+function mistakeIn({ name, command, args, env }: McpServerStdio): string | undefined {
+  if (!name.trim() || name.length > MAX_NAME_LENGTH) return `needs a name of 1 to ${MAX_NAME_LENGTH} characters`;
+  if (!command.trim()) return "has no command";
+  const texts = [name, command, ...args, ...env.flatMap((variable) => [variable.name, variable.value])];
+  if (texts.some((text) => text.includes("\0"))) return "has a NUL character in its name, command line or environment";
+  if (env.some((variable) => !/^[^=]+$/.test(variable.name))) return 'has a variable whose name is empty or holds "="';
+  return undefined;
+}
+
+/** Checks the whole list, so that nothing starts if any of it is wrong. */
+export function validateMcpServers(servers: readonly McpServer[] = []): McpServerStdio[] {
+  if (servers.length > MAX_SERVERS) {
+    throw invalidParams(`A session can have at most ${MAX_SERVERS} MCP servers, not ${servers.length}.`);
+  }
+  return servers.map((server, index) => {
+    const reject = (mistake: string) => invalidParams(`The MCP server ${JSON.stringify(server.name)} ${mistake}.`);
+    if (!("command" in server)) throw reject(`uses ${server.type}, and this agent supports only stdio`);
+    if (servers.findIndex(({ name }) => name === server.name) !== index) throw reject("is listed twice");
+    const mistake = mistakeIn(server);
+    if (mistake) throw reject(mistake);
+    return server;
+  });
+}
+
+/** Model providers take only letters, digits, `_` and `-` in a name, which can make two names the same. */
+function withModelNames(tools: Tool[]): Tool[] {
+  const taken = new Set<string>();
+  return tools.map((tool) => {
+    const base = tool.name.replace(/[^\w-]/g, "_").replace(/^[\d-]/, "_$&");
+    let name = base.slice(0, MAX_TOOL_NAME);
+    for (let n = 2; taken.has(name); n++) name = `${base.slice(0, MAX_TOOL_NAME - `_${n}`.length)}_${n}`;
+    taken.add(name);
+    return { ...tool, name };
+  });
+}
+
+/** Starts all of the servers, or none. */
+export async function startMcpServers(list: McpServerStdio[], cwd: string, signal: AbortSignal): Promise<McpServers> {
+  const failed = new AbortController();
+  const giveUp = AbortSignal.any([signal, failed.signal]);
+  const started = await Promise.all(
+    list.map((server) =>
+      import("./client.ts")
+        .then(({ connectMcpServer }) => connectMcpServer(server, cwd, giveUp))
+        .catch((error) => failed.abort(error)),
+    ),
+  );
+  const stop = async (): Promise<void> => void (await Promise.all(started.map((server) => server?.stop())));
+  if (giveUp.aborted) {
+    await stop();
+    throw giveUp.reason;
+  }
+  return { tools: withModelNames(started.flatMap((server) => server?.tools ?? [])), stop };
+}

@@ -1,0 +1,163 @@
+import type { McpServerStdio, PromptResponse } from "@agentclientprotocol/sdk/unstable";
+import type { HistoryEvent, Part } from "./agent.ts";
+import { refused, unknownSession } from "./errors.ts";
+import { type McpServers, startMcpServers } from "./mcp/servers.ts";
+import { closeOpenCalls } from "./recorder.ts";
+import { Session, type Shared } from "./session.ts";
+import type { SessionRecord } from "./stores/store.ts";
+import { runTurn } from "./turn.ts";
+import { KeyedQueue } from "./waiting.ts";
+
+export interface Opening {
+  record: SessionRecord;
+  mcpServers: McpServerStdio[];
+  /** The history of a session that is not stored yet. */
+  initialHistory?: HistoryEvent[];
+}
+
+interface Active {
+  session: Session;
+  opening: Opening;
+  mcp: McpServers;
+  idle: NodeJS.Timeout;
+}
+
+/** Owns the active sessions: their number, their processes, their one turn each, and their idle time. */
+export class SessionPool {
+  readonly #shared: Shared;
+  readonly #limits: { maxSessions: number; idleTimeoutMs: number };
+  /** Sessions that are active, starting or stopping. */
+  readonly #places = new Set<string>();
+  readonly #active = new Map<string, Active>();
+  /** No message tells a client that an idle session was closed, so using one opens it again. */
+  readonly #dormant = new Map<string, Opening>();
+  readonly #turns = new Map<string, AbortController>();
+  readonly #running = new Map<string, Promise<unknown>>();
+  readonly #lifecycle = new KeyedQueue();
+  readonly #closing = new AbortController();
+
+  constructor(shared: Shared, limits: { maxSessions: number; idleTimeoutMs: number }) {
+    this.#shared = shared;
+    this.#limits = limits;
+  }
+
+  /** Makes a session active. One that already is starts again, with the new folders and MCP servers. */
+  open(opening: Opening, signal: AbortSignal): Promise<Session> {
+    const { id } = opening.record;
+    return this.#lifecycle.run(id, async () => {
+      if (this.#running.has(id)) throw refused("This session is running a prompt. Cancel it, or wait for its end.");
+      await this.#release(id);
+      return this.#start(opening, signal);
+    });
+  }
+
+  /** Runs `job` on the active session, which cannot be closed meanwhile. */
+  use<T>(id: string, job: (session: Session) => T | Promise<T>): Promise<T> {
+    return this.#lifecycle.run(id, async () => {
+      const active = this.#active.get(id);
+      active?.idle.refresh();
+      if (active) return job(active.session);
+      const dormant = this.#dormant.get(id);
+      if (dormant) return job(await this.#start(dormant, this.#closing.signal));
+      if (!(await this.#shared.store.get(id))) throw unknownSession(id);
+      throw refused("This session is closed. Open it with session/resume or session/load.");
+    });
+  }
+
+  async prompt(id: string, prompt: Part[], signal: AbortSignal): Promise<PromptResponse> {
+    if (this.#turns.has(id)) throw refused("This session is already running a prompt. Cancel it, or wait for its end.");
+    // Set before the first wait, so that a cancel right behind the prompt finds it.
+    const cancel = new AbortController();
+    this.#turns.set(id, cancel);
+    try {
+      const { turn } = await this.use(id, (session) => {
+        const turn = runTurn(session, prompt, AbortSignal.any([signal, cancel.signal]));
+        this.#running.set(id, Promise.allSettled([turn]));
+        return { turn };
+      });
+      return await turn;
+    } finally {
+      this.#turns.delete(id);
+      this.#running.delete(id);
+      this.#active.get(id)?.idle.refresh();
+    }
+  }
+
+  cancel(id: string): void {
+    this.#turns.get(id)?.abort();
+  }
+
+  close(id: string): Promise<void> {
+    return this.#lifecycle.run(id, async () => {
+      if (!(await this.#release(id)) && !(await this.#shared.store.get(id))) throw unknownSession(id);
+    });
+  }
+
+  /** As the protocol asks, deleting a session that does not exist succeeds. */
+  delete(id: string): Promise<void> {
+    const { store } = this.#shared;
+    return this.#lifecycle.run(id, async () => {
+      await this.#release(id);
+      if (await store.get(id)) await store.delete(id);
+    });
+  }
+
+  async closeAll(): Promise<void> {
+    this.#closing.abort(refused("The server is shutting down."));
+    await Promise.all([...this.#places].map((id) => this.#lifecycle.run(id, () => this.#release(id))));
+  }
+
+  async #start({ initialHistory, ...opening }: Opening, signal: AbortSignal): Promise<Session> {
+    const { store } = this.#shared;
+    const { maxSessions, idleTimeoutMs } = this.#limits;
+    const { id, cwd, additionalDirectories } = opening.record;
+    const stopped = AbortSignal.any([signal, this.#closing.signal]);
+    stopped.throwIfAborted();
+    if (this.#places.size >= maxSessions) {
+      throw refused(`The limit of ${maxSessions} active sessions is reached. Close one, or raise the limit.`);
+    }
+    this.#places.add(id);
+    let mcp: McpServers | undefined;
+    try {
+      mcp = await startMcpServers(opening.mcpServers, cwd, stopped);
+      if (initialHistory) await store.create(opening.record, initialHistory);
+      const stored = await store.get(id);
+      if (!stored) throw unknownSession(id);
+      const record = { ...stored, additionalDirectories };
+      if (JSON.stringify(record) !== JSON.stringify(stored)) await store.save(record);
+      const history = closeOpenCalls(initialHistory ?? (await store.history(id)));
+      const session = new Session(this.#shared, record, history, mcp.tools);
+      const idle = setTimeout(() => void this.#closeIdle(id), idleTimeoutMs).unref();
+      this.#active.set(id, { session, opening, mcp, idle });
+      this.#dormant.delete(id);
+      return session;
+    } catch (error) {
+      await mcp?.stop();
+      this.#places.delete(id);
+      throw error;
+    }
+  }
+
+  #closeIdle(id: string): Promise<void> {
+    return this.#lifecycle.run(id, async () => {
+      const active = this.#active.get(id);
+      // The end of a turn starts the timer again.
+      if (!active || this.#turns.has(id)) return;
+      await this.#release(id);
+      this.#dormant.set(id, active.opening);
+    });
+  }
+
+  /** Returns whether the session was active. */
+  async #release(id: string): Promise<boolean> {
+    this.#dormant.delete(id);
+    const active = this.#active.get(id);
+    if (!active) return false;
+    this.#active.delete(id);
+    clearTimeout(active.idle);
+    if (this.#running.has(id)) this.cancel(id);
+    await Promise.all([this.#running.get(id), active.mcp.stop()]);
+    this.#places.delete(id);
+    return true;
+  }
+}

@@ -1,0 +1,109 @@
+import type { AgentContext, ClientCapabilities, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
+import type { Agent, HistoryEvent, SessionState, Tool } from "./agent.ts";
+import { MODE, type SessionControls } from "./controls.ts";
+import { unknownSession } from "./errors.ts";
+import type { SessionRecord, SessionStore } from "./stores/store.ts";
+import { toUpdates } from "./updates.ts";
+import { KeyedQueue } from "./waiting.ts";
+
+/** What all sessions of one server share. */
+export interface Shared {
+  readonly agent: Agent;
+  readonly store: SessionStore;
+  readonly controls: SessionControls;
+  readonly client: AgentContext;
+  clientCapabilities: ClientCapabilities;
+}
+
+/** A session that is active in this process. */
+export class Session {
+  readonly shared: Shared;
+  readonly history: HistoryEvent[];
+  /** Tools that the person has allowed for as long as the session stays active. */
+  readonly alwaysAllowed = new Set<string>();
+  readonly #tools: readonly Tool[];
+  readonly #saves = new KeyedQueue();
+  #record: SessionRecord;
+
+  constructor(shared: Shared, record: SessionRecord, history: HistoryEvent[], mcpTools: readonly Tool[]) {
+    this.shared = shared;
+    this.history = history;
+    this.#record = record;
+    this.#tools = [...(shared.agent.tools ?? []), ...mcpTools];
+  }
+
+  get id(): string {
+    return this.#record.id;
+  }
+
+  get state(): SessionState {
+    const { id, cwd, additionalDirectories, title, choices } = this.#record;
+    const { controls } = this.shared;
+    const { [MODE]: _mode, ...options } = controls.resolve(choices);
+    return { id, cwd, additionalDirectories, title, mode: controls.mode(choices)?.id, options };
+  }
+
+  get controls(): ReturnType<SessionControls["describe"]> {
+    const toggles = Boolean(this.shared.clientCapabilities.session?.configOptions?.boolean);
+    return this.shared.controls.describe(this.#record.choices, toggles);
+  }
+
+  get allowedTools(): Tool[] {
+    const kinds = this.shared.controls.mode(this.#record.choices)?.toolKinds;
+    return this.#tools.filter(({ kind }) => kinds?.includes(kind) ?? true);
+  }
+
+  findTool(name: string): Tool | undefined {
+    return this.#tools.find((tool) => tool.name === name);
+  }
+
+  /** Never rejects: a client that has gone ends the server by another way, and the turn must still be stored. */
+  async send(...updates: SessionUpdate[]): Promise<void> {
+    const { client } = this.shared;
+    const sent = updates.map((update) => client.notify("session/update", { sessionId: this.id, update }));
+    await Promise.allSettled(sent);
+  }
+
+  async replay(): Promise<void> {
+    for (const event of this.history) await this.send(...toUpdates(event));
+  }
+
+  announce(): Promise<void> {
+    const availableCommands = this.shared.controls.commands;
+    const { title } = this.#record;
+    const updates: SessionUpdate[] = [];
+    if (availableCommands.length > 0) updates.push({ sessionUpdate: "available_commands_update", availableCommands });
+    if (title) updates.push({ sessionUpdate: "session_info_update", title });
+    return this.send(...updates);
+  }
+
+  async choose(id: string, sent: string | boolean): Promise<void> {
+    const value = this.shared.controls.validate(id, sent);
+    await this.save(({ choices }) => ({ choices: { ...choices, [id]: value } }));
+    const { modes, configOptions = [] } = this.controls;
+    if (id === MODE && modes) {
+      await this.send({ sessionUpdate: "current_mode_update", currentModeId: modes.currentModeId });
+    }
+    await this.send({ sessionUpdate: "config_option_update", configOptions });
+  }
+
+  async setTitle(title: string): Promise<void> {
+    if (!title || title === this.#record.title) return;
+    await this.save(() => ({ title }));
+    await this.send({ sessionUpdate: "session_info_update", title });
+  }
+
+  /** Changes the stored record. It is read first, because another process may have changed or deleted it. */
+  save(change: (record: SessionRecord) => Partial<SessionRecord>): Promise<SessionRecord> {
+    const { store } = this.shared;
+    return this.#saves.run(this.id, async () => {
+      const stored = await store.get(this.id);
+      if (!stored) throw unknownSession(this.id);
+      const record = { ...stored, ...change(stored) };
+      await store.save(record);
+      // The folders stay as this client gave them: another process must not widen what the tools may reach.
+      this.#record = { ...record, additionalDirectories: this.#record.additionalDirectories };
+      return record;
+    });
+  }
+}

@@ -1,0 +1,89 @@
+import { randomUUID } from "node:crypto";
+import type { PermissionOption } from "@agentclientprotocol/sdk/unstable";
+import type { HistoryEvent, Tool, ToolContext, ToolPreview, ToolResult } from "./agent.ts";
+import { messageOf } from "./errors.ts";
+import type { Session } from "./session.ts";
+import { type ToolCallEvent, toolContent, toToolCall } from "./updates.ts";
+import { untilAborted } from "./waiting.ts";
+
+/** How long a cancelled tool has to clean up before the turn ends without it. */
+const GRACE_MS = 3000;
+
+export interface CallScope {
+  session: Session;
+  signal: AbortSignal;
+  /** Stores the event and sends its updates. */
+  emit(event: HistoryEvent): Promise<void>;
+}
+
+const failure = (text: string): ToolResult => ({ failed: true, parts: [{ type: "text", text }] });
+
+const optionsFor = (name: string): PermissionOption[] => [
+  { optionId: "allow_once", kind: "allow_once", name: "Allow" },
+  { optionId: "allow_always", kind: "allow_always", name: `Always allow ${name} in this session` },
+  { optionId: "reject_once", kind: "reject_once", name: "Reject" },
+];
+
+async function approved(call: ToolCallEvent, { session, signal }: CallScope): Promise<boolean> {
+  if (session.alwaysAllowed.has(call.name)) return true;
+  const { outcome } = await session.shared.client.request(
+    "session/request_permission",
+    { sessionId: session.id, toolCall: toToolCall(call), options: optionsFor(call.name) },
+    { cancellationSignal: signal, stopWaitingOnCancel: true },
+  );
+  const chosen = outcome?.outcome === "selected" ? outcome.optionId : undefined;
+  if (chosen === "allow_always") session.alwaysAllowed.add(call.name);
+  return chosen === "allow_once" || chosen === "allow_always";
+}
+
+function allowedTool(name: string, session: Session): Tool {
+  const tool = session.findTool(name);
+  if (!tool) throw new Error(`There is no tool named "${name}".`);
+  if (!session.allowedTools.includes(tool)) {
+    throw new Error(`Mode "${session.state.mode}" does not allow "${name}". Switch the mode to use it.`);
+  }
+  return tool;
+}
+
+/** Takes one call from its announcement to its result. It rejects only if the store fails. */
+export async function callTool(name: string, input: unknown, scope: CallScope): Promise<ToolResult> {
+  const { session, signal, emit } = scope;
+  const id = `call_${randomUUID().replaceAll("-", "")}`;
+  const update = { sessionUpdate: "tool_call_update", toolCallId: id } as const;
+  let running = false;
+  const context: ToolContext = {
+    session: session.state,
+    signal,
+    progress(text) {
+      if (running) void session.send({ ...update, content: toolContent([{ type: "text", text }]) });
+    },
+  };
+  const failureOf = (error: unknown): ToolResult => failure(signal.aborted ? "Cancelled." : messageOf(error));
+
+  let preview: ToolPreview = { title: name };
+  let result: ToolResult | undefined;
+  try {
+    preview = (await untilAborted(allowedTool(name, session).preview?.(input, context), signal)) ?? preview;
+  } catch (error) {
+    result = failureOf(error);
+  }
+  const kind = session.findTool(name)?.kind ?? "other";
+  const call: ToolCallEvent = { ...preview, type: "tool_call", id, name, kind, input };
+  await emit(call);
+
+  async function run(): Promise<ToolResult> {
+    signal.throwIfAborted();
+    if (allowedTool(name, session).needsApproval && !(await approved(call, scope))) {
+      throw new Error("Permission was not given, so this did not run.");
+    }
+    await session.send({ ...update, status: "in_progress" });
+    // The turn may have been cancelled, or the mode changed, while the person was deciding.
+    signal.throwIfAborted();
+    running = true;
+    return untilAborted(allowedTool(name, session).run(input, context), signal, GRACE_MS);
+  }
+  result ??= await run().catch(failureOf);
+  running = false;
+  await emit({ ...result, type: "tool_result", id });
+  return result;
+}
