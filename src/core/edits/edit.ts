@@ -1,6 +1,66 @@
-/** What a tool call did to one real file. */
+import { plain } from "../files/text-style.ts";
+import { countLines, findHunks, type Hunk, splitLines } from "../review/hunks.ts";
+
+/** What a tool call did, or proposes to do, to one file. Journals store this as it is. */
 export interface FileEdit {
   path: string;
   added: number;
   removed: number;
+  /** The first lines of the diff. */
+  preview: PreviewLine[];
+  /** How many changed lines the preview leaves out. */
+  hidden?: number | undefined;
+  /** Why there are no lines to show, or what else happened to the file. */
+  note?: "created" | "deleted" | "binary" | "uncopied" | undefined;
+  /** The ids of both whole texts, among the copies of the session `owner`. Missing for a diff that fits no real file. */
+  sides?: { owner: string; before: string; after: string } | undefined;
+}
+
+export interface PreviewLine {
+  kind: "same" | "added" | "removed" | "gap";
+  text: string;
+  /** In the real file, counted from 1: before the edit for a removed line, and after it for the others. */
+  line?: number | undefined;
+}
+
+/** The whole text of a file before and after an edit. */
+export interface Sides {
+  before: string;
+  after: string;
+}
+
+const PREVIEW_LINES = 12;
+const PREVIEW_COLUMNS = 200;
+
+/** `numbered` is false for a fragment whose place in the file is not known. */
+export function describeEdit(path: string, sides: Sides, numbered: boolean): FileEdit {
+  const before = splitLines(plain(sides.before));
+  const after = splitLines(plain(sides.after));
+  const hunks = findHunks(before, after);
+  const { added, removed } = countLines(hunks);
+  const preview: PreviewLine[] = [];
+  for (const { kind, text, line } of diffLines(before, after, hunks)) {
+    preview.push({ kind, text: text.slice(0, PREVIEW_COLUMNS).trimEnd(), line: numbered ? line : undefined });
+    if (preview.length === PREVIEW_LINES) break;
+  }
+  const shown = preview.filter(({ kind }) => kind === "added" || kind === "removed").length;
+  return { path, added, removed, preview, hidden: added + removed - shown || undefined };
+}
+
+/** Each hunk with one line of context. A long removal is cut short, so that what replaces it shows too. */
+function* diffLines(before: string[], after: string[], hunks: Hunk[]): Generator<PreviewLine> {
+  function* range(kind: PreviewLine["kind"], lines: string[], start: number, end: number): Generator<PreviewLine> {
+    for (let at = start; at < Math.min(end, lines.length); at++) yield { kind, text: lines[at] ?? "", line: at + 1 };
+  }
+  let shownUpTo = 0;
+  for (const { oldStart, oldEnd, newStart, newEnd } of hunks) {
+    if (shownUpTo > 0 && newStart - 1 > shownUpTo) yield { kind: "gap", text: "" };
+    yield* range("same", after, Math.max(shownUpTo, newStart - 1), newStart);
+    const removedEnd = newEnd > newStart ? Math.min(oldEnd, oldStart + PREVIEW_LINES / 2 - 1) : oldEnd;
+    yield* range("removed", before, oldStart, removedEnd);
+    if (removedEnd < oldEnd) yield { kind: "gap", text: "" };
+    yield* range("added", after, newStart, newEnd);
+    yield* range("same", after, newEnd, newEnd + 1);
+    shownUpTo = newEnd + 1;
+  }
 }

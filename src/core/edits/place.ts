@@ -1,0 +1,69 @@
+import { plain, styledLike } from "../files/text-style.ts";
+import type { ToolDiff } from "../thread/entries.ts";
+import type { Sides } from "./edit.ts";
+
+/** The text of a file once these diffs, each a whole file or a fragment, are made. Undefined unless each fits one place. */
+export function applyDiffs(text: string, diffs: readonly ToolDiff[]): string | undefined {
+  let result: string | undefined = plain(text);
+  for (const { oldText, newText } of diffs) {
+    result = oldText ? replaceOnce(result, plain(oldText), plain(newText)) : plain(newText);
+    if (result === undefined) return undefined;
+  }
+  return styledLike(text, result);
+}
+
+/** The text of a file before these diffs were made. A diff with no old text tells nothing of that. */
+export function revertDiffs(text: string, diffs: readonly ToolDiff[]): string | undefined {
+  let result: string | undefined = plain(text);
+  for (const { oldText, newText } of diffs.toReversed()) {
+    result = oldText ? replaceOnce(result, plain(newText), plain(oldText)) : undefined;
+    if (result === undefined) return undefined;
+  }
+  return styledLike(text, result);
+}
+
+function replaceOnce(text: string, from: string, to: string): string | undefined {
+  if (text === from) return to;
+  const at = text.indexOf(from);
+  if (from === "" || at < 0 || text.includes(from, at + 1)) return undefined;
+  return text.slice(0, at) + to + text.slice(at + from.length);
+}
+
+/** Diffs that may or may not have been made yet, against the file's present text. */
+export function placeProposal(now: string, diffs: readonly ToolDiff[]): Sides | undefined {
+  const after = applyDiffs(now, diffs);
+  if (after !== undefined) return { before: now, after };
+  const before = revertDiffs(now, diffs);
+  return before === undefined ? undefined : { before, after: now };
+}
+
+/**
+ * Diffs that have been made. `earlier` is the file as last seen. Something else may have changed it since, even the
+ * next call, so the diffs decide where they can, and the two texts only where they cannot.
+ */
+export function placeFinished(earlier: string | undefined, now: string, diffs: readonly ToolDiff[]): Sides | undefined {
+  const after = earlier === undefined ? undefined : applyDiffs(earlier, diffs);
+  if (earlier !== undefined && after !== undefined && plain(after) === plain(now))
+    return { before: earlier, after: now };
+  const before = revertDiffs(now, diffs);
+  if (before !== undefined) return { before, after: now };
+  return earlier === undefined || earlier === now ? undefined : { before: earlier, after: after ?? now };
+}
+
+/** The diffs as the agent gave them, for when they fit no real file. */
+export function fragmentSides(diffs: readonly ToolDiff[]): Sides {
+  return {
+    before: diffs.map(({ oldText }) => oldText ?? "").join("\n"),
+    after: diffs.map(({ newText }) => newText).join("\n"),
+  };
+}
+
+export function groupByPath(diffs: readonly ToolDiff[]): Map<string, ToolDiff[]> {
+  const groups = new Map<string, ToolDiff[]>();
+  for (const diff of diffs) {
+    const group = groups.get(diff.path);
+    if (group) group.push(diff);
+    else groups.set(diff.path, [diff]);
+  }
+  return groups;
+}

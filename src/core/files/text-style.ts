@@ -1,0 +1,19 @@
+const BOM = "\uFEFF";
+
+export function withoutBom(text: string): string {
+  return text.startsWith(BOM) ? text.slice(1) : text;
+}
+
+/** Text with no BOM and with LF line ends, in which an agent's, an editor's and the disk's text can be compared. */
+export function plain(text: string): string {
+  return withoutBom(text).replaceAll("\r\n", "\n");
+}
+
+/** `text` with the BOM and the line ends of `model`. A model with no line end, or with both kinds, has no say in them. */
+export function styledLike(model: string, text: string): string {
+  const crlf = model.includes("\r\n");
+  const lf = /(?<!\r)\n/.test(model);
+  const body = crlf === lf ? text : text.replace(/\r?\n/g, crlf ? "\r\n" : "\n");
+  if (model === "") return body;
+  return (model.startsWith(BOM) ? BOM : "") + withoutBom(body);
+}

@@ -1,0 +1,23 @@
+/** A folder at one moment. This is plain data, so that a turn can be finished after a crash. */
+export interface Checkpoint {
+  folder: string;
+  commit: string;
+  /** What was there, or may have been, and was not recorded. Names are relative, and a folder ends with a slash. */
+  leftOut: string[];
+  /** The left-out files that were too large or unreadable, each with a text that changes when the file does. */
+  stamps: [name: string, stamp: string][];
+}
+
+const leftOutSets = new WeakMap<Checkpoint, Set<string>>();
+
+/** Whether the checkpoint knows about `name`: it holds the file, or proves that there was none. */
+export function covers(checkpoint: Checkpoint, name: string): boolean {
+  const leftOut = leftOutSets.get(checkpoint) ?? new Set(checkpoint.leftOut);
+  leftOutSets.set(checkpoint, leftOut);
+  let prefix = "";
+  for (const part of name.split("/")) {
+    if (part.toLowerCase() === ".git" || leftOut.has(`${prefix}${part}/`)) return false;
+    prefix += `${part}/`;
+  }
+  return !leftOut.has(name);
+}
