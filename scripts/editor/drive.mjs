@@ -19,7 +19,7 @@ const drivenSettings = {
   "git.enabled": false,
   "window.dialogStyle": "custom",
   "window.titleBarStyle": "custom",
-  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.colorTheme": "Dark Modern",
   "workbench.reduceMotion": "on",
   "workbench.tips.enabled": false,
   "workbench.welcomePage.walkthroughs.openOnInstall": false,

@@ -1,12 +1,16 @@
-import { cp, readFile } from "node:fs/promises";
+import { once } from "node:events";
+import { cp, readFile, rm } from "node:fs/promises";
+import { request } from "node:http";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { expect, type Frame, type FrameLocator, type Locator, type Page } from "@playwright/test";
-import { settingsFile, writeSettings } from "../../../scripts/editor/profile.mjs";
+import type * as vscode from "vscode";
+import { settingsFile } from "../../../scripts/editor/profile.mjs";
 import { root } from "../../../scripts/paths.mjs";
 
 const THEMES = {
-  dark: { name: "Default Dark Modern", className: "vs-dark" },
-  light: { name: "Default Light Modern", className: "vs" },
+  dark: { name: "Dark Modern", className: "vs-dark" },
+  light: { name: "Light Modern", className: "vs" },
   "high-contrast": { name: "Default High Contrast", className: "hc-black" },
   "high-contrast-light": { name: "Default High Contrast Light", className: "hc-light" },
 };
@@ -23,6 +27,7 @@ export class Editor {
   readonly settingsFile: string;
   readonly globalStorage: string;
   readonly #profile: string;
+  readonly #probeAddress: string;
 
   /** The first chat that is in view. */
   readonly chat: FrameLocator;
@@ -42,6 +47,7 @@ export class Editor {
     this.pid = driven.pid;
     this.close = driven.close;
     this.#profile = profile;
+    this.#probeAddress = join(profile, "probe-address");
     this.settingsFile = settingsFile(profile);
     this.globalStorage = join(profile, "data", "User", "globalStorage", "acp-host.acp-host");
     this.chat = this.chatAt(0);
@@ -67,25 +73,23 @@ export class Editor {
 
   /** Runs a command by its whole name in the palette, such as "ACP Host: Open Chat". */
   async command(name: string): Promise<void> {
-    await this.#quickOpen(`>${name}`, name);
-  }
-
-  /** Opens a file of the workspace by its relative path. */
-  async openFile(path: string): Promise<void> {
-    const name = path.split("/").at(-1) as string;
-    await this.#quickOpen(path, name);
-    await expect(this.activeTab).toContainText(name);
-  }
-
-  async #quickOpen(query: string, label: string): Promise<void> {
-    const row = this.picker.locator(".label-name").getByText(label, { exact: true }).first();
-    const input = this.picker.locator(".quick-input-box input");
-    // A view that opens meanwhile takes the focus and closes the palette, and a starting editor lists only some commands.
+    const row = this.picker.locator(".label-name").getByText(name, { exact: true }).first();
+    // A view that opens meanwhile takes the focus and closes the palette.
     await expect(async () => {
       await this.page.keyboard.press("F1");
-      await input.fill(query, { timeout: 3000 });
+      await this.picker.locator(".quick-input-box input").fill(`>${name}`, { timeout: 3000 });
       await row.click({ timeout: 5000 });
     }).toPass({ timeout: 60_000 });
+  }
+
+  /** Opens a file of the workspace in the first editor group. */
+  async openFile(path: string): Promise<void> {
+    await this.evaluate(
+      async (vscode, file) => {
+        await vscode.window.showTextDocument(vscode.Uri.file(file), { viewColumn: 1, preview: false });
+      },
+      join(this.workspace, path),
+    );
   }
 
   /** Chooses the first row of the open picker that holds this text. */
@@ -113,9 +117,30 @@ export class Editor {
     return readFile(join(this.workspace, path), "utf8");
   }
 
-  /** Changes user settings. The editor notices a moment later, so wait for the effect. */
-  configure(settings: Record<string, unknown>): Promise<void> {
-    return writeSettings(this.#profile, settings);
+  /**
+   * Runs a function in the extension host, to arrange or inspect what a test is not about. The function sees none of
+   * the test's variables, and its argument and result travel as JSON.
+   */
+  async evaluate<Result, Argument>(
+    action: (api: typeof vscode, argument: Argument) => Result,
+    argument?: Argument,
+  ): Promise<Awaited<Result>> {
+    const address = () => readFile(this.#probeAddress, "utf8").catch(() => "");
+    await expect.poll(address, { message: "The extension host starts", timeout: 90_000, intervals: [50] }).not.toBe("");
+    const call = request({ socketPath: await address(), method: "POST", agent: false });
+    call.end(JSON.stringify({ source: String(action), argument }));
+    const [response] = await once(call, "response");
+    const { value, error } = (await json(response)) as { value: Awaited<Result>; error?: string };
+    if (error) throw new Error(error);
+    return value;
+  }
+
+  /** Changes user settings. */
+  async configure(settings: Record<string, unknown>): Promise<void> {
+    await this.evaluate(async (vscode, entries) => {
+      for (const [name, value] of entries)
+        await vscode.workspace.getConfiguration().update(name, value ?? undefined, true);
+    }, Object.entries(settings));
   }
 
   async theme(theme: keyof typeof THEMES): Promise<void> {
@@ -127,9 +152,15 @@ export class Editor {
 
   async reload(): Promise<void> {
     const loaded = this.page.waitForEvent("load", { timeout: 120_000 });
+    await rm(this.#probeAddress);
     await this.command("Developer: Reload Window");
     await loaded;
-    await this.statusBar.waitFor({ timeout: 120_000 });
+    await this.ready();
+  }
+
+  /** Waits for the extension host, which brings the extensions' commands. */
+  async ready(): Promise<void> {
+    await this.evaluate(() => {});
   }
 
   /** Saves `NAME.png` in the folder that ACP_HOST_SHOTS names, or else in `test-results`. */

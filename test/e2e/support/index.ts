@@ -54,6 +54,7 @@ export const test = base.extend<Fixtures>({
       const driven = await driveEditor({ ...options, target: open, extensions: process.env.ACP_HOST_INSTALLED });
       const editor = new Editor(driven, workspace);
       editors.push(editor);
+      await editor.ready();
       return editor;
     });
     for (const [index, editor] of editors.entries()) {
