@@ -8,3 +8,8 @@ export async function scratch() {
   onTestFinished(() => rm(folder, { recursive: true, force: true, maxRetries: 3 }));
   return folder;
 }
+
+export const text = (text) => ({ type: "text", text });
+export const chunk = (words, role = "agent") => ({ type: "chunk", role, content: text(words) });
+export const prompt = (words, id = words) => ({ type: "prompt", id, content: [text(words)], at: 1 });
+export const turnEnd = { type: "turnEnd", reason: "end_turn" };

@@ -1,0 +1,92 @@
+import type { Masker } from "../masker.ts";
+import type { ThreadEvent } from "../thread/events.ts";
+import { assignDefined } from "../thread/update.ts";
+import { appendedText, LAST_MESSAGE, streamOf, withAppendedText } from "./text-streams.ts";
+
+interface Waiting {
+  event: ThreadEvent;
+  beganEntry: boolean;
+  /** The text of the chunks that were merged into `event`. */
+  more: string;
+}
+
+/**
+ * Collects events between two writes. What it gives back reduces to the same thread in fewer events, with secrets
+ * masked. The end of a text that may be the start of a secret is held back until the rest of that text is known.
+ */
+export class EventBatch {
+  readonly #masker: Masker;
+  readonly #held = new Map<string, ThreadEvent>();
+  #waiting: Waiting[] = [];
+
+  constructor(masker: Masker) {
+    this.#masker = masker;
+  }
+
+  get size(): number {
+    return this.#waiting.length;
+  }
+
+  /** `beganEntry` says whether the event added an entry to its thread. */
+  add(event: ThreadEvent, beganEntry: boolean): void {
+    const last = this.#waiting.at(-1);
+    if (!last || beganEntry || !merge(last, event)) this.#waiting.push({ event, beganEntry, more: "" });
+  }
+
+  /** With `final`, nothing is held back. */
+  take({ final = false } = {}): ThreadEvent[] {
+    const events: ThreadEvent[] = [];
+    for (const { event, beganEntry, more } of this.#waiting) {
+      if (event.type === "turnEnd" || event.type === "prompt") this.#release(events, ...this.#held.keys());
+      // A new card can take over the id of an earlier one.
+      else if (beganEntry) this.#release(events, LAST_MESSAGE, ...(event.type === "tool" ? [`tool ${event.id}`] : []));
+      const stream = streamOf(event);
+      const text = appendedText(event);
+      if (stream !== undefined && text !== undefined) {
+        events.push(this.#maskAppended(stream, event, text + more));
+      } else {
+        if (stream !== undefined) this.#release(events, stream);
+        events.push(this.#masker.json(event));
+      }
+    }
+    this.#waiting = [];
+    if (final) this.#release(events, ...this.#held.keys());
+    return events;
+  }
+
+  #maskAppended(stream: string, event: ThreadEvent, text: string): ThreadEvent {
+    const held = this.#held.get(stream);
+    const masked = this.#masker.text(held ? appendedText(held) + text : text);
+    const cut = masked.length - this.#masker.pendingSuffix(masked);
+    if (cut < masked.length) this.#held.set(stream, withAppendedText(event, masked.slice(cut)));
+    else this.#held.delete(stream);
+    return withAppendedText(event, masked.slice(0, cut));
+  }
+
+  #release(events: ThreadEvent[], ...streams: string[]): void {
+    for (const stream of streams) {
+      const held = this.#held.get(stream);
+      if (held) events.push(held);
+      this.#held.delete(stream);
+    }
+  }
+}
+
+/** Folds an event into the one before it, where that changes nothing for the thread. */
+function merge(last: Waiting, next: ThreadEvent): boolean {
+  const { event } = last;
+  if (event.type !== next.type) return false;
+  if (event.type === "tool" && next.type === "tool") {
+    // A diff that is replaced stays in the thread as a proposal, and a terminal is bound when it is first named.
+    const leavesTrace = next.content && event.content?.some(({ type }) => type === "diff" || type === "terminal");
+    if (event.id !== next.id || next.announced || leavesTrace) return false;
+    last.event = { ...event };
+    assignDefined(last.event, next);
+    return true;
+  }
+  const text = appendedText(next);
+  if (text === undefined || appendedText(event) === undefined || streamOf(event) !== streamOf(next)) return false;
+  if (next.type === "terminal" && next.exit) return false;
+  last.more += text;
+  return true;
+}

@@ -1,0 +1,60 @@
+import * as z from "zod/mini";
+
+export const summarySchema = z.object({
+  id: z.string(),
+  agentId: z.string(),
+  agentName: z.string(),
+  cwd: z.string(),
+  additionalDirectories: z.array(z.string()),
+  /** The agent's own id for the session, by which it goes on. */
+  agentSessionId: z.optional(z.string()),
+  /** From the agent, or else the start of the first prompt. */
+  title: z.optional(z.string()),
+  /** From the person. It wins over `title`. */
+  name: z.optional(z.string()),
+  pinned: z.optional(z.boolean()),
+  unread: z.optional(z.boolean()),
+  failed: z.optional(z.boolean()),
+  /** In milliseconds since 1970. */
+  updatedAt: z.number(),
+});
+
+/** What a list needs to know about a session. */
+export type Summary = z.infer<typeof summarySchema>;
+
+const TITLE_LENGTH = 80;
+
+export function titleOf({ name, title }: Pick<Summary, "name" | "title">): string {
+  return name ?? title ?? "New session";
+}
+
+/** One line of bounded length, or undefined if the text has nothing to show. */
+export function toTitle(text: string): string | undefined {
+  const characters = [
+    ...text
+      .trimStart()
+      .slice(0, 8 * TITLE_LENGTH)
+      .replace(/\s+/g, " ")
+      .trim(),
+  ];
+  if (characters.length <= TITLE_LENGTH) return characters.join("") || undefined;
+  return `${characters.slice(0, TITLE_LENGTH - 1).join("")}…`;
+}
+
+const AGE_UNITS = [
+  ["y", 365 * 86_400_000],
+  ["mo", 30 * 86_400_000],
+  ["d", 86_400_000],
+  ["h", 3_600_000],
+  ["min", 60_000],
+] as const;
+
+export function ageOf(time: number, now = Date.now()): string {
+  const [unit, length] = AGE_UNITS.find(([, length]) => now - time >= length) ?? [];
+  return length ? `${Math.floor((now - time) / length)} ${unit} ago` : "now";
+}
+
+/** Pinned sessions first, then the most recent. */
+export function byPinAndAge(a: Summary, b: Summary): number {
+  return Number(b.pinned ?? false) - Number(a.pinned ?? false) || b.updatedAt - a.updatedAt;
+}

@@ -1,0 +1,29 @@
+import { join } from "node:path";
+
+/** Where one session is stored. */
+export interface SessionFiles {
+  folder: string;
+  journal: string;
+  /** The folder of long strings. */
+  large: string;
+  /** The draft, the queue and whatever else is replaced rather than added to. */
+  saved: string;
+  indexEntry: string;
+}
+
+/** An id also comes back from a restored tab, so it is checked before it becomes a path. */
+export function isSessionId(id: string): boolean {
+  return /^[\w-]{1,64}$/.test(id);
+}
+
+export function sessionFiles(root: string, id: string): SessionFiles {
+  if (!isSessionId(id)) throw new Error("That is not the id of a session.");
+  const folder = join(root, "sessions", id);
+  return {
+    folder,
+    journal: join(folder, "journal.jsonl"),
+    large: join(folder, "large"),
+    saved: join(folder, "saved.json"),
+    indexEntry: join(root, "index", `${id}.json`),
+  };
+}

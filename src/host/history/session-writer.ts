@@ -1,0 +1,185 @@
+import { join } from "node:path";
+import { Emitter } from "../../core/emitter.ts";
+import { messageOf } from "../../core/errors.ts";
+import { EventBatch } from "../../core/history/event-batch.ts";
+import type { Summary } from "../../core/history/summary.ts";
+import type { Masker } from "../../core/masker.ts";
+import type { ThreadEvent } from "../../core/thread/events.ts";
+import { JournalWriter } from "../../platform/journal.ts";
+import { lockJournal, type Unlock } from "../../platform/journal-lock.ts";
+import { FORMAT_VERSION, HEADER, type JournalLine } from "./format.ts";
+import { encodeLine } from "./large-values.ts";
+import { makePrivateFolder, writePrivateFile } from "./private-files.ts";
+import type { SessionFiles } from "./session-files.ts";
+import type { SessionIndex } from "./session-index.ts";
+
+const WRITE_DELAY_MS = 250;
+const RETRY_DELAY_MS = 3000;
+/** A flood is written in batches of this many events, so that encoding one takes a few milliseconds. */
+const BATCH_EVENTS = 1000;
+/** While writes fail, this much waits in memory for the disk. */
+const MAX_UNWRITTEN_BYTES = 128 * 1024 * 1024;
+
+const GAP: ThreadEvent = {
+  type: "notice",
+  severity: "warning",
+  title: "Part of this session is missing here, because it could not be written to the disk.",
+};
+
+export class SessionInUseError extends Error {
+  constructor() {
+    super("This session is open in another window.");
+  }
+}
+
+/** Writes one session's journal, index entry and saved state, in batches. A failed write is kept and tried again. */
+export class SessionWriter {
+  readonly #files: SessionFiles;
+  readonly #index: SessionIndex;
+  readonly #masker: Masker;
+  readonly #batch: EventBatch;
+  readonly #journal: JournalWriter;
+  readonly #largeValues = new Map<string, string>();
+  readonly #problem = new Emitter<[string | undefined]>();
+  /** Says why writing has stopped, and undefined once it works again. */
+  readonly onProblem = this.#problem.on;
+  #summary: Summary;
+  #changes: Partial<Summary> | undefined;
+  #saved: object | undefined;
+  #unlock: Unlock | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #work: Promise<void> = Promise.resolve();
+  #state: "working" | "failing" | "dropping" | "ended" = "working";
+
+  constructor(files: SessionFiles, summary: Summary, index: SessionIndex, masker: Masker) {
+    this.#files = files;
+    this.#summary = summary;
+    this.#index = index;
+    this.#masker = masker;
+    this.#batch = new EventBatch(masker);
+    this.#journal = new JournalWriter(files.journal);
+  }
+
+  /** Takes the journal's lock, which the first write does too. */
+  async claim(waitMs: number): Promise<void> {
+    if (this.#unlock) return;
+    await makePrivateFolder(this.#files.folder);
+    this.#unlock = await lockJournal(this.#files.journal, { waitMs, onLost: () => this.#loseLock() });
+    if (!this.#unlock) throw new SessionInUseError();
+  }
+
+  /** Begins a new journal. */
+  begin(): void {
+    this.#append([HEADER, this.#sessionLine()]);
+    this.describe({});
+  }
+
+  record(event: ThreadEvent, beganEntry: boolean): void {
+    if (this.#state === "ended") return;
+    this.#batch.add(event, beganEntry);
+    if (this.#batch.size === BATCH_EVENTS) void this.flush();
+    else this.#schedule(WRITE_DELAY_MS);
+  }
+
+  describe(changes: Partial<Summary>): void {
+    this.#summary = { ...this.#summary, ...changes };
+    this.#changes = { ...this.#changes, ...changes };
+    if ("agentSessionId" in changes || "name" in changes || "pinned" in changes) this.#append([this.#sessionLine()]);
+    this.#schedule(WRITE_DELAY_MS);
+  }
+
+  save(saved: object): void {
+    this.#saved = saved;
+    this.#schedule(WRITE_DELAY_MS);
+  }
+
+  /** Never rejects: a failure goes to `onProblem`. With `durable`, the journal outlasts a power cut. */
+  flush({ durable = false } = {}): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#work = this.#work.then(async () => {
+      if (this.#state === "ended") return;
+      try {
+        await this.#write(durable);
+        this.#recover();
+      } catch (error) {
+        this.#fail(error);
+      }
+    });
+    return this.#work;
+  }
+
+  async close(): Promise<void> {
+    if (this.#state !== "ended") this.#append(this.#batch.take({ final: true }));
+    await this.flush();
+    this.#state = "ended";
+    clearTimeout(this.#timer);
+    await this.#work;
+    await this.#journal.close();
+    await this.#unlock?.();
+  }
+
+  #sessionLine(): JournalLine {
+    const { unread, failed, ...lasting } = this.#summary;
+    return { type: "session", ...lasting };
+  }
+
+  #append(lines: readonly JournalLine[]): void {
+    if (this.#state !== "dropping") this.#journal.append(lines.map((line) => encodeLine(line, this.#largeValues)));
+  }
+
+  #schedule(delayMs: number): void {
+    if (this.#state !== "ended") this.#timer ??= setTimeout(() => void this.flush(), delayMs);
+  }
+
+  async #write(durable: boolean): Promise<void> {
+    this.#append(this.#batch.take());
+    await this.claim(0);
+    // Long strings go first, so that no line names a file that is not there.
+    for (const [sha256, value] of this.#largeValues) {
+      await writePrivateFile(join(this.#files.large, sha256), value);
+      this.#largeValues.delete(sha256);
+    }
+    await this.#journal.flush({ durable });
+    const changes = this.#changes;
+    if (changes) await this.#index.update(this.#summary, changes);
+    if (this.#changes === changes) this.#changes = undefined;
+    const saved = this.#saved;
+    if (!saved) return;
+    await writePrivateFile(
+      this.#files.saved,
+      JSON.stringify({ version: FORMAT_VERSION, saved: this.#masker.json(saved) }),
+    );
+    if (this.#saved === saved) this.#saved = undefined;
+  }
+
+  #recover(): void {
+    const was = this.#state;
+    if (was !== "failing" && was !== "dropping") return;
+    this.#state = "working";
+    if (was === "dropping") this.record(GAP, true);
+    this.#problem.emit(undefined);
+  }
+
+  #fail(error: unknown): void {
+    if (this.#state === "ended") return;
+    const first = this.#state === "working";
+    const large = [...this.#largeValues.values()].reduce((sum, value) => sum + value.length, 0);
+    const overflows = this.#state === "dropping" || this.#journal.queuedBytes + large > MAX_UNWRITTEN_BYTES;
+    this.#state = overflows ? "dropping" : "failing";
+    this.#schedule(RETRY_DELAY_MS);
+    if (!first) return;
+    const full = ["ENOSPC", "EDQUOT"].includes((error as NodeJS.ErrnoException).code ?? "");
+    this.#problem.emit(
+      full
+        ? "The disk is full. Free some space, and what is waiting will be written."
+        : `${messageOf(error).replace(/\.$/, "")}. Writing is tried again every few seconds.`,
+    );
+  }
+
+  #loseLock(): void {
+    this.#unlock = undefined;
+    this.#state = "ended";
+    this.#problem.emit("Another window has taken this session over or deleted it. Export it to keep what follows.");
+  }
+}

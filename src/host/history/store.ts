@@ -1,0 +1,129 @@
+import { cp, rm } from "node:fs/promises";
+import * as z from "zod/mini";
+import type { Summary } from "../../core/history/summary.ts";
+import type { Masker } from "../../core/masker.ts";
+import { isMissing, makePrivateFolder, readJsonFile } from "./private-files.ts";
+import { checkVersion, journalSize, type Replay, replayTail, replayWhole } from "./replay.ts";
+import { type SearchHit, searchJournals } from "./search.ts";
+import { type SessionFiles, sessionFiles } from "./session-files.ts";
+import { SessionIndex } from "./session-index.ts";
+import { SessionInUseError, SessionWriter } from "./session-writer.ts";
+
+/** After a reload, the window that is closing still holds its sessions for a moment. */
+const LOCK_WAIT_MS = 5000;
+
+const savedSchema = z.object({ saved: z.record(z.string(), z.unknown()) });
+
+/** A stored session that this window may now write. */
+export interface OpenedSession {
+  summary: Summary;
+  saved: Record<string, unknown>;
+  writer: SessionWriter;
+  tail: Replay;
+  /** Reads the journal as it was when it was opened. */
+  readWhole(signal: AbortSignal): Promise<Replay>;
+}
+
+/** The stored sessions of all windows and workspaces, in one folder. */
+export class SessionStore {
+  readonly index: SessionIndex;
+  readonly #root: string;
+  readonly #masker: Masker;
+  readonly #lockWaitMs: number;
+
+  constructor(root: string, masker: Masker, { lockWaitMs = LOCK_WAIT_MS } = {}) {
+    this.#root = root;
+    this.#masker = masker;
+    this.#lockWaitMs = lockWaitMs;
+    this.index = new SessionIndex(root);
+  }
+
+  create(summary: Summary): SessionWriter {
+    const writer = this.#writer(summary);
+    writer.begin();
+    return writer;
+  }
+
+  /** Gives undefined if there is no such session. Throws if it is of a newer format or open in another window. */
+  async open(id: string): Promise<OpenedSession | undefined> {
+    const listed = await this.index.read(id);
+    if (!listed) return undefined;
+    const files = this.#files(id);
+    await checkVersion(files);
+    const writer = this.#writer(listed);
+    // On a full disk there is no room for the lock. The session still opens, and its first write says why it fails.
+    await writer.claim(this.#lockWaitMs).catch(rethrowInUse);
+    try {
+      // Read after the lock, since its last owner may have written up to then.
+      const [summary = listed, saved, size] = await Promise.all([
+        this.index.read(id),
+        this.#readSaved(files),
+        journalSize(files),
+      ]);
+      if (size === 0) writer.begin();
+      const tail = await replayTail(files, size);
+      return { summary, saved, writer, tail, readWhole: (signal) => replayWhole(files, size, signal) };
+    } catch (error) {
+      await writer.close();
+      throw error;
+    }
+  }
+
+  /** Reads a session without taking it from the window that may have it open. */
+  async read(id: string, signal?: AbortSignal): Promise<Replay> {
+    const files = this.#files(id);
+    return replayWhole(files, await journalSize(files), signal);
+  }
+
+  /** Stores the conversation of `id` again under a new summary. The source stays as it is. */
+  async copy(id: string, summary: Summary): Promise<void> {
+    const from = this.#files(id);
+    const to = this.#files(summary.id);
+    await checkVersion(from);
+    try {
+      await makePrivateFolder(to.folder);
+      await cp(from.journal, to.journal);
+      await cp(from.large, to.large, { recursive: true }).catch((error) => {
+        if (!isMissing(error)) throw error;
+      });
+      await this.index.update(summary, summary);
+    } catch (error) {
+      await rm(to.folder, { recursive: true, force: true });
+      throw error;
+    }
+    const writer = this.#writer(summary);
+    writer.describe({ agentSessionId: summary.agentSessionId });
+    await writer.close();
+  }
+
+  /** Throws if the session is open in another window. */
+  async delete(summary: Summary): Promise<void> {
+    const files = this.#files(summary.id);
+    const writer = this.#writer(summary);
+    await writer.claim(0).catch(rethrowInUse);
+    await writer.close();
+    await rm(files.folder, { recursive: true, force: true, maxRetries: 3 });
+    await rm(files.indexEntry, { force: true });
+    await this.index.forget(summary.id);
+  }
+
+  search(summaries: readonly Summary[], query: string, signal: AbortSignal): AsyncGenerator<SearchHit> {
+    return searchJournals(this.#root, summaries, query, signal);
+  }
+
+  #files(id: string): SessionFiles {
+    return sessionFiles(this.#root, id);
+  }
+
+  #writer(summary: Summary): SessionWriter {
+    return new SessionWriter(this.#files(summary.id), summary, this.index, this.#masker);
+  }
+
+  async #readSaved(files: SessionFiles): Promise<Record<string, unknown>> {
+    return savedSchema.safeParse(await readJsonFile(files.saved)).data?.saved ?? {};
+  }
+}
+
+function rethrowInUse(error: unknown): void {
+  if (error instanceof SessionInUseError) throw error;
+}
