@@ -1,3 +1,81 @@
-export const composerIntents = [] as const;
+import * as z from "zod/mini";
+import { MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS } from "./attachment.ts";
+import { MAX_QUERY_LENGTH } from "./trigger.ts";
 
-export type ComposerSlices = object;
+const id = z.string();
+const draft = { id, text: z.string() };
+
+export const composerIntents = [
+  z.object({ type: z.literal("draft"), ...draft }),
+  /** `now` steers or stops a running turn, rather than waiting for it. */
+  z.object({ type: z.literal("submit"), ...draft, now: z.boolean(), restoreFiles: z.boolean() }),
+  z.object({ type: z.literal("editPrompt"), entry: z.int() }),
+  z.object({ type: z.literal("cancelEdit") }),
+  z.object({ type: z.literal("useSuggestion"), index: z.int() }),
+  z.object({ type: z.literal("dismissComposerNote") }),
+
+  z.object({ type: z.literal("editQueued"), id }),
+  z.object({ type: z.literal("removeQueued"), id }),
+  z.object({ type: z.literal("moveQueued"), id, to: z.int() }),
+  z.object({ type: z.literal("sendQueued"), id }),
+  z.object({ type: z.literal("resumeQueue") }),
+
+  z.object({
+    type: z.literal("attachData"),
+    name: z.string(),
+    mimeType: z.string(),
+    data: z.string().check(z.maxLength(Math.ceil(MAX_ATTACHMENT_BYTES / 3) * 4)),
+    thumbnail: z.optional(z.string().check(z.startsWith("data:image/png;base64,"), z.maxLength(20_000))),
+  }),
+  z.object({ type: z.literal("attachUris"), uris: z.array(z.string()).check(z.maxLength(MAX_ATTACHMENTS)) }),
+  z.object({ type: z.literal("attachActiveFile") }),
+  z.object({ type: z.literal("openAttachment"), id }),
+  z.object({ type: z.literal("removeAttachment"), id }),
+  z.object({ type: z.literal("searchMentions"), query: z.string().check(z.maxLength(MAX_QUERY_LENGTH)) }),
+  z.object({ type: z.literal("attachMention"), id }),
+
+  z.object({ type: z.literal("follow"), on: z.boolean() }),
+] as const;
+
+/** An attachment as the page sees it, without its content. */
+export interface Chip {
+  id: string;
+  label: string;
+  icon: string;
+  detail: string;
+  thumbnail?: string | undefined;
+  /** Why the agent cannot take it. */
+  refusal?: string | undefined;
+}
+
+export interface QueuedPrompt {
+  id: string;
+  /** The start of its text. */
+  preview: string;
+  attachments: string[];
+  state: "waiting" | "editing" | "leaving";
+  /** Why it could not be sent. */
+  problem?: string | undefined;
+}
+
+export interface Mention {
+  id: string;
+  label: string;
+  detail: string;
+  icon: string;
+}
+
+export interface ComposerSlices {
+  /** The page takes the text only when the id changes: from then on, what it shows is newer than what comes back. */
+  draft: { id: string; text: string; editing?: "queued" | "sent" | undefined; canRestoreFiles: boolean };
+  chips: Chip[];
+  /** An attachment that was refused, files that were left unsaved, or an attachment that is being gathered. */
+  composerNote: { text: string; busy?: boolean | undefined } | undefined;
+  queue: { prompts: QueuedPrompt[]; paused: boolean; canSteer: boolean };
+  /** The texts of earlier prompts, the latest first. */
+  earlierPrompts: string[];
+  mentions: { query: string; items: Mention[]; searching: boolean };
+  /** Offered as a chip, and sent only once the person has added it. */
+  activeFile: { label: string; detail: string } | undefined;
+  following: boolean;
+}

@@ -1,29 +1,38 @@
-import { z } from "zod";
+import * as z from "zod/mini";
 
 // VS Code's schema lets a value be a number, and `null` unset it.
-const values = z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])).default({});
+const values = z._default(z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])), {});
 
-const stdioServer = z.object({
-  type: z.literal("stdio"),
-  command: z.string().min(1),
-  args: z.array(z.string()).default([]),
-  env: values,
-  envFile: z.string().optional(),
-  cwd: z.string().optional(),
-});
-
-const remoteServer = z.object({ type: z.enum(["http", "sse"]), url: z.string().min(1), headers: values });
-
-const server = z.discriminatedUnion("type", [stdioServer, remoteServer]);
+const server = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("stdio"),
+    command: z.string().check(z.minLength(1)),
+    args: z._default(z.array(z.string()), []),
+    env: values,
+    envFile: z.optional(z.string()),
+    cwd: z.optional(z.string()),
+  }),
+  z.object({ type: z.enum(["http", "sse"]), url: z.string().check(z.minLength(1)), headers: values }),
+]);
 
 const input = z.object({
   id: z.string(),
-  type: z.string().default("promptString"),
-  description: z.string().optional(),
-  default: z.string().optional(),
-  password: z.boolean().default(false),
-  options: z.array(z.union([z.string(), z.object({ label: z.string().optional(), value: z.string() })])).default([]),
+  type: z._default(z.string(), "promptString"),
+  description: z.optional(z.string()),
+  default: z.optional(z.string()),
+  password: z._default(z.boolean(), false),
+  options: z._default(z.array(z.union([z.string(), z.object({ label: z.string(), value: z.string() })])), []),
 });
+
+const EXPECTED: Record<string, string> = {
+  type: '"stdio", "http" or "sse"',
+  command: "the program to start",
+  args: "a list of strings",
+  env: "an object of strings",
+  headers: "an object of strings",
+  options: "a list of strings",
+  password: "true or false",
+};
 
 /** A server as it is written, with its variables still in place. */
 export type ServerEntry = z.infer<typeof server> & { name: string };
@@ -37,28 +46,29 @@ export interface McpConfig {
   problems: string[];
 }
 
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 /** Reads VS Code's format (`servers`) and the portable one (`mcpServers`). A wrong entry leaves the others working. */
 export function readMcpConfig(json: unknown): McpConfig {
   const config: McpConfig = { servers: [], inputs: [], problems: [] };
   const entries = isObject(json) ? (json.servers ?? json.mcpServers ?? {}) : undefined;
   if (!isObject(json) || !isObject(entries)) {
-    return { ...config, problems: ['"servers" must be an object with one entry for each server.'] };
+    return { ...config, problems: ["The servers must be an object with one entry for each name."] };
   }
   for (const [name, entry] of Object.entries(entries)) {
     if (isObject(entry) && entry.disabled === true) continue;
     const parsed = server.safeParse(isObject(entry) ? { ...entry, type: transportOf(entry) } : entry);
     if (parsed.success) config.servers.push({ ...parsed.data, name });
-    else config.problems.push(`"${name}" is not valid: ${describe(parsed.error)}.`);
+    else config.problems.push(`${name}: ${describe(parsed.error)}`);
   }
-  for (const entry of Array.isArray(json.inputs) ? json.inputs : []) {
+  for (const [index, entry] of (Array.isArray(json.inputs) ? json.inputs : []).entries()) {
     const parsed = input.safeParse(entry);
     if (parsed.success) config.inputs.push(parsed.data);
-    else config.problems.push(`An input is not valid: ${describe(parsed.error)}.`);
+    else config.problems.push(`Input ${index + 1}: ${describe(parsed.error)}`);
   }
   return config;
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function transportOf(entry: Record<string, unknown>): unknown {
@@ -66,6 +76,7 @@ function transportOf(entry: Record<string, unknown>): unknown {
   return entry.type ?? ("url" in entry ? "http" : "stdio");
 }
 
-function describe(error: z.ZodError): string {
-  return error.issues.map(({ path, message }) => (path.length ? `${path.join(".")}: ${message}` : message)).join("; ");
+function describe({ issues }: z.core.$ZodError): string {
+  const field = issues[0]?.path[0]?.toString();
+  return field === undefined ? "It must be an object." : `"${field}" must be ${EXPECTED[field] ?? "a string"}.`;
 }

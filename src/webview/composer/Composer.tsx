@@ -1,5 +1,53 @@
-import type { ComponentChildren } from "preact";
+import type { VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { slice } from "../store.ts";
+import { attachDropped, canDrop } from "./attach-files.ts";
+import { Chips } from "./Chips.tsx";
+import { refocus } from "./draft.ts";
+import { EditBanner, Notes, Suggestions } from "./Notes.tsx";
+import { PromptInput } from "./PromptInput.tsx";
+import { isBusy, Queue } from "./Queue.tsx";
+import { Toolbar } from "./Toolbar.tsx";
 
-export function Composer(): ComponentChildren {
-  return null;
+export function Composer(): VNode {
+  const input = useRef<HTMLTextAreaElement>(null);
+  const dragging = useDropTarget();
+  const hint = slice("commands").value?.length ? "@ for context, / for commands" : "@ for context";
+  const agent = slice("session").value?.agentName ?? "the agent";
+  return (
+    <div class="composer">
+      <Suggestions />
+      <Queue />
+      <Notes />
+      <div class={dragging ? "composer-box dragging" : "composer-box"}>
+        <EditBanner />
+        <Chips />
+        <PromptInput input={input} placeholder={isBusy() ? "Queue a follow-up" : `Ask ${agent} (${hint})`} />
+        <Toolbar input={input} />
+      </div>
+    </div>
+  );
+}
+
+/** Takes files dropped anywhere in the chat, and returns whether some are being dragged over it. */
+function useDropTarget(): boolean {
+  const [dragging, setDragging] = useState(false);
+  useEffect(() => {
+    const listening = new AbortController();
+    const onDrag = (event: DragEvent): void => {
+      if (!event.dataTransfer || !canDrop(event.dataTransfer)) return;
+      event.preventDefault();
+      // The editor would take the drag away from the page, to open the file.
+      event.stopPropagation();
+      setDragging(event.type === "dragenter" || event.type === "dragover");
+      if (event.type !== "drop") return;
+      attachDropped(event.dataTransfer);
+      refocus();
+    };
+    for (const type of ["dragenter", "dragover", "dragleave", "drop"] as const) {
+      document.body.addEventListener(type, onDrag, { signal: listening.signal });
+    }
+    return () => listening.abort();
+  }, []);
+  return dragging;
 }

@@ -1,0 +1,118 @@
+import { isUtf8 } from "node:buffer";
+import { readFile, stat } from "node:fs/promises";
+import { basename, extname } from "node:path";
+import { pathToFileURL } from "node:url";
+import {
+  type Attachment,
+  limitOf,
+  MAX_ATTACHMENT_BYTES,
+  MAX_PROMPT_BYTES,
+  mediaKind,
+  type PromptAccepts,
+  refusalOf,
+  tooLarge,
+} from "../../core/composer/attachment.ts";
+import type { Content, LinkContent } from "../../core/content.ts";
+
+const MIME_TYPES: Record<string, string> = {
+  ".png": "image/png",
+  ".jpg": "image/jpeg",
+  ".jpeg": "image/jpeg",
+  ".gif": "image/gif",
+  ".webp": "image/webp",
+  ".wav": "audio/wav",
+  ".mp3": "audio/mpeg",
+  ".m4a": "audio/mp4",
+  ".ogg": "audio/ogg",
+  ".flac": "audio/flac",
+  ".pdf": "application/pdf",
+};
+
+/** The editor's text of a file that has unsaved edits. */
+export type UnsavedText = (path: string) => string | undefined;
+
+/** The prompt's text, then each attachment as the richest block that the agent takes. Throws if one cannot go. */
+export async function toBlocks(
+  prompt: { text: string; attachments: readonly Attachment[] },
+  accepts: PromptAccepts,
+  unsavedText: UnsavedText,
+): Promise<Content[]> {
+  const blocks: Content[] = prompt.text.trim() ? [{ type: "text", text: prompt.text }] : [];
+  let bytes = Buffer.byteLength(JSON.stringify(blocks));
+  for (const attachment of prompt.attachments) {
+    const refusal = refusalOf(attachment, accepts);
+    if (refusal) throw new Error(`${attachment.label}: ${refusal}`);
+    const block = await toBlock(attachment, accepts, unsavedText);
+    bytes += Buffer.byteLength(JSON.stringify(block));
+    if (bytes > MAX_PROMPT_BYTES) {
+      throw new Error(`${tooLarge(`With ${attachment.label}, the prompt`, bytes, MAX_PROMPT_BYTES)} Send it in parts.`);
+    }
+    blocks.push(block);
+  }
+  return blocks;
+}
+
+async function toBlock({ label, source }: Attachment, accepts: PromptAccepts, unsaved: UnsavedText): Promise<Content> {
+  const embed = (uri: string, text: string): Content =>
+    accepts.embeddedContext ? { type: "resource", uri, text } : { type: "text", text: quote(label, text) };
+  switch (source.kind) {
+    case "file":
+      return fileBlock(source.path, accepts, unsaved(source.path));
+    case "folder":
+      return linkTo(source.path);
+    case "excerpt": {
+      const uri = `${pathToFileURL(source.path).href}#L${source.startLine}:${source.endLine}`;
+      return accepts.embeddedContext
+        ? { type: "resource", uri, text: source.text }
+        : { type: "link", uri, name: label };
+    }
+    case "text":
+      return embed(source.uri, source.text);
+    case "block": {
+      const { block } = source;
+      const needsQuoting = block.type === "resource" && !accepts.embeddedContext;
+      return needsQuoting ? embed(block.uri, block.text ?? "") : block;
+    }
+  }
+}
+
+async function fileBlock(path: string, accepts: PromptAccepts, unsaved: string | undefined): Promise<Content> {
+  const info = await stat(path).catch(() => undefined);
+  if (!info && unsaved === undefined) throw new Error(`${path} no longer exists. Remove it from the prompt.`);
+  const link = linkTo(path);
+  const media = mediaKind(link.mimeType ?? "");
+  if (!accepts[media ?? "embeddedContext"]) return link;
+  if (info && (!info.isFile() || info.size > MAX_ATTACHMENT_BYTES)) return link;
+
+  const bytes = unsaved === undefined ? await readFile(path) : Buffer.from(unsaved);
+  const block = blockOfBytes(link.uri, link.mimeType, bytes);
+  return bytes.length > limitOf(sizeClass(block)) ? link : block;
+}
+
+/** Text stays verbatim; anything else is base64. */
+export function blockOfBytes(uri: string, mimeType: string | undefined, bytes: Buffer): Content {
+  const type = mimeType || "application/octet-stream";
+  const media = mediaKind(type);
+  if (media === "image") return { type: media, mimeType: type, data: bytes.toString("base64"), uri };
+  if (media === "audio") return { type: media, mimeType: type, data: bytes.toString("base64") };
+  const isText = type !== "application/pdf" && isUtf8(bytes) && !bytes.includes(0);
+  if (isText) return { type: "resource", uri, text: new TextDecoder().decode(bytes) };
+  return { type: "resource", uri, mimeType: type, data: bytes.toString("base64") };
+}
+
+export function sizeClass(block: Content): Parameters<typeof limitOf>[0] {
+  if (block.type === "image" || block.type === "audio") return block.type;
+  return block.type === "resource" && block.text === undefined ? "binary" : "text";
+}
+
+function linkTo(path: string): LinkContent {
+  const mimeType = MIME_TYPES[extname(path).toLowerCase()];
+  return { type: "link", uri: pathToFileURL(path).href, name: basename(path), mimeType };
+}
+
+/** Fenced with more backticks than the text has in a row, so that it cannot end its own block. */
+function quote(label: string, text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `\n\n${label}:\n${fence}\n${text}\n${fence}\n`;
+}

@@ -1,0 +1,148 @@
+import { basename, join } from "node:path";
+import type { AgentAccepts, McpServer } from "../../core/agent.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { Masker } from "../../core/masker.ts";
+import { type McpConfig, type McpInput, readMcpConfig } from "../../core/mcp/config.ts";
+import type { Consent } from "../agents/consent.ts";
+import { readJsoncFile } from "../agents/jsonc-file.ts";
+import type { VariableScope } from "../agents/variables.ts";
+import { resolveServer } from "./resolve-server.ts";
+
+const WORKSPACE_FILES = [".mcp.json", ".vscode/mcp.json"];
+
+export interface McpEnvironment {
+  /** The user's and the workspace's values of `acpHost.mcpServers`, and whether the workspace's files are read. */
+  settings(): { user: unknown; workspace: unknown; readFiles: boolean };
+  /** The answer to `${input:ID}`. `origin` tells apart files that use the same id. */
+  input(input: McpInput, origin: string): Promise<string | undefined>;
+  secret(name: string): Promise<string | undefined>;
+  consent: Consent;
+  masker: Masker;
+}
+
+export interface McpSelection {
+  servers: McpServer[];
+  /** One line for each server or file that was left out, with the reason. */
+  leftOut: string[];
+}
+
+interface Source extends McpConfig {
+  /** A file's path, or the name of a setting. */
+  origin: string;
+  folder: string;
+  fromWorkspace: boolean;
+}
+
+/** Gathers the MCP servers that a session's agent is given. */
+export class McpServers {
+  /** What the person has turned down in this window, so that each new session does not ask again. */
+  readonly #refused = new Set<string>();
+
+  constructor(private readonly environment: McpEnvironment) {}
+
+  /** `folders` begins with the session's own. Of two servers with one name, the one nearer to that folder wins. */
+  async select(
+    folders: readonly [string, ...string[]],
+    accepts: Pick<AgentAccepts, "mcpHttp" | "mcpSse">,
+  ): Promise<McpSelection> {
+    const leftOut: string[] = [];
+    const chosen = new Map<string, { entry: Source["servers"][number]; source: Source }>();
+    for (const source of await this.#sources(folders, leftOut)) {
+      leftOut.push(...source.problems.map((problem) => `${problem} (${source.origin})`));
+      if (source.servers.length === 0) continue;
+      if (source.fromWorkspace && !(await this.#allowed(source))) {
+        leftOut.push(`${namesOf(source)}: You did not allow the servers of ${source.origin}.`);
+        continue;
+      }
+      for (const entry of source.servers) chosen.set(entry.name, { entry, source });
+    }
+
+    const servers: McpServer[] = [];
+    for (const { entry, source } of chosen.values()) {
+      try {
+        if (!{ stdio: true, http: accepts.mcpHttp, sse: accepts.mcpSse }[entry.type]) {
+          throw new Error(`This agent does not take ${entry.type.toUpperCase()} servers.`);
+        }
+        const server = await resolveServer(entry, this.#scope(source, folders), folders[0]);
+        this.environment.masker.rememberValues(server.type === "stdio" ? server.env : server.headers);
+        servers.push(server);
+      } catch (error) {
+        leftOut.push(`${entry.name}: ${messageOf(error)}`);
+      }
+    }
+    return { servers, leftOut };
+  }
+
+  forgetRefusals(): void {
+    this.#refused.clear();
+  }
+
+  async #sources(folders: readonly [string, ...string[]], leftOut: string[]): Promise<Source[]> {
+    const { user = {}, workspace = {}, readFiles } = this.environment.settings();
+    const [folder] = folders;
+    const sources: Source[] = [
+      { ...readMcpConfig({ servers: user }), origin: "the user settings", folder, fromWorkspace: false },
+      { ...readMcpConfig({ servers: workspace }), origin: "the workspace settings", folder, fromWorkspace: true },
+    ];
+    for (const folder of readFiles ? folders.toReversed() : []) {
+      for (const origin of WORKSPACE_FILES.map((name) => join(folder, name))) {
+        try {
+          sources.push({ ...readMcpConfig((await readJsoncFile(origin)) ?? {}), origin, folder, fromWorkspace: true });
+        } catch (error) {
+          leftOut.push(messageOf(error));
+        }
+      }
+    }
+    return sources;
+  }
+
+  async #allowed(source: Source): Promise<boolean> {
+    const detail = source.servers
+      .map(({ name, ...entry }) => `${JSON.stringify(name)}: ${showEntry(entry)}`)
+      .join("\n");
+    const refusal = `${source.origin}\n${detail}`;
+    if (this.#refused.has(refusal)) return false;
+    const question = `Let agents start the MCP servers of ${source.origin}?`;
+    const allowed = await this.environment.consent.request({ key: `mcp:${source.origin}`, question, detail });
+    if (!allowed) this.#refused.add(refusal);
+    return allowed;
+  }
+
+  #scope(source: Source, folders: readonly string[]): VariableScope {
+    const { environment } = this;
+    return {
+      folder: source.folder,
+      lookups: {
+        secret: (name) => environment.secret(name),
+        workspaceFolder: (name) => folders.find((folder) => basename(folder) === name),
+        input: async (id) => {
+          // A setting has nowhere to declare its inputs.
+          const input = source.inputs.find((each) => each.id === id) ?? undeclaredInput(id);
+          const value = await environment.input(input, source.origin);
+          if (value !== undefined && input.password) environment.masker.remember(value);
+          return value;
+        },
+      },
+      ...(basename(source.origin) === ".mcp.json" && { other: portableVariable }),
+    };
+  }
+}
+
+const namesOf = (source: Source): string => source.servers.map(({ name }) => name).join(", ");
+
+const undeclaredInput = (id: string): McpInput => ({ id, type: "promptString", password: true, options: [] });
+
+/** As JSON, so that a line break or a quote in a value cannot pass for the end of it. Empty fields are left out. */
+function showEntry(entry: object): string {
+  const isEmpty = (value: unknown): boolean => typeof value === "object" && Object.keys(value ?? {}).length === 0;
+  return JSON.stringify(Object.fromEntries(Object.entries(entry).filter(([, value]) => !isEmpty(value))));
+}
+
+/** `${NAME}` and `${NAME:-default}`, as `.mcp.json` spells the environment. */
+function portableVariable(variable: string): string | undefined {
+  const [, name, fallback] = /^(\w+)(?::-(.*))?$/.exec(variable) ?? [];
+  if (name === undefined) return undefined;
+  const value = process.env[name] || (fallback ?? process.env[name]);
+  if (value === undefined) throw new Error(`The environment variable ${name} is not set.`);
+  return value;
+}

@@ -1,0 +1,56 @@
+import type { ComponentChildren } from "preact";
+import { send, slice } from "../store.ts";
+import { IconButton } from "../ui/Button.tsx";
+import { Icon } from "../ui/Icon.tsx";
+import { refocus } from "./draft.ts";
+
+/** What goes with the prompt, and the offer to add the active file. */
+export function Chips(): ComponentChildren {
+  const chips = slice("chips").value ?? [];
+  const active = slice("activeFile").value;
+  const offer = chips.some((chip) => chip.detail === active?.detail) ? undefined : active;
+  if (chips.length === 0 && !offer) return null;
+  return (
+    <ul class="chips" aria-label="Attachments">
+      {chips.map(({ id, label, icon, detail, thumbnail, refusal }) => (
+        <li key={id} class={refusal ? "chip refused" : "chip"}>
+          <button
+            type="button"
+            class="control"
+            title={detail}
+            aria-label={`Open ${label}`}
+            onClick={() => send({ type: "openAttachment", id })}
+          >
+            {thumbnail && !refusal ? <img src={thumbnail} alt="" /> : <Icon name={refusal ? "warning" : icon} />}
+            <span class="ellipsis">{label}</span>
+          </button>
+          <IconButton
+            icon="close"
+            label={`Remove ${label}`}
+            onClick={() => {
+              send({ type: "removeAttachment", id });
+              refocus();
+            }}
+          />
+        </li>
+      ))}
+      {offer && (
+        <li class="chip offered">
+          <button
+            type="button"
+            class="control"
+            aria-label={`Add ${offer.label}`}
+            title={`Add ${offer.detail} to the prompt`}
+            onClick={() => {
+              send({ type: "attachActiveFile" });
+              refocus();
+            }}
+          >
+            <Icon name="add" />
+            <span class="ellipsis">{offer.label}</span>
+          </button>
+        </li>
+      )}
+    </ul>
+  );
+}

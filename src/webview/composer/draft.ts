@@ -1,0 +1,70 @@
+import { effect, signal } from "@preact/signals";
+import { send, slice } from "../store.ts";
+import { announce } from "../ui/Announcer.tsx";
+
+/** What the text box holds. The host hears of every change at once, since the page can be destroyed at any moment. */
+export const text = signal("");
+/** A problem that the page found by itself. */
+export const localNote = signal<string>();
+export const restoreFiles = signal(false);
+/** How many pasted or dropped files are still being read or scaled. */
+export const filesInProgress = signal(0);
+/** Goes up by one each time a part of the composer hands the keyboard back to the text box. */
+export const refocusRequests = signal(0);
+
+let shown: { id: string; original: string } | undefined;
+let deferredSubmit: (() => void) | undefined;
+
+effect(() => {
+  const draft = slice("draft").value;
+  if (!draft || draft.id === shown?.id) return;
+  // Keys can be pressed before the host's first patch arrives.
+  const typedAhead = shown ? "" : text.peek();
+  shown = { id: draft.id, original: draft.text };
+  deferredSubmit = undefined;
+  restoreFiles.value = false;
+  text.value = draft.text;
+  if (typedAhead) setText(draft.text + typedAhead);
+});
+
+effect(() => {
+  if (filesInProgress.value > 0) return;
+  const run = deferredSubmit;
+  deferredSubmit = undefined;
+  // A file that could not be attached has left a note, and the prompt must not go without it unnoticed.
+  if (run && !localNote.peek()) queueMicrotask(run);
+});
+
+export function setText(value: string): void {
+  text.value = value;
+  if (shown) send({ type: "draft", id: shown.id, text: value });
+}
+
+export function isUnchanged(): boolean {
+  return text.value === shown?.original;
+}
+
+export function isEmpty(): boolean {
+  return text.value.trim() === "" && !slice("chips").value?.length && filesInProgress.value === 0;
+}
+
+export function submit(now: boolean): void {
+  if (!shown || isEmpty()) return;
+  localNote.value = undefined;
+  if (filesInProgress.value > 0) {
+    deferredSubmit = () => submit(now);
+    return;
+  }
+  const refused = slice("chips").value?.find((chip) => chip.refusal);
+  if (refused) {
+    announce(`Not sent. ${refused.label}: ${refused.refusal}`);
+    return;
+  }
+  send({ type: "submit", id: shown.id, text: text.value, now, restoreFiles: restoreFiles.value });
+  // The host may take a while to close an edit, and may keep it open.
+  if (!slice("draft").value?.editing) text.value = "";
+}
+
+export function refocus(): void {
+  refocusRequests.value++;
+}
