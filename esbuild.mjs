@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { licenceNotices } from "./scripts/licences.mjs";
+import { run } from "./scripts/run.mjs";
 
 const development = process.argv.includes("--dev");
 
@@ -14,7 +15,8 @@ const node = {
   target: "node20",
   outdir: "dist",
   mainFields: ["module", "main"],
-  // Bundled CommonJS packages still call require() for Node's own modules.
+  // Bundled CommonJS packages still use these, and call require() for Node's own modules.
+  define: { __filename: "import.meta.filename", __dirname: "import.meta.dirname" },
   banner: {
     js: 'import{createRequire as __require_from}from"node:module";const require=__require_from(import.meta.url);',
   },
@@ -35,7 +37,12 @@ const bundles = [
     ...shared,
     target: "chrome130",
     outdir: "dist/webview",
-    entryPoints: { main: "src/webview/main.tsx", chat: "media/chat.css" },
+    entryPoints: {
+      main: "src/webview/main.tsx",
+      chat: "media/chat.css",
+      traffic: "src/webview/traffic/main.tsx",
+      "traffic-page": "media/traffic.css",
+    },
     loader: { ".ttf": "file" },
     // virtua is written for React.
     alias: { react: "preact/compat", "react-dom": "preact/compat" },
@@ -50,3 +57,5 @@ for (const bundle of bundles) {
   inputs.push(...Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs)));
 }
 await writeFile("dist/THIRD-PARTY-NOTICES.txt", await licenceNotices(inputs));
+if (existsSync("src/server/tsconfig.declarations.json"))
+  await run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "src/server/tsconfig.declarations.json"]);

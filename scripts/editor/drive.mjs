@@ -12,6 +12,7 @@ const viewport = { width: 1400, height: 900 };
 /** Makes code-server and the desktop behave alike, and keeps an idle window from using the processor. */
 const drivenSettings = {
   ...quietSettings,
+  "acpHost.registry.url": "",
   "editor.cursorBlinking": "solid",
   "editor.minimap.enabled": false,
   "files.autoSave": "off",

@@ -1,8 +1,8 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
-import spawn from "cross-spawn";
+import crossSpawn from "cross-spawn";
 import {
   checkCommand,
   type Environment,
@@ -79,7 +79,9 @@ export async function startProcess(options: ProcessOptions): Promise<RunningProc
   try {
     // The clock that Windows stamps a process with can lag by one tick.
     const startedAt = Date.now() - 16;
-    const child = spawn(command, args, { cwd, env, shell, detached: !windows, windowsHide: true });
+    const settings = { cwd, env, shell, detached: !windows, windowsHide: true };
+    // On Windows, cross-spawn takes a shell's exit code 1 for a missing command.
+    const child = shell ? spawn(command, args, settings) : crossSpawn(command, args, settings);
     if (child.pid === undefined) throw (await once(child, "error"))[0];
     return supervise(child as ChildProcessWithoutNullStreams, { pid: child.pid, startedAt }, marker);
   } catch (error) {
@@ -94,7 +96,6 @@ function supervise(child: ChildProcessWithoutNullStreams, root: Root, marker: st
   child.stdin.on("error", () => {});
 
   const exited = new Promise<ProcessExit>((resolve) => {
-    child.on("error", () => resolve({ code: 1, signal: null }));
     child.on("close", (code, signal) => resolve({ code, signal }));
     child.on("exit", (code, signal) => {
       root.exitedAt = Date.now();
