@@ -73,6 +73,12 @@ export class AgentCatalog {
     return this.list().find((agent) => agent.entry)?.id ?? REFERENCE_AGENT;
   }
 
+  /** The name under which an agent's sign-in keys are kept. A workspace cannot get them by reusing an id. */
+  keyHolder(id: string): string {
+    const agent = this.find(id);
+    return agent?.source === "workspace" ? JSON.stringify([id, agent.entry]) : id;
+  }
+
   /** What to start for a session in `folder`. May ask the person. Throws `RemediableError`. */
   async resolve(id: string, folder: string): Promise<AgentLaunch> {
     const { secrets, masker } = this.sources;
@@ -85,7 +91,7 @@ export class AgentCatalog {
       const env = {
         ...program.env,
         ...(await expandValues(entry.env ?? {}, scope)),
-        ...(await secrets.signInKeys(id)),
+        ...(await secrets.signInKeys(this.keyHolder(id))),
       };
       for (const [variable, value] of Object.entries({ ...process.env, ...env })) {
         if (value && /(key|token|secret|password)$/i.test(variable)) masker.remember(value);

@@ -40,19 +40,19 @@ export class Secrets {
   }
 
   /** The environment variables that the person gave when signing in to an agent. */
-  async signInKeys(agentId: string): Promise<Record<string, string>> {
-    const keys: Record<string, string> = JSON.parse((await this.store.get(signInKey(agentId))) ?? "{}");
+  async signInKeys(holder: string): Promise<Record<string, string>> {
+    const keys: Record<string, string> = JSON.parse((await this.store.get(signInKey(holder))) ?? "{}");
     this.masker.rememberValues(keys);
     return keys;
   }
 
-  async setSignInKeys(agentId: string, keys: Readonly<Record<string, string>>): Promise<void> {
+  async setSignInKeys(holder: string, keys: Readonly<Record<string, string>>): Promise<void> {
     this.masker.rememberValues(keys);
-    await this.store.store(signInKey(agentId), JSON.stringify(keys));
+    await this.store.store(signInKey(holder), JSON.stringify(keys));
   }
 
-  async deleteSignInKeys(agentId: string): Promise<void> {
-    await this.store.delete(signInKey(agentId));
+  async deleteSignInKeys(holder: string): Promise<void> {
+    await this.store.delete(signInKey(holder));
   }
 
   #remember(name: string, value: string): void {
@@ -63,4 +63,4 @@ export class Secrets {
 }
 
 const namedKey = (name: string): string => `secret.v1.${name}`;
-const signInKey = (agentId: string): string => `signIn.v1.${agentId}`;
+const signInKey = (holder: string): string => `signIn.v1.${holder}`;

@@ -1,0 +1,121 @@
+import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
+import { basename, join, relative } from "node:path";
+import lockfile from "proper-lockfile";
+import writeFileAtomic from "write-file-atomic";
+import * as z from "zod/mini";
+import type { Program } from "../catalog.ts";
+import { isObject } from "../entry.ts";
+import { readJsoncFile } from "../jsonc-file.ts";
+import { SAFE_NAME } from "../registry.ts";
+import { installBinary } from "./binary.ts";
+import { installNpmPackage, installUvPackage } from "./packages.ts";
+import type { InstallPlan, InstallProgress } from "./plan.ts";
+
+const RECORD = "installed.json";
+const FORMAT = 1;
+
+const versionSchema = z.object({
+  version: z.string(),
+  /** This version's folder, beside the record. */
+  folder: z.string(),
+  /** Relative to `folder`. */
+  command: z.string(),
+  args: z.array(z.string()),
+  env: z.record(z.string(), z.string()),
+});
+const recordSchema = z.object({ current: versionSchema, previous: z.optional(versionSchema) });
+
+export type Installed = z.infer<typeof recordSchema>;
+
+/**
+ * The agents installed from the registry. Each version has a folder of its own, and one small record says which is in
+ * use. The record is replaced last, so an install that fails or is killed changes nothing.
+ */
+export class Installs {
+  constructor(private readonly root: string) {}
+
+  folderOf(id: string): string {
+    if (!SAFE_NAME.test(id)) throw new Error(`"${id}" is not a registry id.`);
+    return join(this.root, id);
+  }
+
+  /** A damaged record counts as no install, so that installing again repairs it. */
+  async find(id: string): Promise<Installed | undefined> {
+    const record = await readJsoncFile(join(this.folderOf(id), RECORD)).catch(() => undefined);
+    if (isObject(record) && Number(record.format) > FORMAT) {
+      throw new Error(`"${id}" was installed by a newer ACP Host. Update the extension to use it.`);
+    }
+    return recordSchema.safeParse(record).data;
+  }
+
+  async program(id: string): Promise<Program | undefined> {
+    const current = (await this.find(id))?.current;
+    return (
+      current && {
+        command: join(this.folderOf(id), current.folder, current.command),
+        args: current.args,
+        env: current.env,
+      }
+    );
+  }
+
+  /** The version that was in use stays, for `rollBack`. */
+  install(plan: InstallPlan, progress: InstallProgress): Promise<void> {
+    const { id, version } = plan.agent;
+    return this.#change(id, async (before) => {
+      const folder = await mkdtemp(join(this.folderOf(id), `${version}-`));
+      const program = await installInto(plan, folder, progress);
+      progress.signal.throwIfAborted();
+      const { args, env } = plan;
+      const current = { version, folder: basename(folder), command: relative(folder, program), args, env };
+      return { current, previous: before?.current.version === version ? before.previous : before?.current };
+    });
+  }
+
+  /** Swaps the two versions, so doing it again goes forward again. */
+  rollBack(id: string): Promise<void> {
+    return this.#change(id, async (before) => {
+      if (!before?.previous) throw new Error(`No other version of "${id}" is installed.`);
+      return { current: before.previous, previous: before.current };
+    });
+  }
+
+  remove(id: string): Promise<void> {
+    return this.#change(id, async () => undefined);
+  }
+
+  async #change(id: string, change: (before: Installed | undefined) => Promise<Installed | undefined>): Promise<void> {
+    const folder = this.folderOf(id);
+    await mkdir(folder, { recursive: true });
+    // A lock goes stale while the computer sleeps. That must not end the extension host, as the default would.
+    const unlock = await lockfile.lock(folder, { onCompromised: () => {} }).catch((error: NodeJS.ErrnoException) => {
+      throw error.code === "ELOCKED" ? new Error(`"${id}" is being installed already. Wait for that to end.`) : error;
+    });
+    try {
+      let record = await this.find(id);
+      try {
+        const next = await change(record);
+        if (next) await writeFileAtomic(join(folder, RECORD), JSON.stringify({ format: FORMAT, ...next }, null, 2));
+        else await rm(join(folder, RECORD), { force: true });
+        record = next;
+      } finally {
+        await prune(folder, record);
+      }
+    } finally {
+      await unlock().catch(() => {});
+    }
+  }
+}
+
+function installInto(plan: InstallPlan, folder: string, progress: InstallProgress): Promise<string> {
+  if (plan.kind === "binary") return installBinary(plan.binary, folder, progress);
+  return (plan.kind === "npx" ? installNpmPackage : installUvPackage)(plan, folder, progress);
+}
+
+/** Deletes what the record does not name. Windows keeps a program that is running; the next change tries again. */
+async function prune(folder: string, record: Installed | undefined): Promise<void> {
+  const kept = [RECORD, record?.current.folder, record?.previous?.folder];
+  for (const name of await readdir(folder)) {
+    if (!kept.includes(name)) await rm(join(folder, name), { recursive: true, force: true }).catch(() => {});
+  }
+}

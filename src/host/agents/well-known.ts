@@ -1,0 +1,71 @@
+import type { RegistryAgent } from "./registry.ts";
+
+export interface WellKnownAgent {
+  /** Its id in the registry. */
+  id: string;
+  name: string;
+  description: string;
+  /** How to start a copy that is on PATH. */
+  command: string;
+  args: string[];
+  /** The npm package, at the version that `npm run test:agents` runs. */
+  package: string;
+  version: string;
+}
+
+export const WELL_KNOWN: readonly WellKnownAgent[] = [
+  {
+    id: "claude-acp",
+    name: "Claude Agent",
+    description: "Anthropic's Claude, by subscription or API key",
+    command: "claude-agent-acp",
+    args: [],
+    package: "@agentclientprotocol/claude-agent-acp",
+    version: "0.101.0",
+  },
+  {
+    id: "codex-acp",
+    name: "Codex",
+    description: "OpenAI's Codex, by ChatGPT account or API key",
+    command: "codex-acp",
+    args: [],
+    package: "@agentclientprotocol/codex-acp",
+    version: "2.13.0",
+  },
+  {
+    id: "gemini",
+    name: "Gemini CLI",
+    description: "Google's Gemini, by Google account or API key",
+    command: "gemini",
+    args: ["--acp"],
+    package: "@google/gemini-cli",
+    version: "0.72.0",
+  },
+  {
+    id: "opencode",
+    name: "OpenCode",
+    description: "An open-source agent for many model providers",
+    command: "opencode",
+    args: ["acp"],
+    package: "opencode-ai",
+    version: "1.19.5",
+  },
+  {
+    id: "qwen-code",
+    name: "Qwen Code",
+    description: "Alibaba's agent, for Qwen and OpenAI-compatible models",
+    command: "qwen",
+    args: ["--acp"],
+    package: "@qwen-code/qwen-code",
+    version: "0.24.4",
+  },
+];
+
+/** Stands in for a registry that cannot be reached and was never cached. */
+export const BUILT_IN_REGISTRY: RegistryAgent[] = WELL_KNOWN.map(({ id, name, description, version, ...agent }) => ({
+  id,
+  name,
+  description,
+  version,
+  distribution: { npx: { package: `${agent.package}@${version}`, args: agent.args } },
+}));

@@ -1,0 +1,26 @@
+import { vi } from "vitest";
+import { Masker } from "../../src/core/masker.ts";
+import { AgentCatalog } from "../../src/host/agents/catalog.ts";
+import { Consent } from "../../src/host/agents/consent.ts";
+import { Secrets } from "../../src/host/agents/secrets.ts";
+
+/** A real catalog on settings and storage that live in memory. The person declines every question unless told to. */
+export function memoryCatalog(settings = {}) {
+  const stored = new Map();
+  const set = async (key, value) => void stored.set(key, value);
+  const storage = { get: (key) => stored.get(key), update: set, store: set, delete: (key) => stored.delete(key) };
+  const askSecret = vi.fn(async () => undefined);
+  const askConsent = vi.fn(async () => false);
+  const masker = new Masker();
+  const secrets = new Secrets(storage, masker, askSecret);
+  const catalog = new AgentCatalog({
+    settings: () => settings,
+    isTrusted: () => settings.trusted ?? true,
+    installed: async () => undefined,
+    reference: { script: "server.js", store: "store" },
+    consent: new Consent(storage, askConsent),
+    secrets,
+    masker,
+  });
+  return { catalog, secrets, masker, settings, stored, askSecret, askConsent };
+}

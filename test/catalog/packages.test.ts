@@ -1,0 +1,86 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { Installs } from "../../src/host/agents/install/installs.ts";
+import { planInstall } from "../../src/host/agents/install/plan.ts";
+import { startProcess } from "../../src/platform/process.ts";
+import { type Loopback, publish, serve } from "./loopback-registry.ts";
+import { scratch } from "./scratch.ts";
+
+let server: Loopback;
+let root: string;
+let installs: Installs;
+beforeEach(async () => {
+  server = await serve();
+  root = scratch();
+  installs = new Installs(join(root, "agents"));
+  vi.stubEnv("npm_config_registry", server.url);
+  vi.stubEnv("NPM_CONFIG_REGISTRY", server.url);
+  vi.stubEnv("npm_config_noproxy", "127.0.0.1");
+  vi.stubEnv("npm_config_cache", join(root, "cache"));
+});
+afterEach(() => {
+  server.close();
+  vi.unstubAllEnvs();
+});
+
+function install(kind, name, signal = new AbortController().signal) {
+  const agent = {
+    id: "a",
+    name: "Sample",
+    version: "1.0.0",
+    distribution: { [kind]: { package: name, args: ["a b"] } },
+  };
+  return installs.install(planInstall(agent), { signal, report() {} });
+}
+const run = async () => text((await startProcess(await installs.program("a"))).stdout);
+
+test("an npm package is installed by the real npm, and then starts with no network", async () => {
+  const manifest = { name: "@sample/agent", version: "1.0.0", bin: { helper: "no.js", agent: "cli.js" } };
+  publish(server, manifest, { "no.js": "", "cli.js": "#!/usr/bin/env node\nconsole.log(process.argv[2])" });
+  await install("npx", "@sample/agent");
+  await expect(install("npx", "@sample/missing")).rejects.toThrow(/exit code 1[\s\S]*404/);
+  server.close();
+  expect(await run()).toBe("a b\n");
+});
+
+test("an agent that needs a newer Node says so before anything is downloaded", async () => {
+  publish(server, { name: "future", version: "1.0.0", bin: "cli.js", engines: { node: ">=999" } }, { "cli.js": "" });
+  await expect(install("npx", "future")).rejects.toThrow(/Sample needs Node.js >=999, and the one on PATH is v\d+/);
+  expect(server.requests).toEqual(["/future"]);
+});
+
+test("cancelling ends an npm that is waiting for its registry", async () => {
+  server.put("/slow", () => {});
+  const cancel = new AbortController();
+  const installing = install("npx", "slow", cancel.signal);
+  await expect.poll(() => server.requests).toContain("/slow");
+  cancel.abort();
+  await expect(installing).rejects.toThrow(/"npm view" failed/);
+  expect(readdirSync(installs.folderOf("a"))).toEqual([]);
+});
+
+test("a missing npm or uv is named", async () => {
+  vi.stubEnv("PATH", root);
+  await expect(install("npx", "a")).rejects.toThrow(/needs Node.js with npm, and "node" is not on PATH/);
+  await expect(install("uvx", "a")).rejects.toThrow(/needs uv.*"uv" is not on PATH/);
+});
+
+test("uv is told to install the pinned package into the agent's own folder", async () => {
+  const uv = `const fs = require("node:fs"), { UV_TOOL_DIR, UV_TOOL_BIN_DIR: bin } = process.env;
+    fs.mkdirSync(bin);
+    fs.writeFileSync(bin + "/another", "");
+    fs.writeFileSync(bin + "/py-agent", JSON.stringify([...process.argv.slice(2), UV_TOOL_DIR]));`;
+  writeFileSync(join(root, "uv"), `#!/usr/bin/env node\n${uv}`, { mode: 0o755 });
+  writeFileSync(join(root, "uv.cmd"), '@node "%~dp0uv" %*');
+  vi.stubEnv("PATH", root + delimiter + process.env.PATH);
+  await install("uvx", "py-agent");
+  const { command } = await installs.program("a");
+  expect(JSON.parse(readFileSync(command, "utf8"))).toEqual([
+    "tool",
+    "install",
+    "py-agent==1.0.0",
+    join(command, "../../tools"),
+  ]);
+});

@@ -1,0 +1,65 @@
+import { afterEach, beforeEach, expect, test } from "vitest";
+import { isNewer, listOffers } from "../../src/host/agents/offers.ts";
+import { Registry } from "../../src/host/agents/registry.ts";
+import { BUILT_IN_REGISTRY } from "../../src/host/agents/well-known.ts";
+import { type Loopback, serve } from "./loopback-registry.ts";
+import { scratch } from "./scratch.ts";
+
+const agent = (id, version = "1.0.0") => ({ id, name: id, version, distribution: { npx: { package: id } } });
+const never = new AbortController().signal;
+
+let server: Loopback;
+beforeEach(async () => {
+  server = await serve();
+});
+afterEach(() => server.close());
+
+test("the registry is fetched only when asked, and its copy serves when it is gone", async () => {
+  const agents = [{ ...agent("a"), future: true }, agent("../b"), { id: "c" }, null];
+  const url = server.put("/registry.json", `\ufeff${JSON.stringify({ version: "1.0.0", agents })}`);
+  const folder = scratch();
+  expect(await new Registry(folder, () => url).cached()).toEqual({ agents: BUILT_IN_REGISTRY });
+  expect(server.requests).toEqual([]);
+
+  expect((await new Registry(folder, () => url).refresh(never)).agents).toEqual([agent("a")]);
+  server.put("/registry.json", (response) => response.destroy());
+  const offline = await new Registry(folder, () => url).refresh(never);
+  expect(offline).toMatchObject({ agents: [agent("a")], problem: expect.stringContaining(`Cannot download ${url}`) });
+  expect(await new Registry(folder, () => `${url}?another`).cached()).toEqual({ agents: BUILT_IN_REGISTRY });
+});
+
+test.each([
+  ["a sign-in page", "<html>", /is not an ACP registry/],
+  ["other JSON", "{}", /is not an ACP registry/],
+  ["a flood", " ".repeat(9 * 2 ** 20), /over the limit of 8 MiB/],
+])("%s in place of the registry gives the reason and the built-in list", async (_, body, reason) => {
+  const listing = await new Registry(scratch(), () => server.put("/r", body)).refresh(never);
+  expect(listing).toEqual({ agents: BUILT_IN_REGISTRY, problem: expect.stringMatching(reason) });
+});
+
+test("an empty address turns the registry off", async () => {
+  expect(await new Registry(scratch(), () => "").refresh(never)).toEqual({ agents: BUILT_IN_REGISTRY });
+});
+
+test("offers put the well-known agents first, and plan an install only where one is needed", () => {
+  const elsewhere = { ...agent("mac-only"), distribution: { binary: { "plan9-mips": { archive: "a", cmd: "a" } } } };
+  const registry = [agent("b", "1.10.0"), agent("a"), agent("gemini"), elsewhere];
+  const installed = new Map([
+    ["a", { current: { version: "1.0.0" } }],
+    ["b", { current: { version: "1.9.0" } }],
+  ]);
+  const zed = { id: "a", source: "Zed", entry: { registry: "a" } };
+  const offers = listOffers([zed], registry, installed, [{ id: "my-b", source: "user", entry: { registry: "b" } }]);
+  expect(offers.map(({ source, id, plan, addedAs }) => [source, id, plan?.spec, addedAs])).toEqual([
+    ["Zed", "a", undefined, undefined],
+    ["Registry", "gemini", "gemini@1.0.0", undefined],
+    ["Registry", "a", undefined, undefined],
+    ["Registry", "b", "b@1.10.0", "my-b"],
+  ]);
+});
+
+test.each([
+  ["1.0.0", "1.0.0-preview.2", true],
+  ["2026.02.13", "2026.01.28", true],
+  ["0.9.0", "0.10.0", false],
+])("%s is newer than %s: %s", (a, b, expected) => expect(isNewer(a, b)).toBe(expected));
