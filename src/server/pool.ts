@@ -15,6 +15,12 @@ export interface Opening {
   initialHistory?: HistoryEvent[];
 }
 
+interface Limits {
+  maxSessions: number;
+  idleTimeoutMs: number;
+  mcpTimeoutMs: number;
+}
+
 interface Active {
   session: Session;
   opening: Opening;
@@ -25,7 +31,7 @@ interface Active {
 /** Owns the active sessions: their number, their processes, their one turn each, and their idle time. */
 export class SessionPool {
   readonly #shared: Shared;
-  readonly #limits: { maxSessions: number; idleTimeoutMs: number };
+  readonly #limits: Limits;
   /** Sessions that are active, starting or stopping. */
   readonly #places = new Set<string>();
   readonly #active = new Map<string, Active>();
@@ -36,7 +42,7 @@ export class SessionPool {
   readonly #lifecycle = new KeyedQueue();
   readonly #closing = new AbortController();
 
-  constructor(shared: Shared, limits: { maxSessions: number; idleTimeoutMs: number }) {
+  constructor(shared: Shared, limits: Limits) {
     this.#shared = shared;
     this.#limits = limits;
   }
@@ -109,7 +115,7 @@ export class SessionPool {
 
   async #start({ initialHistory, ...opening }: Opening, signal: AbortSignal): Promise<Session> {
     const { store } = this.#shared;
-    const { maxSessions, idleTimeoutMs } = this.#limits;
+    const { maxSessions, idleTimeoutMs, mcpTimeoutMs } = this.#limits;
     const { id, cwd, additionalDirectories } = opening.record;
     const stopped = AbortSignal.any([signal, this.#closing.signal]);
     stopped.throwIfAborted();
@@ -119,7 +125,7 @@ export class SessionPool {
     this.#places.add(id);
     let mcp: McpServers | undefined;
     try {
-      mcp = await startMcpServers(opening.mcpServers, cwd, stopped);
+      mcp = await startMcpServers(opening.mcpServers, { cwd, signal: stopped, timeoutMs: mcpTimeoutMs });
       if (initialHistory) await store.create(opening.record, initialHistory);
       const stored = await store.get(id);
       if (!stored) throw unknownSession(id);

@@ -9,7 +9,8 @@ import { claimStdio } from "./stdio.ts";
 import { memoryStore } from "./stores/memory.ts";
 import type { SessionStore } from "./stores/store.ts";
 
-const MAX_TIMER_MS = 2 ** 31 - 1;
+/** Node fires a timer at once if its delay is too large, as `Infinity` is. */
+const asDelay = (ms: number): number => Math.min(Math.ceil(ms), 2 ** 31 - 1);
 
 export interface ServeOptions {
   agent: Agent;
@@ -24,6 +25,8 @@ export interface ServeOptions {
   maxSessions?: number;
   /** A session that is not used for this long is closed. 30 minutes by default. */
   idleTimeoutMs?: number;
+  /** How long an MCP server has for its handshake. 15 seconds by default. */
+  mcpTimeoutMs?: number;
   controls?: Controls;
 }
 
@@ -37,7 +40,7 @@ export interface Server {
 /** Serves an agent on this process's stdin and stdout. Call it once. */
 export function serve(options: ServeOptions): Server {
   const { agent, name, description, version = "0.0.0", store = memoryStore() } = options;
-  const { maxSessions = 16, idleTimeoutMs = 30 * 60_000 } = options;
+  const { maxSessions = 16, idleTimeoutMs = 30 * 60_000, mcpTimeoutMs = 15_000 } = options;
   if (!Number.isInteger(maxSessions) || maxSessions < 1) throw new RangeError("maxSessions must be 1 or more.");
   if (!(idleTimeoutMs > 0)) throw new RangeError("idleTimeoutMs must be above 0.");
 
@@ -50,7 +53,11 @@ export function serve(options: ServeOptions): Server {
       return connection.client;
     },
   };
-  const pool = new SessionPool(shared, { maxSessions, idleTimeoutMs: Math.min(idleTimeoutMs, MAX_TIMER_MS) });
+  const pool = new SessionPool(shared, {
+    maxSessions,
+    idleTimeoutMs: asDelay(idleTimeoutMs),
+    mcpTimeoutMs: asDelay(mcpTimeoutMs),
+  });
   const app = agentApp({ name });
   addMethods(app, shared, pool, { name, title: description, version });
   const connection = app.connect(claimStdio());
@@ -58,7 +65,7 @@ export function serve(options: ServeOptions): Server {
   async function stop(timeoutMs: number): Promise<boolean> {
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<boolean>((resolve) => {
-      timer = setTimeout(resolve, Math.min(timeoutMs, MAX_TIMER_MS), false);
+      timer = setTimeout(resolve, asDelay(timeoutMs), false);
     });
     const inTime = await Promise.race([pool.closeAll().then(() => true), late]);
     clearTimeout(timer);

@@ -13,9 +13,8 @@ import { toPart } from "../content.ts";
 import { messageOf } from "../errors.ts";
 import { VERSION } from "../version.ts";
 import { untilAborted } from "../waiting.ts";
-import type { McpServers } from "./servers.ts";
+import type { McpServers, McpStart } from "./servers.ts";
 
-const HANDSHAKE_MS = 15_000;
 const CALL_MS = 10 * 60_000;
 const EXIT_GRACE_MS = 500;
 const STDERR_KEPT = 2000;
@@ -65,8 +64,9 @@ function toTool(client: Client, server: string, tool: McpTool): Tool {
   };
 }
 
-export async function connectMcpServer(server: McpServerStdio, cwd: string, signal: AbortSignal): Promise<McpServers> {
+export async function connectMcpServer(server: McpServerStdio, start: McpStart): Promise<McpServers> {
   const { name, command, args } = server;
+  const { cwd, signal, timeoutMs } = start;
   const failure = (reason: string): Error => new Error(`The MCP server "${name}" did not start. ${reason}`.trim());
   // Only the basics are inherited, so a model's key never reaches an MCP server.
   const env = { ...getDefaultEnvironment(), ...Object.fromEntries(server.env.map(({ name, value }) => [name, value])) };
@@ -85,15 +85,15 @@ export async function connectMcpServer(server: McpServerStdio, cwd: string, sign
 
   const client = new Client({ name: "acp-host-server", version: VERSION });
   async function handshake(): Promise<McpTool[]> {
-    await client.connect(transportOf(child));
+    await client.connect(transportOf(child), { timeout: CALL_MS });
     return client.getServerCapabilities()?.tools ? (await client.listTools()).tools : [];
   }
-  const timeout = AbortSignal.timeout(HANDSHAKE_MS);
+  const timeout = AbortSignal.timeout(timeoutMs);
   try {
     const tools = await untilAborted(handshake(), AbortSignal.any([signal, timeout]));
     return { tools: tools.map((tool) => toTool(client, name, tool)), stop: () => child.stop(EXIT_GRACE_MS) };
   } catch (error) {
-    const reason = timeout.aborted ? `It did not answer within ${HANDSHAKE_MS / 1000} s.` : (exit ?? messageOf(error));
+    const reason = timeout.aborted ? `It did not answer within ${timeoutMs / 1000} s.` : (exit ?? messageOf(error));
     await child.stop(0);
     throw failure(`${reason}\n${stderr}`);
   }

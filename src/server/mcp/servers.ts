@@ -13,6 +13,13 @@ export interface McpServers {
   stop(): Promise<void>;
 }
 
+export interface McpStart {
+  cwd: string;
+  signal: AbortSignal;
+  /** For the handshake and the list of tools. */
+  timeoutMs: number;
+}
+
 function mistakeIn({ name, command, args, env }: McpServerStdio): string | undefined {
   if (!name.trim() || name.length > MAX_NAME_LENGTH) return `needs a name of 1 to ${MAX_NAME_LENGTH} characters`;
   if (!command.trim()) return "has no command";
@@ -50,13 +57,13 @@ function withModelNames(tools: Tool[]): Tool[] {
 }
 
 /** Starts all of the servers, or none. */
-export async function startMcpServers(list: McpServerStdio[], cwd: string, signal: AbortSignal): Promise<McpServers> {
+export async function startMcpServers(list: McpServerStdio[], start: McpStart): Promise<McpServers> {
   const failed = new AbortController();
-  const giveUp = AbortSignal.any([signal, failed.signal]);
+  const giveUp = AbortSignal.any([start.signal, failed.signal]);
   const started = await Promise.all(
     list.map((server) =>
       import("./client.ts")
-        .then(({ connectMcpServer }) => connectMcpServer(server, cwd, giveUp))
+        .then(({ connectMcpServer }) => connectMcpServer(server, { ...start, signal: giveUp }))
         .catch((error) => failed.abort(error)),
     ),
   );
