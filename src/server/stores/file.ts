@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type FileHandle, mkdir, open, readdir, readFile, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import writeFileAtomic from "write-file-atomic";
 import { isMissing } from "../../platform/real-path.ts";
 import type { HistoryEvent } from "../agent.ts";
@@ -41,8 +42,8 @@ const writerOf = (file: FileHandle): TurnWriter => ({
  * Keeps each session in a folder under `directory`, with a file for each turn. A turn's file has one writer and the
  * record is replaced by a rename, so processes share a store with no lock, and a killed one leaves none behind.
  */
-export function fileStore(directory: string): SessionStore {
-  const root = resolve(directory);
+export function fileStore(directory: string | URL): SessionStore {
+  const root = directory instanceof URL ? fileURLToPath(directory) : resolve(directory);
 
   function folderOf(id: string): string {
     if (!ID.test(id)) throw new Error("A session id in this store is a lower-case UUID.");
