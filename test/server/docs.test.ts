@@ -23,7 +23,7 @@ test("the example runs, and type-checks against the published declarations", asy
 });
 
 test("the page lists the flags that --help does", () => {
-  const flagsIn = (text) => [...new Set(text.match(/(?<=[ `])--[a-z-]+/g))].sort();
+  const flagsIn = (text) => [...new Set(text.match(/(?<=[ `])--[a-z][a-z-]*/g))].sort();
   const table = page.slice(page.indexOf("| Flag"), page.indexOf("A wrong flag"));
   expect(flagsIn(table)).toEqual(flagsIn(execFileSync(process.execPath, [SERVER, "--help"], { encoding: "utf8" })));
 });
