@@ -14,46 +14,49 @@ export type Piece =
 
 /** Cuts an agent's stdout into JSON-RPC frames. It never throws, and holds at most one line. */
 export class Framer {
-  private readonly decoder = new TextDecoder();
-  private line = "";
-  private skipping = false;
+  readonly #decoder = new TextDecoder();
+  readonly #maxLineLength: number;
+  #line = "";
+  #skipping = false;
 
-  constructor(private readonly maxLineLength = MAX_LINE_LENGTH) {}
+  constructor(maxLineLength = MAX_LINE_LENGTH) {
+    this.#maxLineLength = maxLineLength;
+  }
 
   push(bytes: Uint8Array): Piece[] {
-    const chunk = this.decoder.decode(bytes, { stream: true });
+    const chunk = this.#decoder.decode(bytes, { stream: true });
     const pieces: Piece[] = [];
     let start = 0;
     for (let end = chunk.indexOf("\n"); end !== -1; end = chunk.indexOf("\n", start)) {
-      this.extend(chunk.slice(start, end), pieces);
-      this.finishLine(pieces);
+      this.#extend(chunk.slice(start, end), pieces);
+      this.#finishLine(pieces);
       start = end + 1;
     }
-    this.extend(chunk.slice(start), pieces);
+    this.#extend(chunk.slice(start), pieces);
     return pieces;
   }
 
   /** Reads a last line that has no line end. */
   end(): Piece[] {
     const pieces: Piece[] = [];
-    this.finishLine(pieces);
+    this.#finishLine(pieces);
     return pieces;
   }
 
-  private extend(part: string, pieces: Piece[]): void {
-    if (this.skipping) return;
-    this.line += part;
-    if (this.line.length <= this.maxLineLength) return;
-    const reason = `it is longer than ${this.maxLineLength.toLocaleString("en")} characters`;
-    pieces.push({ type: "refused", reason, envelope: envelopeOf(this.line.slice(0, 500)) });
-    this.line = "";
-    this.skipping = true;
+  #extend(part: string, pieces: Piece[]): void {
+    if (this.#skipping) return;
+    this.#line += part;
+    if (this.#line.length <= this.#maxLineLength) return;
+    const reason = `it is longer than ${this.#maxLineLength.toLocaleString("en")} characters`;
+    pieces.push({ type: "refused", reason, envelope: envelopeOf(this.#line.slice(0, 500)) });
+    this.#line = "";
+    this.#skipping = true;
   }
 
-  private finishLine(pieces: Piece[]): void {
-    const line = this.line;
-    this.line = "";
-    this.skipping = false;
+  #finishLine(pieces: Piece[]): void {
+    const line = this.#line;
+    this.#line = "";
+    this.#skipping = false;
     if (line === "") return;
     const whole = parseFrame(line);
     if (whole) pieces.push(whole);

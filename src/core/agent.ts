@@ -27,9 +27,12 @@ export interface AgentConnection {
   setTitle?: ((sessionId: string, title: string) => Promise<void>) | undefined;
   /** Resolves when the turn has ended. The caller records the prompt and the end; neither comes as an event. */
   prompt(sessionId: string, content: Content[]): Promise<TurnEndEntry>;
-  /** Adds to the running turn. */
+  /** Adds to the running turn. Rejects, with nothing sent to the model, if the turn has ended meanwhile. */
   steer?: ((sessionId: string, content: Content[]) => Promise<void>) | undefined;
+  /** Also withdraws the permission requests and questions of the turn. */
   cancel(sessionId: string): void;
+  /** Stops one tool call or subagent that is marked `stoppable`, and lets the turn go on. */
+  stopWork(entry: { type: "tool" | "subagent"; id: string }): Promise<void>;
   setControl(sessionId: string, id: string, value: ControlValue): Promise<void>;
   authenticate(methodId: string, signal: AbortSignal): Promise<void>;
   logout?: (() => Promise<void>) | undefined;
@@ -57,9 +60,9 @@ export interface AgentAccepts {
 
 export type AuthMethod = { id: string; name: string; description?: string | undefined } & (
   | { type: "agent" }
-  /** Without `command`, the arguments are added to the agent's own command line. */
-  | { type: "terminal"; command?: string | undefined; args: string[]; env: Record<string, string> }
-  /** The agent is started again with these environment variables. */
+  /** Without `command`, the arguments are added to the agent's own command line, less those in `omitArgs`. */
+  | { type: "terminal"; command?: string | undefined; args: string[]; omitArgs?: string[]; env: Record<string, string> }
+  /** The agent is started again with these environment variables. Some then still need `authenticate`. */
   | { type: "key"; variables: string[] }
 );
 
@@ -98,6 +101,8 @@ export interface ClientServices {
 export interface PermissionRequest {
   toolCallId: string;
   options: PermissionOption[];
+  /** Why the agent asks, in its own words. */
+  reason?: string | undefined;
   /** The title of the subagent that asks. */
   subagent?: string | undefined;
 }

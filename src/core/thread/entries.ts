@@ -44,6 +44,8 @@ export interface ToolEntry extends Nested {
   /** Added by the host: what the call changed in the real files. */
   edits?: FileEdit[] | undefined;
   permission?: PermissionOutcome | undefined;
+  /** While it runs, the agent can stop it without ending the turn. */
+  stoppable?: boolean | undefined;
 }
 
 export type ToolContent = Content | ToolDiff | ToolTerminal;
@@ -54,6 +56,10 @@ export interface ToolDiff {
   path: string;
   oldText?: string | undefined;
   newText: string;
+  /** Where `oldText` starts in the file, counting from 1, if the agent said. */
+  line?: number | undefined;
+  /** The file is deleted, and `newText` is empty. */
+  deleted?: boolean | undefined;
 }
 
 /** An event names only the id. In a thread, the reducer keeps the rest up to date. */
@@ -120,6 +126,7 @@ export interface SubagentEntry extends Nested {
   title: string;
   description?: string | undefined;
   status: ToolStatus;
+  stoppable?: boolean | undefined;
 }
 
 export interface TurnEndEntry {
@@ -128,6 +135,8 @@ export interface TurnEndEntry {
   reason: string;
   error?: string | undefined;
   usage?: TurnUsage | undefined;
+  /** The ids of the tool calls and subagents that go on after the turn. */
+  background?: string[] | undefined;
 }
 
 export interface TurnUsage {

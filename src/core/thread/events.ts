@@ -34,6 +34,8 @@ export type ThreadEvent =
   | { type: "compactionChunk"; id: string; content: Content }
   | Update<SubagentEntry>
   | TurnEndEntry
+  /** Nothing runs any more: a replay is over, or the process that worked in the background is gone. */
+  | { type: "settled" }
   | { type: "usage"; usage: Usage }
   | { type: "controls"; controls: Control[] }
   | { type: "commands"; commands: SlashCommand[] }
@@ -60,6 +62,8 @@ export interface Usage {
   size?: number | undefined;
   cost?: { amount: number; currency: string } | undefined;
   limits?: PlanLimit[] | undefined;
+  /** The account that is charged. Empty once it is signed out. */
+  account?: string | undefined;
 }
 
 export interface PlanLimit {

@@ -1,6 +1,6 @@
-import type { CompactionEntry, MessageEntry, PlanEntry, SubagentEntry, TurnEndEntry } from "./entries.ts";
+import type { CompactionEntry, MessageEntry, PlanEntry, Role, SubagentEntry } from "./entries.ts";
 import type { ThreadEvent, Update } from "./events.ts";
-import { addEntry, findEntry, type Thread } from "./thread.ts";
+import { addEntry, type Found, findEntry, type Thread } from "./thread.ts";
 import { appendToolContent, updateTerminal, updateTool } from "./tools.ts";
 import { appendBlock, assignDefined, copyBlocks, trackStatus } from "./update.ts";
 
@@ -38,7 +38,9 @@ export function applyEvent(thread: Thread, event: ThreadEvent): number[] {
     case "subagent":
       return [updateSubagent(thread, event)];
     case "turnEnd":
-      return endTurn(thread, event);
+      return [...settle(thread, event.background), addEntry(thread, { ...event }).index];
+    case "settled":
+      return settle(thread);
     case "usage":
       thread.usage = { ...thread.usage };
       assignDefined(thread.usage, event.usage);
@@ -75,23 +77,31 @@ function messageKey({ role, id }: { role: string; id: string }): string {
 }
 
 function appendChunk(thread: Thread, { role, id, parentId, content }: EventOf<"chunk">): number {
-  const key = id === undefined ? undefined : messageKey({ role, id });
-  const lastIndex = thread.entries.length - 1;
-  const last = thread.entries[lastIndex];
-  const continuesLast = last?.type === "message" && last.role === role && last.id === id && last.parentId === parentId;
-  const known = key === undefined ? undefined : findEntry(thread, "message", key);
-  const { entry, index } = continuesLast
-    ? { entry: last, index: lastIndex }
-    : known && known.index >= thread.turnStart
-      ? known
-      : addEntry<MessageEntry>(thread, { type: "message", role, id, parentId, content: [] }, key);
+  const { entry, index } =
+    openMessage(thread, role, id, parentId) ?? addMessage(thread, { type: "message", role, id, parentId, content: [] });
   appendBlock(entry.content, content);
   return index;
 }
 
+function openMessage(thread: Thread, role: Role, id?: string, parentId?: string): Found<MessageEntry> | undefined {
+  const index = thread.latest.get(parentId) ?? -1;
+  const last = thread.entries[index];
+  if (index >= thread.turnStart && last?.type === "message" && last.role === role && last.id === id)
+    return { entry: last, index };
+  const known = id === undefined ? undefined : findEntry(thread, "message", messageKey({ role, id }));
+  return known && known.index >= thread.turnStart ? known : undefined;
+}
+
+function addMessage(thread: Thread, message: MessageEntry): Found<MessageEntry> {
+  const { role, id, parentId } = message;
+  const added = addEntry(thread, message, id === undefined ? undefined : messageKey({ role, id }));
+  // A replay has no prompts, and its turns can reuse ids as live ones do.
+  if (role === "user" && parentId === undefined) thread.turnStart = added.index;
+  return added;
+}
+
 function replaceMessage(thread: Thread, event: EventOf<"message">): number {
-  const key = messageKey(event);
-  const { entry, index } = findEntry(thread, "message", key) ?? addEntry(thread, { ...event }, key);
+  const { entry, index } = findEntry(thread, "message", messageKey(event)) ?? addMessage(thread, { ...event });
   entry.content = copyBlocks(event.content);
   return index;
 }
@@ -105,32 +115,37 @@ function replacePlan(thread: Thread, event: PlanEntry): number {
   return known.index;
 }
 
-function updateCompaction(thread: Thread, event: Update<CompactionEntry>): { entry: CompactionEntry; index: number } {
-  const { id, summary } = event;
+function updateCompaction(thread: Thread, event: Update<CompactionEntry>): Found<CompactionEntry> {
+  const { id, parentId, summary } = event;
   const found =
     findEntry(thread, "compaction", id) ??
-    addEntry<CompactionEntry>(thread, { type: "compaction", id, status: "in_progress", summary: [] }, id);
+    addEntry<CompactionEntry>(thread, { type: "compaction", id, parentId, status: "in_progress", summary: [] }, id);
   assignDefined(found.entry, { ...event, summary: summary && copyBlocks(summary) });
   trackStatus(thread, found.index, found.entry.status);
   return found;
 }
 
 function updateSubagent(thread: Thread, event: Update<SubagentEntry>): number {
-  const { id } = event;
+  const { id, parentId } = event;
   const { entry, index } =
     findEntry(thread, "subagent", id) ??
-    addEntry<SubagentEntry>(thread, { type: "subagent", id, title: "Subagent", status: "in_progress" }, id);
+    addEntry<SubagentEntry>(thread, { type: "subagent", id, parentId, title: "Subagent", status: "in_progress" }, id);
   assignDefined(entry, event);
   trackStatus(thread, index, entry.status);
   return index;
 }
 
-function endTurn(thread: Thread, event: TurnEndEntry): number[] {
-  const unfinished = [...thread.unfinished];
-  thread.unfinished.clear();
-  for (const index of unfinished) {
+/** Marks all unfinished work as cancelled, but for what goes on in the background. */
+function settle(thread: Thread, background: readonly string[] = []): number[] {
+  const running = new Set(background);
+  const changed: number[] = [];
+  for (const index of thread.unfinished) {
     const entry = thread.entries[index];
-    if (entry && "status" in entry) entry.status = "cancelled";
+    if (!entry || !("status" in entry) || running.has(entry.id)) continue;
+    if ("parentId" in entry && entry.parentId !== undefined && running.has(entry.parentId)) continue;
+    entry.status = "cancelled";
+    thread.unfinished.delete(index);
+    changed.push(index);
   }
-  return [...unfinished, addEntry(thread, { ...event }).index];
+  return changed;
 }

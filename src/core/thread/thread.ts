@@ -17,6 +17,8 @@ export interface Thread {
   readonly indexes: Map<string, number>;
   /** The indexes of entries that are still pending or in progress. */
   readonly unfinished: Set<number>;
+  /** The index of the last entry under each parent, since subagents stream side by side. */
+  readonly latest: Map<string | undefined, number>;
   /** Output can come before the tool call that shows it. */
   readonly terminals: Map<string, { terminal: ToolTerminal; shownAt?: number }>;
 }
@@ -32,8 +34,14 @@ export function createThread(): Thread {
     turnStart: 0,
     indexes: new Map(),
     unfinished: new Set(),
+    latest: new Map(),
     terminals: new Map(),
   };
+}
+
+export interface Found<T extends Entry> {
+  entry: T;
+  index: number;
 }
 
 export function keyOf(type: Entry["type"], id: string): string {
@@ -44,7 +52,7 @@ export function findEntry<Type extends Entry["type"]>(
   thread: Thread,
   type: Type,
   id: string,
-): { entry: Extract<Entry, { type: Type }>; index: number } | undefined {
+): Found<Extract<Entry, { type: Type }>> | undefined {
   const index = thread.indexes.get(keyOf(type, id));
   return index === undefined ? undefined : { entry: thread.entries[index] as Extract<Entry, { type: Type }>, index };
 }
@@ -54,8 +62,9 @@ export function findTool(thread: Thread, id: string): ToolEntry | undefined {
 }
 
 /** Adds an entry, which from now on is the one that `id` names. */
-export function addEntry<T extends Entry>(thread: Thread, entry: T, id?: string): { entry: T; index: number } {
+export function addEntry<T extends Entry>(thread: Thread, entry: T, id?: string): Found<T> {
   const index = thread.entries.push(entry) - 1;
+  thread.latest.set("parentId" in entry ? entry.parentId : undefined, index);
   if (id !== undefined) thread.indexes.set(keyOf(entry.type, id), index);
   return { entry, index };
 }

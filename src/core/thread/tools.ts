@@ -1,6 +1,6 @@
 import type { ToolContent, ToolDiff, ToolEntry, ToolTerminal } from "./entries.ts";
 import type { TerminalEvent, ThreadEvent } from "./events.ts";
-import { addEntry, findEntry, type Thread } from "./thread.ts";
+import { addEntry, type Found, findEntry, type Thread } from "./thread.ts";
 import { appendBlock, assignDefined, trackStatus } from "./update.ts";
 
 /** A thread keeps at least this many characters from the end of a terminal's output, and at most twice as many. */
@@ -13,7 +13,8 @@ export function diffsOf(content: readonly ToolContent[]): ToolDiff[] {
 export function updateTool(thread: Thread, event: Extract<ThreadEvent, { type: "tool" }>): number {
   const { announced, content, ...fields } = event;
   const known = findEntry(thread, "tool", event.id);
-  const { entry, index } = !known || (announced && known.index < thread.turnStart) ? addTool(thread, event.id) : known;
+  const reused = known && announced && known.index < thread.turnStart && !thread.unfinished.has(known.index);
+  const { entry, index } = !known || reused ? addTool(thread, event.id, event.parentId) : known;
   assignDefined(entry, fields);
   if (content) {
     const proposal = diffsOf(entry.content);
@@ -43,7 +44,7 @@ export function updateTerminal(thread: Thread, { id, output, append = "", exit }
   return shownAt === undefined ? [] : [shownAt];
 }
 
-function addTool(thread: Thread, id: string): { entry: ToolEntry; index: number } {
+function addTool(thread: Thread, id: string, parentId?: string): Found<ToolEntry> {
   const entry: ToolEntry = {
     type: "tool",
     id,
@@ -53,6 +54,7 @@ function addTool(thread: Thread, id: string): { entry: ToolEntry; index: number 
     content: [],
     locations: [],
   };
+  if (parentId !== undefined) entry.parentId = parentId;
   return addEntry(thread, entry, id);
 }
 

@@ -1,0 +1,118 @@
+import type { ProtocolVersion, TraceLine } from "../core/agent.ts";
+import type { ThreadEvent } from "../core/thread/events.ts";
+import { Controls } from "./controls.ts";
+import { type Fields, fields, text } from "./json.ts";
+import type { Quirks } from "./quirks.ts";
+import { readCommands } from "./read/session.ts";
+import { type Scope, Subagents } from "./subagents.ts";
+import { ToolCalls, type ToolEvent } from "./tool-calls.ts";
+import { UPDATES } from "./updates.ts";
+
+/** After this many different things that cannot be shown, further ones go only to the trace. */
+const MAX_UNKNOWN_NOTICES = 20;
+
+/** What has to be remembered to turn one connection's updates into the events of one thread. */
+export class Conversation {
+  quirks: Quirks = {};
+  /** The session that the thread shows. While it is undefined, one is being opened, and its updates can come first. */
+  sessionId: string | undefined;
+  /** True while a prompt of ours runs. */
+  prompting = false;
+  /** Counts the events that add to the transcript. */
+  written = 0;
+  /** Version 2 follows a turn through these. */
+  onState: ((state: Fields) => void) | undefined;
+  onEcho: (() => void) | undefined;
+  readonly controls = new Controls();
+  readonly subagents = new Subagents();
+  readonly tools: ToolCalls;
+  readonly #unknown = new Set<string>();
+  readonly #onEvent: (event: ThreadEvent) => void;
+  readonly #trace: (line: TraceLine) => void;
+  #echoId: string | undefined;
+
+  constructor(version: ProtocolVersion, onEvent: (event: ThreadEvent) => void, trace: (line: TraceLine) => void) {
+    this.tools = new ToolCalls(version, (sessionId) => this.subagents.titleOf(sessionId));
+    this.#onEvent = onEvent;
+    this.#trace = trace;
+  }
+
+  /** Handles the params of a `session/update`, whatever they hold. */
+  update(params: unknown): void {
+    const { sessionId, update: sent } = fields(params);
+    const scope = this.scopeOf(sessionId);
+    if (scope.parentId === undefined && scope.sessionId !== (this.sessionId ?? scope.sessionId)) {
+      this.log(`An update for another session, ${scope.sessionId}, was ignored.`);
+      return;
+    }
+    const update = this.quirks.rewrite ? this.quirks.rewrite(fields(sent)) : fields(sent);
+    if (!update) return;
+    const handle = UPDATES.get(update.sessionUpdate);
+    if (handle) handle(update, scope, this);
+    else this.cannotShow(`an update of kind ${JSON.stringify(update.sessionUpdate)}`);
+    if (scope.parentId === undefined) this.emit(this.quirks.extra?.(update));
+  }
+
+  scopeOf(id: unknown): Scope {
+    const sessionId = text(id) ?? this.sessionId ?? "";
+    const nested = sessionId !== this.sessionId && this.subagents.has(sessionId);
+    return { sessionId, parentId: nested ? sessionId : undefined };
+  }
+
+  /** Takes the answer that opened a session. */
+  opened(sessionId: string, answer: Fields): void {
+    this.sessionId = sessionId;
+    this.changeControls((controls) => controls.open(answer));
+    const commands = readCommands(answer.availableCommands);
+    if (commands.length > 0) this.emit({ type: "commands", commands });
+    this.emit(this.quirks.extra?.(answer));
+  }
+
+  emit(event: ThreadEvent | undefined): void {
+    if (!event) return;
+    if (event.type === "chunk" || event.type === "tool") this.written++;
+    this.#onEvent(event);
+  }
+
+  /** Says that nothing runs any more. */
+  settle(): void {
+    this.tools.running.clear();
+    this.emit({ type: "settled" });
+  }
+
+  changeControls(change: (controls: Controls) => void): void {
+    change(this.controls);
+    this.emit({ type: "controls", controls: this.controls.snapshot(this.quirks) });
+  }
+
+  readToolCall(call: Fields, toolCallId: string, scope: Scope): ToolEvent {
+    const event = this.tools.read(call, toolCallId, scope);
+    return event.command === undefined ? Object.assign(event, this.quirks.command?.(call)) : event;
+  }
+
+  /** Whether a user message only repeats a prompt, which the thread already has. */
+  isEcho({ parentId }: Scope, messageId: string | undefined): boolean {
+    if (parentId !== undefined) return false;
+    if (!this.prompting) return messageId !== undefined && messageId === this.#echoId;
+    this.onEcho?.();
+    return true;
+  }
+
+  /** Names the message that will repeat the prompt, even if it comes after the turn. */
+  expectEcho(messageId: string | undefined): void {
+    this.#echoId = messageId;
+  }
+
+  /** Says so once in the transcript, since an agent may send the same thing with every chunk. */
+  cannotShow(what: string): void {
+    const title = `The agent sent ${what.slice(0, 200)}, which cannot be shown.`;
+    this.log(title);
+    if (this.#unknown.has(title) || this.#unknown.size >= MAX_UNKNOWN_NOTICES) return;
+    this.#unknown.add(title);
+    this.emit({ type: "notice", severity: "quiet", title });
+  }
+
+  log(note: string): void {
+    this.#trace({ channel: "noise", text: note });
+  }
+}

@@ -1,0 +1,141 @@
+import type { AuthMethod } from "../core/agent.ts";
+import type { ThreadEvent } from "../core/thread/events.ts";
+import { count, type Fields, fields, list, number, text } from "./json.ts";
+import type { ShellCommand } from "./read/command.ts";
+
+/** What one agent does in a way of its own. An agent that is not listed gets none of it. */
+export interface Quirks {
+  /** The mode in which it asks before it edits, and those in which it edits nothing. All others edit unasked. */
+  modes?: { asks: string; neverEdit: string[] };
+  /** Answer `fs/read_text_file` for a missing file with no text, not with an error. */
+  missingFileIsEmpty?: boolean;
+  /** Its replay goes on after it has answered `session/load`. */
+  replaysLate?: boolean;
+  /** Error codes that mean "sign in", besides the protocol's. */
+  signInCodes?: number[];
+  authMethods?(methods: AuthMethod[]): AuthMethod[];
+  /** Finds the shell command of a tool call that has none in its raw input. */
+  command?(call: Fields): ShellCommand | undefined;
+  /** Turns an update into the one that the protocol has for it, or into undefined to drop it. */
+  rewrite?(update: Fields): Fields | undefined;
+  /** Turns a private notification into the one that the protocol has for it. */
+  notification?(method: string, params: Fields): { method: string; params: Fields } | undefined;
+  /** Reads what an update, or the answer that opens a session, says in fields of the agent's own. */
+  extra?(message: Fields): ThreadEvent | undefined;
+}
+
+const CLAUDE_LIMITS = new Map([
+  ["five_hour", "5-hour limit"],
+  ["seven_day", "Weekly limit"],
+  ["seven_day_opus", "Weekly Opus limit"],
+  ["seven_day_sonnet", "Weekly Sonnet limit"],
+  ["overage", "Extra usage"],
+]);
+
+function claude(): Quirks {
+  const limits = new Map<string, { name: string; used: number | undefined; resetsAt: number | undefined }>();
+  return {
+    // It starts in `auto`, where it edits without asking.
+    modes: { asks: "default", neverEdit: ["plan", "dontAsk"] },
+    // Plan limits ride on usage updates, one limit at a time.
+    extra(update) {
+      const limit = fields(fields(update._meta)["_claude/rateLimit"]);
+      const type = text(limit.rateLimitType);
+      if (type === undefined) return undefined;
+      const seconds = number(limit.resetsAt);
+      limits.set(type, {
+        name: CLAUDE_LIMITS.get(type) ?? type.replaceAll("_", " "),
+        used: limit.status === "rejected" ? 1 : number(limit.utilization),
+        resetsAt: seconds && seconds * 1000,
+      });
+      return { type: "usage", usage: { limits: [...limits.values()] } };
+    },
+    // It names its account in a notification that predates the protocol's.
+    notification: (method, { authStatus }) => {
+      if (method !== "_auth/status_update") return undefined;
+      const { kind, label } = fields(authStatus);
+      return { method: "auth/status_update", params: { accounts: kind === "none" ? [] : [{ label }] } };
+    },
+  };
+}
+
+function codex(): Quirks {
+  // Despite its name, `read-only` edits after asking.
+  return { modes: { asks: "read-only", neverEdit: [] } };
+}
+
+function gemini(): Quirks {
+  return {
+    modes: { asks: "default", neverEdit: ["plan"] },
+    // It reads a file before it creates it, and gives up on -32002.
+    missingFileIsEmpty: true,
+    // It starts a replay and answers without waiting for it.
+    replaysLate: true,
+    // It passes on the HTTP status of the model's API as the error code.
+    signInCodes: [401],
+    // A shell call has no raw input: the title is the command, and the folder is in a line of its content.
+    command(call) {
+      if (!text(call.toolCallId)?.startsWith("run_shell_command")) return undefined;
+      const [note = ""] = list(call.status === "pending" ? call.content : [], ({ content }) =>
+        text(fields(content).text),
+      );
+      return { command: text(call.title), cwd: /^\[(?:current working directory|in) (.+?)\](?: |$)/.exec(note)?.[1] };
+    },
+    rewrite(update) {
+      const said = text(fields(update.content).text) ?? "";
+      // A replay begins with the context that it gave its model, as if the person had typed it.
+      if (update.sessionUpdate === "user_message_chunk" && said.startsWith("<session_context>")) return undefined;
+      // It reports a change of mode as message text.
+      const mode = update.sessionUpdate === "agent_message_chunk" && /^\[MODE_UPDATE\] (\S+)$/.exec(said);
+      return mode ? { sessionUpdate: "current_mode_update", currentModeId: mode[1] } : update;
+    },
+  };
+}
+
+function qwen(): Quirks {
+  return {
+    // It starts in `auto`, where a model decides what to ask.
+    modes: { asks: "default", neverEdit: ["plan"] },
+    // Its one method needs a key in the environment, or its own dialog, which does not open in ACP mode.
+    authMethods: (methods) =>
+      methods.flatMap((method): AuthMethod[] => {
+        if (method.type !== "terminal") return [method];
+        const inTerminal = { ...method, omitArgs: ["--acp", "--experimental-acp"] };
+        if (method.id !== "openai") return [inTerminal];
+        return [
+          { id: method.id, name: method.name, type: "key", variables: ["OPENAI_API_KEY"] },
+          { ...inTerminal, id: "openai-terminal", name: "Set up in a terminal", description: undefined },
+        ];
+      }),
+    // It reports a change of mode in a notification of its own.
+    notification: (method, { sessionId, currentModeId }) =>
+      method === "qwen/notify/session/mode-update"
+        ? {
+            method: "session/update",
+            params: { sessionId, update: { sessionUpdate: "current_mode_update", currentModeId } },
+          }
+        : undefined,
+    // It sends no usage updates: tokens come in empty message chunks, and the context size with its models.
+    extra(message) {
+      const used = count(fields(fields(message._meta).usage).totalTokens);
+      const { availableModels, currentModelId } = fields(message.models);
+      const [size] = list(availableModels, ({ modelId, _meta }) =>
+        modelId === currentModelId ? count(fields(_meta).contextLimit) : undefined,
+      );
+      return used === undefined && size === undefined ? undefined : { type: "usage", usage: { used, size } };
+    },
+  };
+}
+
+/** By the name that the agent gives in `initialize`, without its npm scope. */
+const KNOWN = new Map<string, () => Quirks>([
+  ["claude-agent-acp", claude],
+  ["claude-code-acp", claude],
+  ["codex-acp", codex],
+  ["gemini-cli", gemini],
+  ["qwen-code", qwen],
+]);
+
+export function quirksOf(agentName = ""): Quirks {
+  return KNOWN.get(agentName.replace(/^@[^/]*\//, ""))?.() ?? {};
+}
