@@ -4,6 +4,7 @@ export const statusIntents = [
   z.object({ type: z.literal("stop") }),
   z.object({ type: z.literal("forceStop") }),
   z.object({ type: z.literal("restart") }),
+  z.object({ type: z.literal("startFresh") }),
   z.object({ type: z.literal("cancelStart") }),
   z.object({ type: z.literal("remedy"), index: z.int() }),
 ] as const;
@@ -42,6 +43,9 @@ export interface StatusSlices {
   status: {
     state: SessionState;
     failure?: Failure | undefined;
+    /** A turn is under way, which it can be while the agent starts. */
+    busy: boolean;
+    canSteer: boolean;
     /** The agent has ignored Stop for long enough to offer ending its process. */
     canForceStop: boolean;
   };

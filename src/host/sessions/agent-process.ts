@@ -1,0 +1,112 @@
+import { Readable, Writable } from "node:stream";
+import { stripVTControlCharacters } from "node:util";
+import type { AgentConnection, ClientServices, TraceLine } from "../../core/agent.ts";
+import { AgentError } from "../../core/errors.ts";
+import { describeExit, type RunningProcess, startProcess } from "../../platform/process.ts";
+import { abortable } from "../abort.ts";
+import type { AgentLaunch } from "../agents/catalog.ts";
+
+/** How many characters from the end of stderr go into an error message. */
+const STDERR_LIMIT = 4000;
+
+/** The agent's process has gone, or does not answer. */
+export class AgentFault extends Error {
+  constructor(
+    message: string,
+    readonly stderr: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface StartOptions {
+  launch: AgentLaunch;
+  cwd: string;
+  client: ClientServices;
+  clientVersion: string;
+  timeoutMs: number;
+  trace(line: TraceLine): void;
+  /** Cancels the start. */
+  signal: AbortSignal;
+}
+
+export interface RunningAgent {
+  readonly launch: AgentLaunch;
+  readonly connection: AgentConnection;
+  readonly pid: number;
+  /** Resolves when the process or its stream has ended, for whatever reason. */
+  readonly ended: Promise<AgentFault>;
+  /** Awaits a request. If the agent ends first, or `timeoutMs` passes, rejects with an `AgentFault` that says so. */
+  answer<T>(request: Promise<T>, timeoutMs?: number): Promise<T>;
+  /** Ends the whole process tree. */
+  stop(graceMs?: number): Promise<void>;
+}
+
+/** Starts an agent and initializes it. Nothing is left running if this rejects. */
+export async function startAgent(options: StartOptions): Promise<RunningAgent> {
+  try {
+    return await startOnce(options);
+  } catch (error) {
+    const refusedVersion = error instanceof AgentError && error.kind === "version";
+    if (!refusedVersion || options.launch.protocol === 1) throw error;
+    // An agent that has seen one `initialize` refuses a second.
+    return startOnce({ ...options, launch: { ...options.launch, protocol: 1 } });
+  }
+}
+
+async function startOnce(options: StartOptions): Promise<RunningAgent> {
+  const { launch, cwd, client, clientVersion, trace, signal } = options;
+  signal.throwIfAborted();
+  const child = await startProcess({ command: launch.command, args: launch.args, env: launch.env, cwd });
+  const stderr = followStderr(child, trace);
+  const fault = (what: string): AgentFault => new AgentFault(`${launch.name} ${what}`, stderr());
+  let ended = child.exited.then((exit) => fault(`stopped with ${describeExit(exit)}.`));
+
+  async function answer<T>(request: Promise<T>, timeoutMs?: number): Promise<T> {
+    const timeout = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+    try {
+      return await (timeout ? abortable(request, timeout) : request);
+    } catch (error) {
+      if (error instanceof AgentError) throw error;
+      if (timeout?.aborted) throw fault(`did not answer within ${(timeoutMs ?? 0) / 1000} s.`);
+      // The stream closes a moment before the exit code, which says more, is known.
+      throw await abortable(ended, AbortSignal.timeout(3000)).catch(() => error);
+    }
+  }
+
+  // A descendant can hold the agent's output open after the agent has gone.
+  void child.exited.then(() => child.stop());
+  try {
+    const streams = {
+      readable: Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>,
+      writable: Writable.toWeb(child.stdin),
+    };
+    const initialized = import("../../acp/connect.ts").then(({ connect }) =>
+      connect(streams, client, { protocol: launch.protocol, clientVersion, trace }),
+    );
+    const connection = await abortable(answer(initialized, options.timeoutMs), signal);
+    const exited = ended;
+    ended = connection.closed.then((error) => {
+      void child.stop();
+      return error ? fault(`was stopped. ${error.message}`) : exited;
+    });
+    const stop = (graceMs?: number): Promise<void> => {
+      const stopped = child.stop(graceMs);
+      connection.dispose();
+      return stopped;
+    };
+    return { launch, connection, pid: child.pid, ended, answer, stop };
+  } catch (error) {
+    await child.stop(0);
+    throw error;
+  }
+}
+
+function followStderr(child: RunningProcess, trace: (line: TraceLine) => void): () => string {
+  let tail = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    tail = (tail + text).slice(-STDERR_LIMIT);
+    trace({ channel: "stderr", text });
+  });
+  return () => stripVTControlCharacters(tail).trim();
+}

@@ -1,0 +1,25 @@
+import { type Control, type ControlValue, modeOf, selectedOption } from "../../core/thread/controls.ts";
+
+export function valuesOf(controls: readonly Control[]): Record<string, ControlValue> {
+  return Object.fromEntries(controls.map(({ id, value }) => [id, value]));
+}
+
+/**
+ * The value to give a control of a session that has just opened, if it should change: the wanted one where the agent
+ * still offers it, and otherwise, for a mode that edits without asking, the mode that asks.
+ */
+export function startingValue(control: Control, wanted: ControlValue | undefined): ControlValue | undefined {
+  const value = isOffered(control, wanted) ? wanted : askingMode(control);
+  return value === control.value ? undefined : value;
+}
+
+function isOffered(control: Control, value: ControlValue | undefined): boolean {
+  return control.type === "toggle"
+    ? typeof value === "boolean"
+    : control.options.some((option) => option.value === value);
+}
+
+function askingMode(control: Control): string | undefined {
+  const mode = modeOf([control]);
+  return mode && selectedOption(mode).asks === false ? mode.options.find(({ asks }) => asks)?.value : undefined;
+}
