@@ -1,5 +1,59 @@
-import type { ComponentChildren } from "preact";
+import type { VNode } from "preact";
+import type { Failure } from "../../core/status/messages.ts";
+import { send, slice } from "../store.ts";
+import { Button } from "../ui/Button.tsx";
+import { Icon, Spinner } from "../ui/Icon.tsx";
+import { Scrollable } from "../ui/Scrollable.tsx";
 
-export function SessionStatus(): ComponentChildren {
-  return null;
+/** What the agent's process is doing, when that needs saying: starting, stopping or failed. */
+export function SessionStatus(): VNode | null {
+  const status = slice("status").value;
+  const agentName = slice("session").value?.agentName ?? "the agent";
+  if (status?.failure) return <FailureCard failure={status.failure} />;
+  if (status?.state === "starting") {
+    return (
+      <div class="session-wait" role="status">
+        <Spinner />
+        <span class="ellipsis">Starting {agentName}…</span>
+        <Button variant="link" onClick={() => send({ type: "cancelStart" })}>
+          Cancel
+        </Button>
+      </div>
+    );
+  }
+  if (status?.state !== "stopping") return null;
+  return (
+    <div class="session-wait" role="status">
+      <Spinner />
+      <span>Stopping…{status.canForceStop && ` ${agentName} has not answered.`}</span>
+      {status.canForceStop && <Button onClick={() => send({ type: "forceStop" })}>Force Stop</Button>}
+    </div>
+  );
+}
+
+function FailureCard({ failure: { kind, message, detail, remedies } }: { failure: Failure }): VNode {
+  return (
+    <div class="card session-failure" role="alert">
+      <p>
+        <Icon name="error" />
+        <span>{message}</span>
+      </p>
+      {detail && <Scrollable>{detail}</Scrollable>}
+      <div class="buttons">
+        {kind === "cannotContinue" && (
+          <Button variant="primary" onClick={() => send({ type: "startFresh" })}>
+            Continue in a New Session
+          </Button>
+        )}
+        <Button variant={kind === "crash" ? "primary" : "secondary"} onClick={() => send({ type: "restart" })}>
+          Restart
+        </Button>
+        {remedies.map(({ label }, index) => (
+          <Button key={label} onClick={() => send({ type: "remedy", index })}>
+            {label}
+          </Button>
+        ))}
+      </div>
+    </div>
+  );
 }

@@ -1,0 +1,101 @@
+import * as vscode from "vscode";
+import { RemediableError } from "../../core/status/messages.ts";
+import type { AgentCatalog } from "../../host/agents/catalog.ts";
+import type { Session } from "../../host/sessions/session.ts";
+import type { Sessions } from "../../host/sessions/sessions.ts";
+import { reportingErrors } from "../commands.ts";
+import { settings } from "../settings.ts";
+import type { Intents } from "./intents.ts";
+import { attachPage } from "./page.ts";
+import type { Place, PlaceOwner } from "./place.ts";
+import { SideBar } from "./side-bar.ts";
+import { Tabs } from "./tabs.ts";
+
+interface ChatsParts {
+  context: vscode.ExtensionContext;
+  sessions: Sessions;
+  intents: Intents;
+  catalog: AgentCatalog;
+  /** Opens a stored session, if there is one with this id. */
+  restore(id: string): Promise<Session | undefined>;
+}
+
+/** Puts sessions on the screen. A session whose page is closed goes on in the background. */
+export class Chats {
+  readonly #tabs: Place;
+  readonly #sideBar: Place;
+
+  constructor(private readonly parts: ChatsParts) {
+    const { context, sessions, intents } = parts;
+    const owner: PlaceOwner = {
+      attach: (webview, session) => attachPage(webview, session, intents, context.extensionUri),
+      revive: (state) => reportingErrors(() => this.#revive(state)),
+      onFocus: (session) => sessions.setActive(session),
+      onGone: (session) => this.#onGone(session),
+    };
+    const icon = (theme: string): vscode.Uri => vscode.Uri.joinPath(context.extensionUri, "media", `chat-${theme}.svg`);
+    this.#tabs = new Tabs(owner, { light: icon("light"), dark: icon("dark") });
+    this.#sideBar = new SideBar(owner);
+    const places = [this.#tabs, this.#sideBar];
+    const removal = sessions.onDidRemove((session) => {
+      for (const place of places) place.remove(session);
+    });
+    context.subscriptions.push(...places, removal);
+  }
+
+  /** Shows the active session, or a new one with the default agent. */
+  open(options?: { preserveFocus?: boolean }): Session {
+    const { active } = this.parts.sessions;
+    if (!active) return this.create(options);
+    this.show(active, options);
+    return active;
+  }
+
+  /** Shows a new session and starts its agent. The workspace's other folders become its additional directories. */
+  create(options: { agentId?: string; cwd?: string; preserveFocus?: boolean } = {}): Session {
+    const session = this.#add(options.agentId, options.cwd);
+    this.show(session, options);
+    session.start().catch(() => {});
+    return session;
+  }
+
+  show(session: Session, { preserveFocus = false }: { preserveFocus?: boolean } = {}): void {
+    const inSideBar = settings.chatLocation() === "sidebar" && !this.#tabs.has(session);
+    (inSideBar ? this.#sideBar : this.#tabs).show(session, preserveFocus);
+    this.parts.sessions.setActive(session);
+    if (!preserveFocus) session.view.set("focusRequests", (session.view.get("focusRequests") ?? 0) + 1);
+  }
+
+  #add(agentId = this.parts.catalog.defaultId(), chosen?: string): Session {
+    const folders = workspaceFolders();
+    const file = vscode.window.activeTextEditor?.document.uri;
+    const cwd = chosen ?? (file && vscode.workspace.getWorkspaceFolder(file)?.uri.fsPath) ?? folders[0];
+    if (cwd === undefined) throw noFolderError();
+    return this.parts.sessions.add({ agentId, cwd, additionalDirectories: folders.filter((folder) => folder !== cwd) });
+  }
+
+  async #revive(state: unknown): Promise<Session | undefined> {
+    const { sessions, restore } = this.parts;
+    const id = (state as { sessionId?: unknown } | undefined)?.sessionId;
+    const stored = typeof id === "string" ? (sessions.get(id) ?? (await restore(id))) : undefined;
+    const session = stored ?? (workspaceFolders().length > 0 ? this.#add() : undefined);
+    if (!sessions.active) sessions.setActive(session);
+    return session;
+  }
+
+  #onGone(session: Session): void {
+    const { sessions } = this.parts;
+    if (sessions.active === session) sessions.setActive(sessions.all().findLast(({ visible }) => visible));
+    const isUnused = session.thread.entries.length === 0 && !session.turn && !session.agentSessionId;
+    if (isUnused) void (Object.keys(session.saved.all()).length === 0 ? sessions.close(session) : session.release());
+  }
+}
+
+export function workspaceFolders(): string[] {
+  return (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
+}
+
+export function noFolderError(): Error {
+  const remedy = { label: "Open Folder…", command: "vscode.openFolder" };
+  return new RemediableError("An agent works in a folder, and none is open. Open one, then open the chat.", [remedy]);
+}

@@ -1,0 +1,81 @@
+import * as vscode from "vscode";
+import { plain } from "../../core/plain-text.ts";
+import type { Session } from "../../host/sessions/session.ts";
+import type { Place, PlaceOwner } from "./place.ts";
+
+const VIEW_ID = "acpHost.chatView";
+
+/** Shows one session at a time in the side-bar view. */
+export class SideBar implements Place {
+  readonly #provider: vscode.Disposable;
+  #view: vscode.WebviewView | undefined;
+  #session: Session | undefined;
+  #page: vscode.Disposable | undefined;
+
+  constructor(private readonly owner: PlaceOwner) {
+    this.#provider = vscode.window.registerWebviewViewProvider(VIEW_ID, {
+      resolveWebviewView: async (view, { state }) => {
+        view.onDidChangeVisibility(() => this.#followVisibility());
+        view.onDidDispose(() => {
+          this.#switchTo(undefined);
+          this.#view = undefined;
+        });
+        const session = this.#session ?? (await owner.revive(state));
+        this.#view = view;
+        this.#switchTo(this.#session ?? session);
+      },
+    });
+  }
+
+  has(session: Session): boolean {
+    return this.#session === session;
+  }
+
+  show(session: Session, preserveFocus: boolean): void {
+    if (!this.has(session)) this.#switchTo(session);
+    void vscode.commands.executeCommand(`${VIEW_ID}.focus`, { preserveFocus });
+  }
+
+  remove(session: Session): void {
+    if (this.has(session)) this.#switchTo(undefined);
+  }
+
+  dispose(): void {
+    this.#provider.dispose();
+  }
+
+  #switchTo(session: Session | undefined): void {
+    const previous = this.#session;
+    const view = this.#view;
+    this.#page?.dispose();
+    this.#page = undefined;
+    this.#session = session;
+    if (previous && previous !== session) {
+      previous.setVisible(false);
+      this.owner.onGone(previous);
+    }
+    if (!view) return;
+    view.description = "";
+    if (!session) view.webview.html = EMPTY_PAGE;
+    else {
+      const describe = (): void => {
+        view.description = plain(session.title);
+      };
+      this.#page = vscode.Disposable.from(this.owner.attach(view.webview, session), session.onDidChange(describe));
+      this.#followVisibility();
+    }
+  }
+
+  #followVisibility(): void {
+    const visible = this.#view?.visible ?? false;
+    this.#session?.setVisible(visible);
+    if (this.#session && visible) this.owner.onFocus(this.#session);
+  }
+}
+
+const EMPTY_PAGE = `<!doctype html>
+<html lang="en">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'">
+<title>ACP Host chat</title>
+<p>No session is open. With a folder open, run <b>ACP Host: Open Chat</b>.</p>
+</html>`;

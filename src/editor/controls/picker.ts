@@ -1,0 +1,87 @@
+import * as vscode from "vscode";
+import { messageOf } from "../../core/errors.ts";
+import { plain } from "../../core/plain-text.ts";
+import {
+  type Control,
+  type ControlValue,
+  modeOf,
+  type SelectControl,
+  selectedOption,
+} from "../../core/thread/controls.ts";
+import type { Session } from "../../host/sessions/session.ts";
+
+interface Item extends vscode.QuickPickItem {
+  current?: boolean;
+  run?: () => Promise<void>;
+}
+
+/** The modes, and below them each of the agent's other controls. */
+export async function pickMode(session: Session): Promise<void> {
+  if (session.thread.controls.length === 0) await session.start();
+  const { controls } = session.thread;
+  if (controls.length === 0) {
+    void vscode.window.showInformationMessage(plain(`${session.agentName} has no modes or options to set.`));
+    return;
+  }
+  const mode = modeOf(controls);
+  const others = controls.filter((control) => control !== mode).map((control) => controlItem(session, control));
+  const modes = mode ? optionItems(session, mode) : [];
+  await pick(`${session.agentName}: ${mode?.name ?? "Options"}`, [...modes, separator("Options"), ...others]);
+}
+
+export async function pickControl(session: Session, control: Control): Promise<void> {
+  if (control.type === "toggle") await setControl(session, control.id, !control.value);
+  else await pick(`${session.agentName}: ${control.name}`, optionItems(session, control));
+}
+
+export async function setControl(session: Session, id: string, value: ControlValue): Promise<void> {
+  try {
+    await session.setControl(id, value);
+  } catch (error) {
+    const name = session.thread.controls.find((control) => control.id === id)?.name ?? id;
+    throw new Error(`${session.agentName} did not change ${name}: ${messageOf(error)}`);
+  }
+}
+
+function optionItems(session: Session, { id, value, options }: SelectControl): Item[] {
+  return options.flatMap((option, index) => [
+    ...(option.group && option.group !== options[index - 1]?.group ? [separator(option.group)] : []),
+    {
+      label: plain(option.name),
+      iconPath: new vscode.ThemeIcon(option.value === value ? "check" : "blank"),
+      description: option.asks === false ? "$(unlock) edits without asking" : "",
+      detail: plain(option.description ?? ""),
+      current: option.value === value,
+      run: () => setControl(session, id, option.value),
+    },
+  ]);
+}
+
+function controlItem(session: Session, control: Control): Item {
+  return {
+    label: plain(control.name),
+    iconPath: new vscode.ThemeIcon("settings"),
+    description: plain(control.type === "select" ? selectedOption(control).name : control.value ? "On" : "Off"),
+    detail: plain(control.description ?? ""),
+    run: () => pickControl(session, control),
+  };
+}
+
+function separator(label: string): Item {
+  return { label: plain(label), kind: vscode.QuickPickItemKind.Separator };
+}
+
+/** Opens on the current value, so that Enter alone changes nothing. */
+async function pick(title: string, items: Item[]): Promise<void> {
+  const picker = vscode.window.createQuickPick<Item>();
+  picker.title = plain(title);
+  picker.items = items;
+  picker.activeItems = items.filter(({ current }) => current);
+  const chosen = await new Promise<Item | undefined>((resolve) => {
+    picker.onDidAccept(() => resolve(picker.selectedItems[0]));
+    picker.onDidHide(() => resolve(undefined));
+    picker.show();
+  });
+  picker.dispose();
+  await chosen?.run?.();
+}

@@ -1,0 +1,26 @@
+import type * as vscode from "vscode";
+import type { Sessions } from "../../host/sessions/sessions.ts";
+import { activeSession } from "../chat/active-session.ts";
+import type { Intents } from "../chat/intents.ts";
+import { registerCommands } from "../commands.ts";
+import { pickControl, pickMode, setControl } from "./picker.ts";
+import { createStatusBar } from "./status-bar.ts";
+
+interface Parts {
+  context: vscode.ExtensionContext;
+  sessions: Sessions;
+  intents: Intents;
+}
+
+/** The mode, the model and the agent's other options. */
+export function registerControls({ context, sessions, intents }: Parts): void {
+  context.subscriptions.push(createStatusBar(sessions));
+  registerCommands(context, { setMode: () => pickMode(activeSession(sessions)) });
+  intents.handle({
+    setControl: ({ id, value }, session) => setControl(session, id, value),
+    pickControl: ({ id }, session) => {
+      const control = session.thread.controls.find((candidate) => candidate.id === id);
+      return control && pickControl(session, control);
+    },
+  });
+}

@@ -1,0 +1,33 @@
+import * as vscode from "vscode";
+import type { Sessions } from "../../host/sessions/sessions.ts";
+import { activeSession } from "../chat/active-session.ts";
+import type { Chats } from "../chat/chats.ts";
+import type { Intents } from "../chat/intents.ts";
+import { registerCommands } from "../commands.ts";
+
+interface Parts {
+  context: vscode.ExtensionContext;
+  sessions: Sessions;
+  intents: Intents;
+  chats: Chats;
+}
+
+/** Opening a chat, and stopping and restarting its agent. */
+export function registerStatus({ context, sessions, intents, chats }: Parts): void {
+  registerCommands(context, {
+    openChat: () => void chats.open(),
+    stop: () => activeSession(sessions).stop(),
+    restartAgent: () => activeSession(sessions).restart(),
+  });
+  intents.handle({
+    stop: (_, session) => session.stop(),
+    forceStop: (_, session) => session.release(0),
+    cancelStart: (_, session) => session.release(0),
+    restart: (_, session) => session.restart(),
+    startFresh: (_, session) => session.startFresh(),
+    remedy: ({ index }, session) => {
+      const remedy = session.failure?.remedies[index];
+      return remedy && vscode.commands.executeCommand(remedy.command, ...(remedy.args ?? []));
+    },
+  });
+}
