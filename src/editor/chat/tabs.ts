@@ -32,7 +32,10 @@ export class Tabs implements Place {
     if (known) known.reveal(undefined, preserveFocus);
     else {
       const viewColumn = [...this.#panels.values()].at(-1)?.viewColumn ?? vscode.ViewColumn.Beside;
-      this.#adopt(vscode.window.createWebviewPanel(VIEW_TYPE, tabTitle(session), { viewColumn, preserveFocus }), session);
+      this.#adopt(
+        vscode.window.createWebviewPanel(VIEW_TYPE, tabTitle(session), { viewColumn, preserveFocus }),
+        session,
+      );
     }
   }
 
