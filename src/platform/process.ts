@@ -71,6 +71,8 @@ export async function startProcess(options: ProcessOptions): Promise<RunningProc
   const env = mergeEnvironments([
     options.inheritEnv === false ? {} : process.env,
     options.env ?? {},
+    // Node's pipes are sockets, and an outermost bash with a socket for stdin runs ~/.bashrc.
+    options.shell ? { SHLVL: "1" } : {},
     // The markers of outer trees stay, so that ending an agent also ends what it started through this module.
     { [MARKER_VARIABLE]: (process.env[MARKER_VARIABLE] ?? "") + marker },
   ]);

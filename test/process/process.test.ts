@@ -61,6 +61,12 @@ describe("starting", () => {
     expect(await firstLine((await node(print, { env, inheritEnv: false })).stdout)).toEqual([null, "yes"]);
   });
 
+  test("a shell does not run the person's .bashrc", async () => {
+    await writeFile(join(folder, ".bashrc"), "echo noise");
+    const shell = await startProcess({ command: "echo ran", shell: true, env: { HOME: folder, SHLVL: undefined } });
+    expect((await text(shell.stdout)).trim()).toBe("ran");
+  });
+
   test("on Windows, PATH replaces Path", () => {
     const layers = [
       { Path: "old", GONE: "1" },
