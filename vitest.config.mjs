@@ -1,12 +1,22 @@
 import { defineConfig } from "vitest/config";
 
+// Time limits are generous, because many tests start real processes and none measures speed.
+const project = (name, timeout, options) => ({
+  test: {
+    name,
+    testTimeout: timeout,
+    hookTimeout: timeout,
+    expect: { poll: { timeout: timeout / 3, interval: 20 } },
+    ...options,
+  },
+});
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.{ts,tsx}"],
-    exclude: ["test/agents/**", "test/package/**"],
-    // Generous, because many tests start real processes and none measures speed.
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-    expect: { poll: { timeout: 20_000, interval: 20 } },
+    projects: [
+      project("unit", 60_000, { include: ["test/**/*.test.{ts,tsx}"], exclude: ["test/agents/**", "test/package/**"] }),
+      project("agents", 180_000, { include: ["test/agents/*.test.ts"], globalSetup: "test/agents/support/install.ts" }),
+      project("package", 300_000, { include: ["test/package/*.test.ts"] }),
+    ],
   },
 });

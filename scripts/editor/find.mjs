@@ -69,7 +69,7 @@ function server(path) {
   // conda-forge's script splits arguments at spaces and wants its own Node on PATH, so go round it.
   const bin = dirname(realpathSync(path));
   const direct = [join(bin, "node"), join(bin, "../share/code-server/out/node/entry.js")];
-  return { kind: "server", cli: direct.every(existsSync) ? direct : [path] };
+  return direct.every(existsSync) ? { kind: "server", cli: direct, node: direct[0] } : { kind: "server", cli: [path] };
 }
 
 function desktop(path) {

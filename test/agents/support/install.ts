@@ -1,0 +1,1 @@
+export { installAgents as setup } from "../../../scripts/agents.mjs";

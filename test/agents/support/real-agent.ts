@@ -1,0 +1,54 @@
+import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { agentNode, agentPackages, installPackage } from "../../../scripts/agents.mjs";
+import { MockModel } from "./model.ts";
+import { type AgentId, recipes, type Tools } from "./recipes.ts";
+
+export interface RealAgent {
+  /** A value for `acpHost.agents`. */
+  entry: { name: string; command: string; args: string[]; env: Record<string, string> };
+  model: MockModel;
+  tools: Tools;
+  /** Its home folder, which keeps its sessions from one process to the next. */
+  home: string;
+  /** Stops the model and removes the home folder. End the agent's processes first. */
+  dispose(): Promise<void>;
+}
+
+/** Installs an agent if need be, and gives it a new home folder and a mock model. It starts no agent process. */
+export async function realAgent(id: AgentId, { signedIn = true } = {}): Promise<RealAgent> {
+  const recipe = recipes[id];
+  const node = await agentNode();
+  const program = join(await installPackage(agentPackages[id]), recipe.program);
+  const home = await realpath(await mkdtemp(join(tmpdir(), `acp-host-${id}-`)));
+  const model = await MockModel.start();
+  for (const [path, text] of Object.entries(recipe.files?.(model.url) ?? {})) {
+    await mkdir(dirname(join(home, path)), { recursive: true });
+    await writeFile(join(home, path), text);
+  }
+
+  const env = {
+    HOME: home,
+    PATH: [dirname(node), "/usr/bin", "/bin"].join(delimiter),
+    DO_NOT_TRACK: "1",
+    NO_BROWSER: "1",
+    ...recipe.env(model.url, home),
+    ...(signedIn && recipe.key),
+  };
+  // The agent must not find the keys, proxies or settings of whoever runs the tests.
+  const unset = Object.keys(process.env).flatMap((name) => (name in env ? [] : ["-u", name]));
+  const args = [...unset, ...(recipe.native ? [] : [node]), program, ...recipe.args];
+
+  async function dispose() {
+    await model.stop();
+    await rm(home, { recursive: true, force: true, maxRetries: 10 });
+  }
+  return {
+    entry: { name: recipe.name, command: "/usr/bin/env", args, env },
+    model,
+    tools: recipe.tools,
+    home,
+    dispose,
+  };
+}
