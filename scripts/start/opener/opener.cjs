@@ -1,0 +1,1 @@
+exports.activate = () => require("vscode").commands.executeCommand("acpHost.openChat");
