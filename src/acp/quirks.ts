@@ -9,8 +9,6 @@ export interface Quirks {
   modes?: { asks: string; neverEdit: string[] };
   /** Answer `fs/read_text_file` for a missing file with no text, not with an error. */
   missingFileIsEmpty?: boolean;
-  /** Its replay goes on after it has answered `session/load`. */
-  replaysLate?: boolean;
   /** Error codes that mean "sign in", besides the protocol's. */
   signInCodes?: number[];
   authMethods?(methods: AuthMethod[]): AuthMethod[];
@@ -69,8 +67,6 @@ function gemini(): Quirks {
     modes: { asks: "default", neverEdit: ["plan"] },
     // It reads a file before it creates it, and gives up on -32002.
     missingFileIsEmpty: true,
-    // It starts a replay and answers without waiting for it.
-    replaysLate: true,
     // It passes on the HTTP status of the model's API as the error code.
     signInCodes: [401],
     // A shell call has no raw input: the title is the command, and the folder is in a line of its content.
