@@ -113,6 +113,6 @@ export class Conversation {
   }
 
   log(note: string): void {
-    this.#trace({ channel: "noise", text: note });
+    this.#trace({ channel: "noise", text: note, note: true });
   }
 }

@@ -104,7 +104,7 @@ export class Transport<Message> {
     } catch (error) {
       // One update that cannot be shown must not end the conversation.
       console.error(error);
-      this.#listener.trace({ channel: "noise", text: `An update could not be handled: ${messageOf(error)}` });
+      this.#note(`An update could not be handled: ${messageOf(error)}`);
     }
     return undefined;
   }
@@ -112,7 +112,7 @@ export class Transport<Message> {
   #refuse(reason: string, { id, method }: Fields): Fields | undefined {
     const error = { code: INVALID_REQUEST, message: `A message from the agent was skipped because ${reason}.` };
     const detail = "The rest of the conversation is intact. If a result is missing, ask for it in smaller parts.";
-    this.#listener.trace({ channel: "noise", text: error.message });
+    this.#note(error.message);
     this.#listener.notice({ type: "notice", severity: "error", title: error.message, detail });
     if (typeof id !== "string" && !Number.isInteger(id)) return undefined;
     const answer = { jsonrpc: "2.0", id, error };
@@ -128,7 +128,11 @@ export class Transport<Message> {
       await this.#writer.write(this.#encoder.encode(`${text}\n`));
     } catch (error) {
       // The agent is gone. Its last words are still to be read, and the end of its output closes the connection.
-      this.#listener.trace({ channel: "noise", text: `The agent no longer reads its input: ${messageOf(error)}` });
+      this.#note(`The agent no longer reads its input: ${messageOf(error)}`);
     }
+  }
+
+  #note(text: string): void {
+    this.#listener.trace({ channel: "noise", text, note: true });
   }
 }

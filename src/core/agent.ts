@@ -142,6 +142,8 @@ export interface TerminalRequest {
 export interface TraceLine {
   channel: "sent" | "received" | "stderr" | "noise";
   text: string;
+  /** Set on a remark of ours, which the agent did not write. */
+  note?: true | undefined;
 }
 
 /** The shape of `connect` in `acp/connect.ts`. It resolves once the agent has answered `initialize`. */

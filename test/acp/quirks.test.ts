@@ -1,0 +1,120 @@
+import { expect, test } from "vitest";
+import { NotFoundError } from "../../src/core/errors.ts";
+import { connected, line, named, opened, says, text } from "./support.ts";
+
+const CLAUDE = "@agentclientprotocol/claude-agent-acp";
+const modes = (...ids) => ({ currentModeId: ids[0], availableModes: ids.map((id) => ({ id, name: id })) });
+
+test.each([
+  [CLAUDE, { auto: false, default: true, plan: undefined, bypassPermissions: false }],
+  ["@agentclientprotocol/codex-acp", { agent: false, "read-only": true }],
+  ["gemini-cli", { default: true, yolo: false, plan: undefined }],
+  ["qwen-code", { plan: undefined, default: true, auto: false }],
+  ["stranger", { default: undefined, auto: undefined }],
+])("%s has its modes marked by whether they ask", async (name, asks) => {
+  const { thread } = await opened({ hello: named(name), session: { modes: modes(...Object.keys(asks)) } });
+  expect(thread.controls[0].options.map((option) => option.asks)).toEqual(Object.values(asks));
+});
+
+test("each spelling of a sign-in method is read", async () => {
+  const authMethods = [
+    { id: "web", name: "Web", description: "Opens a page" },
+    {
+      id: "typed",
+      name: "T",
+      type: "terminal",
+      args: ["login"],
+      env: { A: "b" },
+      _meta: { "terminal-auth": { command: "x" } },
+    },
+    { id: "older", name: "O", _meta: { "terminal-auth": { command: "tool", args: ["auth"] } } },
+    { id: "in-meta", name: "M", _meta: { type: "terminal", args: ["--auth"] } },
+    { id: "key", name: "K", _meta: { "api-key": { provider: "google" } } },
+    { id: "vars", name: "V", type: "env_var", vars: [{ name: "TOKEN" }, { name: "REGION", optional: true }] },
+    { id: "future", name: "F", type: "retina" },
+  ];
+  expect((await connected({ hello: { authMethods } })).agent.info.authMethods).toEqual([
+    { id: "web", name: "Web", description: "Opens a page", type: "agent" },
+    { id: "typed", name: "T", type: "terminal", args: ["login"], env: { A: "b" } },
+    { id: "older", name: "O", type: "terminal", command: "tool", args: ["auth"], env: {} },
+    { id: "in-meta", name: "M", type: "terminal", args: ["--auth"], env: {} },
+    { id: "key", name: "K", type: "key", variables: ["GEMINI_API_KEY"] },
+    { id: "vars", name: "V", type: "key", variables: ["TOKEN"] },
+  ]);
+});
+
+test("Claude's plan limits are gathered one at a time, beside its account", async () => {
+  const { wire, thread } = await opened({ hello: named(CLAUDE) });
+  const limit = (info) => ({ sessionUpdate: "usage_update", used: 1, size: 2, _meta: { "_claude/rateLimit": info } });
+  wire.write(line({ method: "_auth/status_update", params: { authStatus: { kind: "account", label: "Max plan" } } }));
+  await wire.update([
+    limit({ status: "allowed", rateLimitType: "five_hour", utilization: 0.25, resetsAt: 60 }),
+    limit({ status: "rejected", rateLimitType: "seven_day" }),
+  ]);
+  expect(thread.usage).toEqual({
+    used: 1,
+    size: 2,
+    account: "Max plan",
+    limits: [
+      { name: "5-hour limit", used: 0.25, resetsAt: 60_000 },
+      { name: "Weekly limit", used: 1 },
+    ],
+  });
+});
+
+test("Gemini reads a missing file as empty, so that it can create it", async () => {
+  const files = { read: () => Promise.reject(new NotFoundError("gone")) };
+  const { wire } = await opened({ hello: named("gemini-cli"), services: { files } });
+  expect((await wire.ask("fs/read_text_file", { path: "/new" })).result).toEqual({ content: "" });
+});
+
+test("Gemini's mode text and hidden context are not messages, and its title is its command", async () => {
+  const updates = [
+    { sessionUpdate: "user_message_chunk", content: text("<session_context>\nfiles\n</session_context>") },
+    says("[MODE_UPDATE] plan"),
+    {
+      sessionUpdate: "tool_call",
+      toolCallId: "run_shell_command__1",
+      title: "make all",
+      status: "pending",
+      content: [{ type: "content", content: text("[current working directory /my work] (Build)") }],
+    },
+  ];
+  const seenBy = async (name) => {
+    const { wire, thread } = await opened({ hello: named(name), session: { modes: modes("default", "plan") } });
+    await wire.update(updates);
+    return thread;
+  };
+  expect(await seenBy("gemini-cli")).toMatchObject({
+    controls: [{ value: "plan" }],
+    entries: [{ command: "make all", cwd: "/my work" }],
+  });
+  expect((await seenBy("stranger")).entries.map(({ role, command }) => role ?? command)).toEqual([
+    "user",
+    "agent",
+    undefined,
+  ]);
+});
+
+test("Gemini's HTTP 401 asks for sign-in", async () => {
+  const { agent, wire } = await opened({ hello: named("gemini-cli") });
+  const turn = agent.prompt("s1", [text("go")]);
+  (await wire.call("session/prompt")).refuse({ code: 401, message: '{"error":{"message":"Bad key"}}' });
+  await expect(turn).rejects.toMatchObject({ kind: "signInRequired", message: "Bad key" });
+});
+
+test("Qwen's usage, context size, mode notification and sign-in are read", async () => {
+  const authMethods = [{ id: "openai", name: "Key", _meta: { type: "terminal", args: ["--auth-type=openai"] } }];
+  const models = { currentModelId: "m", availableModels: [{ modelId: "m", _meta: { contextLimit: 900 } }] };
+  const { agent, wire, thread } = await opened({
+    hello: { ...named("qwen-code"), authMethods },
+    session: { models, modes: modes("auto", "plan") },
+  });
+  wire.write(line({ method: "qwen/notify/session/mode-update", params: { sessionId: "s1", currentModeId: "plan" } }));
+  await wire.update(says("", { _meta: { usage: { totalTokens: 40 } } }));
+  expect(thread).toMatchObject({ entries: [], usage: { used: 40, size: 900 }, controls: [{ value: "plan" }, {}] });
+  expect(agent.info.authMethods).toMatchObject([
+    { id: "openai", type: "key", variables: ["OPENAI_API_KEY"] },
+    { type: "terminal", args: ["--auth-type=openai"], omitArgs: expect.arrayContaining(["--acp"]) },
+  ]);
+});
