@@ -1,12 +1,70 @@
-import type * as vscode from "vscode";
-
-import type { Sessions } from "../../host/sessions/sessions.ts";
-import type { Intents } from "../chat/intents.ts";
+import { homedir } from "node:os";
+import * as vscode from "vscode";
+import type { Report } from "../../core/checks/report.ts";
+import type { Masker } from "../../core/masker.ts";
+import { plain } from "../../core/plain-text.ts";
+import type { AgentCatalog } from "../../host/agents/catalog.ts";
+import type { RunOptions } from "../../host/checks/run.ts";
+import { pickAgent } from "../agents/pick-agent.ts";
+import { registerCommands } from "../commands.ts";
+import { Reports } from "./reports.ts";
 
 interface Parts {
   context: vscode.ExtensionContext;
-  sessions: Sessions;
-  intents: Intents;
+  catalog: AgentCatalog;
+  masker: Masker;
 }
 
-export function registerChecks(_parts: Parts): void {}
+/** Resolves to undefined if the person cancels. */
+async function askMayPrompt(agentName: string): Promise<boolean | undefined> {
+  const detail =
+    "Three short prompts check answers, cancel, permissions and replay, in an empty scratch folder. " +
+    "Your provider may charge for them. Whatever the agent asks to do is rejected.";
+  // Enter presses the first button, so that is the one that costs nothing.
+  const buttons = [
+    { title: "Check Without Prompts", mayPrompt: false },
+    { title: "Send Prompts", mayPrompt: true },
+  ];
+  const question = `Send prompts to ${plain(agentName)}?`;
+  return (await vscode.window.showInformationMessage(question, { modal: true, detail }, ...buttons))?.mayPrompt;
+}
+
+export function registerChecks({ context, catalog, masker }: Parts): void {
+  const reports = new Reports(context, masker);
+
+  async function perform(title: string, checks: (options: RunOptions) => Promise<Report>): Promise<void> {
+    const cancel = new AbortController();
+    const place = { location: vscode.ProgressLocation.Notification, title: plain(title), cancellable: true };
+    try {
+      const report = await vscode.window.withProgress(place, (progress, token) => {
+        token.onCancellationRequested(() => cancel.abort());
+        const onProgress = (message: string): void => progress.report({ message });
+        return checks({ clientVersion: context.extension.packageJSON.version, signal: cancel.signal, onProgress });
+      });
+      await reports.show(report);
+    } catch (error) {
+      if (!cancel.signal.aborted) throw error;
+    }
+  }
+
+  registerCommands(context, {
+    runSelfTest: () =>
+      perform("Self-test", async (options) => {
+        const { runSelfTest } = await import("../../host/checks/self-test.ts");
+        return runSelfTest(context.asAbsolutePath("dist"), options);
+      }),
+
+    async checkAgent(given?: unknown) {
+      const id = typeof given === "string" ? given : await pickAgent(catalog, "Check Agent");
+      if (id === undefined) return;
+      const cwd = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
+      const launch = await catalog.resolve(id, cwd ?? homedir());
+      const mayPrompt = await askMayPrompt(launch.name);
+      if (mayPrompt === undefined) return;
+      await perform(`Checking ${launch.name}`, async (options) => {
+        const { checkAgent } = await import("../../host/checks/protocol-checks.ts");
+        return checkAgent({ launch, cwd, mayPrompt }, options);
+      });
+    },
+  });
+}
