@@ -1,0 +1,102 @@
+// The process behind `fakeAgent`. It writes JSON-RPC by hand, so that a test can also make it misbehave.
+import childProcess from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const ALLOW_OR_REJECT = [
+  { optionId: "always", name: "Always Allow", kind: "allow_always" },
+  { optionId: "yes", name: "Allow", kind: "allow_once" },
+  { optionId: "no", name: "Reject", kind: "reject_once" },
+];
+
+export async function run(script, data, logFile) {
+  const pending = new Map();
+  let nextId = 0;
+  let onCancel = () => {};
+  const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+  const log = (entry) => fs.appendFileSync(logFile, `${JSON.stringify({ pid: process.pid, ...entry })}\n`);
+  const chunk = (sessionUpdate, text) => agent.update({ sessionUpdate, content: { type: "text", text } });
+
+  const handlers = {
+    initialize: () => ({ protocolVersion: 1, agentCapabilities: agent.capabilities, authMethods: agent.authMethods }),
+    "session/new": () => ({ sessionId: agent.sessionId, ...agent.session }),
+    "session/prompt": ({ prompt }) => agent.say(`You said: ${prompt.map((block) => block.text ?? "").join("")}`),
+    "session/cancel": () => onCancel(),
+  };
+
+  const agent = {
+    fs,
+    path,
+    childProcess,
+    sleep,
+    send,
+    sessionId: "s1",
+    capabilities: {},
+    authMethods: [],
+    /** Added to the answer to `session/new`: modes, configOptions. */
+    session: {},
+    /** Resolves when the running turn is cancelled. */
+    cancelled: new Promise(() => {}),
+    /** A handler's result is the answer, and what it throws, such as `{ code, message }`, is the error. */
+    on: (method, handler) => {
+      handlers[method] = handler;
+    },
+    /** The handler gets the prompt's text and the request's parameters. */
+    onPrompt: (handler) =>
+      agent.on("session/prompt", (params) => handler(params.prompt.map((block) => block.text ?? "").join(""), params)),
+    update: (update) => void send({ method: "session/update", params: { sessionId: agent.sessionId, update } }),
+    say: (text) => chunk("agent_message_chunk", text),
+    think: (text) => chunk("agent_thought_chunk", text),
+    tool: (fields) => agent.update({ sessionUpdate: "tool_call", ...fields }),
+    toolUpdate: (fields) => agent.update({ sessionUpdate: "tool_call_update", ...fields }),
+    /** Resolves to the client's result, or rejects with its error. */
+    request: (method, params) =>
+      new Promise((resolve, reject) => {
+        pending.set(++nextId, { resolve, reject });
+        send({ id: nextId, method, params: { sessionId: agent.sessionId, ...params } });
+      }),
+    /** Resolves to the chosen option's id ("yes", "always" or "no" by default), or to "cancelled". */
+    ask: async (toolCall, options = ALLOW_OR_REJECT) => {
+      const { outcome } = await agent.request("session/request_permission", { toolCall, options });
+      return outcome.optionId ?? outcome.outcome;
+    },
+    /** Waits until the test has created this file. */
+    waitForFile: async (file) => {
+      while (!fs.existsSync(file)) await sleep(10);
+    },
+  };
+
+  async function handle({ id, method, params }) {
+    let cancelled = false;
+    if (method === "session/prompt") {
+      agent.cancelled = new Promise((resolve) => {
+        onCancel = () => {
+          cancelled = true;
+          resolve();
+        };
+      });
+    }
+    try {
+      if (!handlers[method]) throw { code: -32601, message: "Method not found" };
+      const result = await handlers[method](params);
+      const usual = method === "session/prompt" ? { stopReason: cancelled ? "cancelled" : "end_turn" } : {};
+      if (id !== undefined) send({ id, result: result ?? usual });
+    } catch (error) {
+      if (id !== undefined)
+        send({ id, error: { code: error.code ?? -32603, message: error.message, data: error.data } });
+    }
+  }
+
+  log({ started: true, cwd: process.cwd(), args: process.argv.slice(2) });
+  await script(agent, data);
+  for await (const line of createInterface({ input: process.stdin })) {
+    const message = JSON.parse(line);
+    log(message);
+    if (message.method) void handle(message);
+    else if (message.error) pending.get(message.id)?.reject(message.error);
+    else pending.get(message.id)?.resolve(message.result);
+  }
+  if (!agent.outlivesStdin) process.exit(0);
+}

@@ -1,0 +1,35 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+const runtime = new URL("./fake-agent-runtime.mjs", import.meta.url).href;
+const folder = mkdtempSync(join(tmpdir(), "acp-fake-agents-"));
+process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+let count = 0;
+
+/**
+ * A real agent process that does what `script` says; by default it echoes. The script runs in that process, so it can
+ * use only its two arguments: the agent of fake-agent-runtime.mjs, and `data`, which must be JSON.
+ */
+export function fakeAgent(script = (_agent, _data) => {}, data = {}) {
+  const file = join(folder, `${++count}.mjs`);
+  const logFile = `${file}.log`;
+  const args = [script, JSON.stringify(data), JSON.stringify(logFile)].join(", ");
+  writeFileSync(file, `import { run } from "${runtime}";\nawait run(${args});\n`);
+  writeFileSync(logFile, "");
+  const log = () =>
+    readFileSync(logFile, "utf8")
+      .split("\n")
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+  return {
+    /** Fits `acpHost.agents`. */
+    entry: { name: "Fake", command: process.execPath, args: [file] },
+    /** `{ pid, cwd, args }` of each process so far. */
+    starts: () => log().filter(({ started }) => started),
+    /** The parameters of each request or notification of this method. */
+    received: (method) => log().flatMap((message) => (message.method === method ? [message.params] : [])),
+    /** The client's answers to the agent's own requests, each as `{ id, result }` or `{ id, error }`. */
+    answers: () => log().filter((message) => "result" in message || "error" in message),
+  };
+}
