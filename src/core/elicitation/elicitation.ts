@@ -15,3 +15,9 @@ export interface ElicitationAnswer {
   /** Only for a form that is accepted. */
   values?: FormValues | undefined;
 }
+
+/** The address, if it is one that a browser may be sent to. Any other scheme could run a command or open a program. */
+export function webAddress(url: string): URL | undefined {
+  const address = URL.canParse(url) ? new URL(url) : undefined;
+  return address?.protocol === "https:" || address?.protocol === "http:" ? address : undefined;
+}

@@ -1,14 +1,14 @@
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
+import { Elicitations } from "../../host/elicitation/elicitations.ts";
 import type { SessionServices } from "../../host/sessions/services.ts";
-import type { Sessions } from "../../host/sessions/sessions.ts";
 import type { Intents } from "../chat/intents.ts";
 
-interface Parts {
-  context: vscode.ExtensionContext;
-  sessions: Sessions;
-  intents: Intents;
-}
-
-export function registerElicitation(_parts: Parts): Pick<SessionServices, "elicit"> {
-  return {};
+export function registerElicitation({ intents }: { intents: Intents }): Pick<SessionServices, "elicit"> {
+  // The editor opens a string as it is. A Uri would decode the escapes in its query, which breaks sign-in addresses.
+  const elicitations = new Elicitations(async (url) => vscode.env.openExternal(url as unknown as vscode.Uri));
+  intents.handle({
+    fillForm: ({ id, values }, session) => elicitations.fill(session, id, values),
+    answerElicitation: ({ id, action }, session) => elicitations.answer(session, id, action),
+  });
+  return { elicit: (session, request, signal) => elicitations.ask(session, request, signal) };
 }

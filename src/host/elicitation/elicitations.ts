@@ -1,0 +1,115 @@
+import { type Elicitation, type ElicitationAnswer, webAddress } from "../../core/elicitation/elicitation.ts";
+import {
+  describeValues,
+  type FormValues,
+  filledValues,
+  formProblems,
+  initialValues,
+} from "../../core/elicitation/form.ts";
+import type { OpenElicitation } from "../../core/elicitation/messages.ts";
+import type { Session } from "../sessions/session.ts";
+import { fitsPattern } from "./pattern.ts";
+
+type Action = ElicitationAnswer["action"];
+type Asker = Pick<Session, "view" | "record">;
+
+const OUTCOMES = { accept: "You answered", decline: "You declined", cancel: "You dismissed", withdrawn: "Withdrawn" };
+
+/** The agents' open questions. Each is answered exactly once, and leaves a line in the transcript. */
+export class Elicitations {
+  readonly #settlers = new Map<number, (outcome: Action) => void>();
+  readonly #openInBrowser: (url: string) => Promise<boolean>;
+  #nextId = 0;
+
+  /** `openInBrowser` resolves to false if the person thought better of it. */
+  constructor(openInBrowser: (url: string) => Promise<boolean>) {
+    this.#openInBrowser = openInBrowser;
+  }
+
+  ask(session: Asker, request: Elicitation, signal: AbortSignal): Promise<ElicitationAnswer> {
+    if (signal.aborted) return Promise.resolve({ action: "cancel" });
+    const id = this.#nextId++;
+    const fields = request.mode === "form" ? request.fields : [];
+    const opened = { id, request, values: initialValues(fields), problems: [], refusals: 0 };
+    return new Promise((resolve) => {
+      const settle = (outcome: Action | "withdrawn"): void => {
+        const values = filledValues(fields, find(session, id)?.values ?? {});
+        signal.removeEventListener("abort", withdraw);
+        this.#settlers.delete(id);
+        session.view.set(
+          "elicitations",
+          openIn(session).filter((open) => open.id !== id),
+        );
+        recordOutcome(session, request, outcome, values);
+        if (outcome === "accept" && request.mode === "form") resolve({ action: outcome, values });
+        else resolve({ action: outcome === "withdrawn" ? "cancel" : outcome });
+      };
+      const withdraw = (): void => settle("withdrawn");
+      signal.addEventListener("abort", withdraw);
+      this.#settlers.set(id, settle);
+      session.view.set("elicitations", [...openIn(session), opened]);
+    });
+  }
+
+  fill(session: Asker, id: number, values: FormValues): void {
+    const open = find(session, id);
+    if (!open) return;
+    const filled = { ...open, values };
+    // Only problems that are on show are kept up to date: a new one would nag while the person still types.
+    const shown = new Set(open.problems.map(([key]) => key));
+    replace(session, {
+      ...filled,
+      problems: shown.size > 0 ? problemsOf(filled).filter(([key]) => shown.has(key)) : [],
+    });
+  }
+
+  async answer(session: Asker, id: number, action: Action): Promise<void> {
+    const open = find(session, id);
+    if (!open) return;
+    if (action === "accept" && open.request.mode === "url") {
+      const address = webAddress(open.request.url);
+      if (!address || !(await this.#openInBrowser(address.href))) return;
+    } else if (action === "accept") {
+      const problems = problemsOf(open);
+      if (problems.length > 0) return replace(session, { ...open, problems, refusals: open.refusals + 1 });
+    }
+    this.#settlers.get(id)?.(action);
+  }
+}
+
+const openIn = (session: Asker): OpenElicitation[] => session.view.get("elicitations") ?? [];
+
+const find = (session: Asker, id: number): OpenElicitation | undefined =>
+  openIn(session).find((open) => open.id === id);
+
+function replace(session: Asker, changed: OpenElicitation): void {
+  session.view.set(
+    "elicitations",
+    openIn(session).map((open) => (open.id === changed.id ? changed : open)),
+  );
+}
+
+function problemsOf({ request, values }: OpenElicitation): OpenElicitation["problems"] {
+  return request.mode === "form" ? formProblems(request.fields, values, fitsPattern) : [];
+}
+
+/** What was entered in a withdrawn form stays readable, and so does a code that a web page will ask for. */
+function recordOutcome(session: Asker, request: Elicitation, outcome: keyof typeof OUTCOMES, values: FormValues): void {
+  if (request.mode === "url") {
+    const title = `${outcome === "accept" ? "You opened" : "You did not open"} ${request.url}`;
+    session.record({
+      type: "notice",
+      severity: outcome === "accept" ? "info" : "quiet",
+      title,
+      detail: request.message,
+    });
+    return;
+  }
+  const answers = outcome === "accept" || outcome === "withdrawn" ? describeValues(request.fields, values) : [];
+  session.record({
+    type: "notice",
+    severity: outcome === "accept" ? "info" : "quiet",
+    title: `${OUTCOMES[outcome]}: ${request.message}`,
+    detail: answers.map(({ label, answer }) => `${label}: ${answer}`).join("\n") || undefined,
+  });
+}
