@@ -4,6 +4,7 @@ import { defineConfig } from "vitest/config";
 const project = (name, timeout, options) => ({
   test: {
     name,
+    setupFiles: ["test/support/check-sent-messages.ts"],
     testTimeout: timeout,
     hookTimeout: timeout,
     expect: { poll: { timeout: timeout / 3, interval: 20 } },

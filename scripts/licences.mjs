@@ -13,5 +13,6 @@ async function noticeOf(folder) {
   const files = (await readdir(folder)).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
   if (!license && files.length === 0) throw new Error(`${name} states no licence, so it cannot be bundled.`);
   const texts = await Promise.all(files.map((file) => readFile(join(folder, file), "utf8")));
+  if (texts.length === 0) texts.push(`It comes without a licence file. Its terms are those of ${license}.\n`);
   return [`${name} ${version} (${license ?? "see below"})\n`, ...texts].join("\n");
 }
