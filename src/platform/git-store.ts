@@ -26,6 +26,8 @@ const DEPENDENCY_FOLDERS = [
   ...["node_modules", "bower_components", ".pnpm-store", ".venv", "venv", "__pycache__", ".tox"],
   ...["vendor", "target", "Pods", ".gradle", ".terraform"],
 ];
+/** A running turn may need the copies of the last hour. */
+const PRUNE = ["prune", "--expire=1.hour.ago"];
 /** Long enough to wait out another window's first checkpoint. */
 const LOCK_RETRIES = { retries: 1500, minTimeout: 20, maxTimeout: 200 };
 
@@ -40,7 +42,7 @@ export class GitStore {
   ) {}
 
   /** With an `owner`, the checkpoint is safe from `prune` until that owner's next one, or `release`. */
-  checkpoint({ owner, signal }: { owner?: string; signal?: AbortSignal } = {}): Promise<Checkpoint> {
+  checkpoint({ owner, signal }: { owner?: string | undefined; signal?: AbortSignal } = {}): Promise<Checkpoint> {
     return this.locked(async () => {
       const git = this.git(signal);
       await this.prepare(git);
@@ -91,12 +93,13 @@ export class GitStore {
       const owners = path.join(this.gitDir, "refs", "owners");
       await rm(path.join(owners, owner), { force: true });
       if ((await readdir(owners).catch(() => [])).length === 0) await rm(this.gitDir, { recursive: true });
+      else await this.git()(PRUNE);
     });
   }
 
-  /** Removes the copies that are in no owner's checkpoint. A running turn may need those of the last hour. */
+  /** Removes the copies that are in no owner's checkpoint. */
   prune(): Promise<void> {
-    return this.locked(async () => void (await this.git()(["prune", "--expire=1.hour.ago"])));
+    return this.locked(async () => void (await this.git()(PRUNE)));
   }
 
   private git(signal?: AbortSignal): Git {

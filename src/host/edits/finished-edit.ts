@@ -1,0 +1,40 @@
+import { isUtf8 } from "node:buffer";
+import { describeEdit, type FileEdit, type Sides } from "../../core/edits/edit.ts";
+import { fragmentSides, placeFinished, revertDiffs } from "../../core/edits/place.ts";
+import type { ToolDiff } from "../../core/thread/entries.ts";
+import { type FileState, isRegular, isText, sameState } from "../review/file-state.ts";
+
+/** The file as it was before a call, as far as the call's own diffs tell. */
+export function reportedState(now: FileState, diffs: readonly ToolDiff[]): FileState | undefined {
+  if (diffs.length === 0 || !isText(now) || !isUtf8(now.bytes)) return undefined;
+  const text = revertDiffs(now.bytes.toString(), diffs);
+  return text === undefined ? undefined : { kind: isRegular(now) ? now.kind : "file", bytes: Buffer.from(text) };
+}
+
+/** The card for one file of a finished call. `shown` is the file as the previous call, or the checkpoint, had it. */
+export function finishedEdit(
+  path: string,
+  shown: FileState,
+  now: FileState,
+  diffs: readonly ToolDiff[],
+): { edit: FileEdit; sides?: Sides | undefined } | undefined {
+  const earlier = isText(shown) ? shown.bytes.toString() : undefined;
+  const text = isText(now) ? now.bytes.toString() : undefined;
+  if (diffs.length > 0) {
+    const sides = text === undefined ? undefined : placeFinished(earlier, text, diffs);
+    const edit = describeEdit(path, sides ?? fragmentSides(diffs), sides !== undefined);
+    return { edit: { ...edit, note: sides && noteOf(shown, now) }, sides };
+  }
+  if (sameState(shown, now)) return undefined;
+  if (earlier === undefined || text === undefined) {
+    const note = shown.kind === "uncopied" || now.kind === "uncopied" ? "uncopied" : "binary";
+    return { edit: { path, added: 0, removed: 0, preview: [], note } };
+  }
+  const sides = { before: earlier, after: text };
+  return { edit: { ...describeEdit(path, sides, true), note: noteOf(shown, now) }, sides };
+}
+
+function noteOf(before: FileState, after: FileState): FileEdit["note"] {
+  if (after.kind === "absent") return "deleted";
+  return before.kind === "absent" ? "created" : undefined;
+}

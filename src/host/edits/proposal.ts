@@ -1,0 +1,40 @@
+import { resolve } from "node:path";
+import { describeEdit, type FileEdit, type Sides } from "../../core/edits/edit.ts";
+import { fragmentSides, groupByPath, placeProposal } from "../../core/edits/place.ts";
+import type { ToolDiff, ToolEntry } from "../../core/thread/entries.ts";
+import { diffsOf } from "../../core/thread/tools.ts";
+import { realPath } from "../../platform/real-path.ts";
+import type { Documents } from "../files/documents.ts";
+import { isText, readState } from "../review/file-state.ts";
+
+export interface Proposal {
+  /** The path, the counts and a preview. */
+  edit: FileEdit;
+  sides: Sides;
+  /** False if the diff fits no place in the real file, so that `sides` holds only the agent's fragments. */
+  placed: boolean;
+}
+
+/** The diffs that a call reports, or last reported before an error replaced them, for each file. */
+export function reportedDiffs(tool: ToolEntry): Map<string, ToolDiff[]> {
+  const diffs = diffsOf(tool.content);
+  return groupByPath(diffs.length > 0 ? diffs : (tool.proposal ?? []));
+}
+
+/** What a call's diffs, whole files or fragments, would do to the real files. */
+export function proposalsOf(tool: ToolEntry, cwd: string, documents?: Documents): Promise<Proposal[]> {
+  return Promise.all([...reportedDiffs(tool)].map(([path, diffs]) => propose(resolve(cwd, path), diffs, documents)));
+}
+
+export async function propose(path: string, diffs: readonly ToolDiff[], documents?: Documents): Promise<Proposal> {
+  const real = await realPath(path).catch(() => path);
+  const now = await readState(real);
+  const unsaved = (await documents?.unsaved(real))?.text;
+  const placed =
+    (isText(now) ? placeProposal(now.bytes.toString(), diffs) : undefined) ??
+    (unsaved === undefined ? undefined : placeProposal(unsaved, diffs));
+  const sides = placed ?? fragmentSides(diffs);
+  const edit = describeEdit(path, sides, placed !== undefined);
+  if (placed && now.kind === "absent" && sides.before === "") edit.note = "created";
+  return { edit, sides, placed: placed !== undefined };
+}

@@ -1,0 +1,65 @@
+import { plain } from "../../core/files/text-style.ts";
+import { type Merged, merge, type Side } from "../../core/review/merge.ts";
+
+/** The editor's open documents, by real path. */
+export interface Documents {
+  unsaved(path: string): Promise<UnsavedDocument | undefined>;
+  /** Resolves once a clean document for this path, if there is one, shows what is on disk. */
+  reloaded(path: string): Promise<void>;
+}
+
+export interface UnsavedDocument {
+  text: string;
+  /** The disk's text that the unsaved edits were made on. Unknown if they are older than this window. */
+  base: string | undefined;
+  decode(bytes: Uint8Array): Promise<string>;
+  /** Makes one undoable edit, after which `base` is the given one. False if the person has typed meanwhile. */
+  replace(text: string, base: string): Promise<boolean>;
+}
+
+export const noDocuments: Documents = { unsaved: async () => undefined, reloaded: async () => {} };
+
+/** A change to the same lines as the person's own. */
+export interface Overlap {
+  path: string;
+  cause: "write" | "undo" | "redo";
+  /** The person's text, and what it would be if the change won. Both are missing for what is not text. */
+  yours?: string | undefined;
+  changed?: string | undefined;
+}
+
+/** `ours` keeps the person's lines. Undefined cancels the whole change. */
+export type AskOverlap = (overlap: Overlap) => Promise<Side | undefined>;
+
+export interface DiskChange {
+  before: Uint8Array;
+  after: Uint8Array;
+  /** The unsaved text that the writer had read, if it had. */
+  seen?: string | undefined;
+}
+
+/** The unsaved text with a change on disk merged in. `base` is the disk's new text. */
+export async function mergeUnsaved(
+  document: UnsavedDocument,
+  { before, after, seen }: DiskChange,
+  prefer: Side,
+): Promise<Merged & { base: string }> {
+  const base = plain(await document.decode(after));
+  const from = (ancestor: string): Merged => merge(plain(ancestor), plain(document.text), base, prefer);
+  const merged = from(document.base ?? (await document.decode(before)));
+  // Some agents build on the unsaved text, and some on the disk even after reading it. Only this order loses no typing.
+  const retried = merged.conflict && seen !== undefined ? from(seen) : merged;
+  return { ...(retried.conflict ? merged : retried), base };
+}
+
+const ATTEMPTS = 5;
+
+/** Brings an open document up to a change on disk. With no side to prefer, a conflict leaves the document alone. */
+export async function followDisk(documents: Documents, path: string, change: DiskChange, prefer?: Side): Promise<void> {
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const document = await documents.unsaved(path);
+    if (!document) return;
+    const { text, base, conflict } = await mergeUnsaved(document, change, prefer ?? "ours");
+    if ((conflict && !prefer) || (await document.replace(text, base))) return;
+  }
+}

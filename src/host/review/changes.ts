@@ -1,0 +1,80 @@
+import { join } from "node:path";
+import { Emitter } from "../../core/emitter.ts";
+import { realPath } from "../../platform/real-path.ts";
+import { Copies } from "./copies.ts";
+import { emptyLedger, type Ledger, NewerLedgerError, readLedger, writeLedger } from "./ledger.ts";
+import { Pending } from "./pending.ts";
+
+/** One session's ledger and copies. Work on them runs one job at a time. */
+export class Changes {
+  ledger: Ledger = emptyLedger();
+  pending: Pending;
+  /** The real path of the session's folder. */
+  cwd: string;
+  readonly copies: Copies;
+  readonly #file: string;
+  readonly #changed = new Emitter();
+  readonly onDidChange = this.#changed.on;
+  /** Why nothing may be written here. */
+  #refusal: Error | undefined;
+  #queue: Promise<unknown>;
+  #jobs = 0;
+  #dirty = false;
+
+  constructor(
+    folder: string,
+    cwd: string,
+    private readonly warn: (error: unknown) => void,
+  ) {
+    this.cwd = cwd;
+    this.#file = join(folder, "ledger.json");
+    this.copies = new Copies(join(folder, "copies"));
+    this.pending = new Pending(this.ledger.pending, this.copies);
+    this.#queue = this.#load().catch(warn);
+  }
+
+  /** Runs `job` after the earlier ones. The ledger is saved and shown when no job is left. */
+  run<T>(job: () => T | Promise<T>): Promise<T> {
+    this.#jobs++;
+    const done = this.#queue
+      .then(async () => {
+        if (this.#refusal) throw this.#refusal;
+        this.#dirty = true;
+        return job();
+      })
+      .finally(async () => {
+        if (--this.#jobs === 0 && this.#dirty) await this.save().catch(this.warn);
+      });
+    this.#queue = done.catch(() => {});
+    return done;
+  }
+
+  /** Like `run`, for work that nobody waits on: a failure shows in the chat. */
+  async inBackground(job: () => unknown): Promise<void> {
+    await this.run(job).catch((error) => error === this.#refusal || this.warn(error));
+  }
+
+  /** Resolves when the jobs so far are done. */
+  async idle(): Promise<void> {
+    await this.#queue;
+  }
+
+  /** For a job that must not go on until what it has recorded is safe. */
+  async save(): Promise<void> {
+    this.#dirty = false;
+    this.#changed.emit();
+    if (this.ledger.turns.length > 0) await writeLedger(this.#file, this.ledger);
+  }
+
+  async #load(): Promise<void> {
+    this.cwd = await realPath(this.cwd);
+    try {
+      this.ledger = await readLedger(this.#file);
+    } catch (error) {
+      if (error instanceof NewerLedgerError) this.#refusal = error;
+      throw error;
+    }
+    this.pending = new Pending(this.ledger.pending, this.copies);
+    this.#changed.emit();
+  }
+}

@@ -1,0 +1,162 @@
+import { join } from "node:path";
+import type { FileService } from "../../core/agent.ts";
+import { Emitter } from "../../core/emitter.ts";
+import type { Hunk } from "../../core/review/hunks.ts";
+import type { ChangedFile } from "../../core/review/messages.ts";
+import { Cards } from "../edits/cards.ts";
+import type { Documents } from "../files/documents.ts";
+import { createFileService } from "../files/file-service.ts";
+import type { Session } from "../sessions/session.ts";
+import { labelOf, listChangedFiles } from "./changed-files.ts";
+import { Changes } from "./changes.ts";
+import type { Checkpoints } from "./checkpoints.ts";
+import { isRegular, readState } from "./file-state.ts";
+import type { PendingFile } from "./ledger.ts";
+import type { Others } from "./others.ts";
+import { tellOfUndos } from "./tell-agent.ts";
+import { Tracker } from "./tracker.ts";
+import { isUndoable, Undo, type UndoQuestions } from "./undo.ts";
+
+export interface ReviewServices {
+  /** Holds a folder for each session. */
+  sessionsFolder: string;
+  checkpoints: Checkpoints;
+  documents: Documents;
+  questions: UndoQuestions;
+  others: Others;
+}
+
+const FILES_SHOWN = 300;
+
+/** What one session has changed, and the ways to keep or undo it. */
+export class Review {
+  readonly changes: Changes;
+  readonly tracker: Tracker;
+  readonly undo: Undo;
+  readonly #changed = new Emitter();
+  readonly onDidChange = this.#changed.on;
+
+  constructor(
+    readonly session: Session,
+    private readonly services: ReviewServices,
+  ) {
+    const { checkpoints, documents, questions, others } = services;
+    const changes = new Changes(join(services.sessionsFolder, session.id), session.cwd, (error) => session.warn(error));
+    const tracker = new Tracker(session, changes, checkpoints, documents);
+    this.changes = changes;
+    this.tracker = tracker;
+    this.undo = new Undo(session, changes, {
+      documents,
+      questions,
+      onWritten: (path, before, after) => others.personChanged(path, before, after),
+      othersSince: (since, paths) => others.since(this, since, paths),
+    });
+    const onChanged = others.agentChanged.bind(others, this);
+    const cards = new Cards(session, { changes, tracker, documents, onChanged });
+
+    session.onEvent((event) => cards.onEvent(event));
+    session.beforePrompt((turn) => tracker.begin(turn));
+    tellOfUndos(session, changes);
+    session.afterTurn(() => tracker.end());
+    tracker.onDidEndTurn((turn) => others.turnEnded(this, turn));
+    changes.onDidChange(() => this.#publish());
+    tracker.onDidChange(() => this.#publish());
+    void tracker.recover().then(() => this.refresh(Object.keys(changes.ledger.pending)));
+  }
+
+  /** What is still to review. */
+  files(): ChangedFile[] {
+    return listChangedFiles(this.changes.ledger.pending, this.changes.cwd);
+  }
+
+  /** Every file that a turn changed and that has not been undone, kept ones included. */
+  async changedPaths(): Promise<string[]> {
+    await this.changes.idle();
+    return [...new Set(this.changes.ledger.turns.filter(isUndoable).flatMap(({ files }) => Object.keys(files)))];
+  }
+
+  label(path: string): string {
+    return labelOf(path, this.changes.cwd);
+  }
+
+  /** A renamed file is kept or undone at both its paths. */
+  pathsOf(path: string): string[] {
+    const from = this.files().find((file) => file.path === path)?.from;
+    return from ? [from.path, path] : [path];
+  }
+
+  /** Accepts what is still to review in these files, or in all. */
+  keep(paths?: readonly string[]): Promise<void> {
+    const chosen = paths ?? Object.keys(this.changes.ledger.pending);
+    return this.changes.run(() => {
+      for (const path of chosen) this.changes.pending.keep(path);
+    });
+  }
+
+  /** `file` is the pending file as it was when the hunk was shown. If it has changed since, nothing happens. */
+  keepHunk(path: string, file: PendingFile, hunk: Hunk): Promise<void> {
+    return this.changes.run(async () => {
+      if (this.changes.ledger.pending[path] === file) await this.changes.pending.keepHunk(path, file, hunk);
+    });
+  }
+
+  /** These files have changed on disk. */
+  async refresh(paths: readonly string[]): Promise<void> {
+    const { changes, tracker } = this;
+    if (tracker.turn) return tracker.syncSoon();
+    const pending = paths.filter((path) => changes.ledger.pending[path]);
+    if (pending.length === 0) return;
+    await changes.inBackground(async () => {
+      for (const path of pending) await changes.pending.refresh(path);
+    });
+  }
+
+  /** `fs/*` for this session's agent. */
+  fileService(): FileService {
+    const { changes, tracker } = this;
+    const track = async (path: string, carried: Buffer | undefined, write: () => Promise<void>): Promise<void> => {
+      const running = tracker.turn;
+      const before = await readState(path);
+      const writing = write();
+      // A write never waits for a checkpoint, and never fails because its record does.
+      void changes.inBackground(async () => {
+        if (
+          await writing.then(
+            () => false,
+            () => true,
+          )
+        )
+          return;
+        const turn = running ?? tracker.lateTurn();
+        await turn.wrote(
+          path,
+          before,
+          carried && isRegular(before) ? { kind: before.kind, bytes: carried } : undefined,
+        );
+      });
+      await writing;
+    };
+    return createFileService({
+      documents: this.services.documents,
+      askOverlap: this.services.questions.overlap,
+      track,
+    });
+  }
+
+  #publish(): void {
+    const { session, tracker } = this;
+    const { turns, undos } = this.changes.ledger;
+    const files = this.files();
+    const total = { files: files.length, added: 0, removed: 0 };
+    for (const { added, removed } of files) {
+      total.added += added;
+      total.removed += removed;
+    }
+    const { waiting, limitation } = tracker;
+    const review = { files: files.slice(0, FILES_SHOWN), total, redo: undos.at(-1)?.label, waiting, limitation };
+    const restorable = turns.slice(0, turns.findLastIndex(isUndoable) + 1).map(({ id }) => id);
+    if (JSON.stringify(review) !== JSON.stringify(session.view.get("review"))) session.view.set("review", review);
+    if (restorable.join() !== session.view.get("restorable")?.join()) session.view.set("restorable", restorable);
+    this.#changed.emit();
+  }
+}

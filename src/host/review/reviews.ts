@@ -1,0 +1,115 @@
+import { existsSync } from "node:fs";
+import { mkdir, rm, stat, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import type { FileEdit, Sides } from "../../core/edits/edit.ts";
+import { Emitter } from "../../core/emitter.ts";
+import { realPath } from "../../platform/real-path.ts";
+import { type Documents, noDocuments } from "../files/documents.ts";
+import type { Session } from "../sessions/session.ts";
+import { Checkpoints } from "./checkpoints.ts";
+import { Copies } from "./copies.ts";
+import { Others } from "./others.ts";
+import { foldersIn, prune, type Retention } from "./prune.ts";
+import { Review } from "./review.ts";
+import type { UndoQuestions } from "./undo.ts";
+
+export interface ReviewsOptions {
+  /** A folder of our own, for the checkpoints and copies of all sessions. */
+  storage: string;
+  questions: UndoQuestions;
+  documents?: Documents | undefined;
+  /** Without it, nothing is pruned. */
+  retention?: (() => Retention) | undefined;
+}
+
+const PRUNE_EVERY_MS = 24 * 60 * 60 * 1000;
+/** Leaves the machine to the first prompt. */
+const PRUNE_DELAY_MS = 60_000;
+
+/** The review of each open session. It needs no editor. */
+export class Reviews {
+  readonly others = new Others(() => this.all());
+  readonly documents: Documents;
+  readonly #checkpoints: Checkpoints;
+  readonly #sessionsFolder: string;
+  readonly #byId = new Map<string, Review>();
+  readonly #changed = new Emitter();
+  readonly onDidChange = this.#changed.on;
+  #pruneTimer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly options: ReviewsOptions) {
+    this.documents = options.documents ?? noDocuments;
+    this.#checkpoints = new Checkpoints(options.storage);
+    this.#sessionsFolder = join(options.storage, "sessions");
+  }
+
+  all(): Review[] {
+    return [...this.#byId.values()];
+  }
+
+  /** The first call attaches to the session, so make it before the session starts. */
+  of(session: Session): Review {
+    const known = this.#byId.get(session.id);
+    if (known?.session === session) return known;
+    const { documents, others } = this;
+    const services = { sessionsFolder: this.#sessionsFolder, checkpoints: this.#checkpoints, documents, others };
+    const review = new Review(session, { ...services, questions: this.options.questions });
+    this.#byId.set(session.id, review);
+    review.onDidChange(() => this.#changed.emit());
+    const starting = session.onDidChange(() => {
+      // Not before the agent has been allowed to start, and not for a stored session that is only being read.
+      if (!session.live) return;
+      starting.dispose();
+      void this.#checkpoints.warm(session.folders).catch((error) => session.warn(error));
+      this.#pruneTimer ??= setTimeout(() => this.#pruneDaily().catch(() => {}), PRUNE_DELAY_MS).unref();
+    });
+    session.onDidClose(async () => {
+      await review.changes.idle();
+      if (this.#byId.get(session.id) === review) this.#byId.delete(session.id);
+      this.#changed.emit();
+    });
+    return review;
+  }
+
+  /** Both whole texts of a card's edit. */
+  async sidesOf({ owner, before, after }: NonNullable<FileEdit["sides"]>): Promise<Sides> {
+    const copies = new Copies(join(this.#folderOf(owner), "copies"));
+    return { before: (await copies.read(before)).toString(), after: (await copies.read(after)).toString() };
+  }
+
+  /** Deletes the checkpoints and copies of a session that is closed. A folder's store goes with its last session. */
+  async delete(sessionId: string): Promise<void> {
+    await this.#byId.get(sessionId)?.changes.idle();
+    await rm(this.#folderOf(sessionId), { recursive: true, force: true });
+    for (const gitDir of await foldersIn(this.#checkpoints.root))
+      if (existsSync(join(gitDir, "refs", "owners", sessionId))) await this.#checkpoints.release(gitDir, sessionId);
+  }
+
+  async prune(retention: Retention): Promise<void> {
+    const folders = await Promise.all(this.all().flatMap(({ session }) => session.folders.map(realPath)));
+    const stores = folders.map((folder) => this.#checkpoints.store(folder).gitDir);
+    const inUse = (): Set<string> => new Set([...stores, ...[...this.#byId.keys()].map((id) => this.#folderOf(id))]);
+    await prune({ ...retention, sessionsFolder: this.#sessionsFolder, checkpoints: this.#checkpoints, inUse });
+  }
+
+  dispose(): void {
+    clearTimeout(this.#pruneTimer);
+    this.#checkpoints.dispose();
+  }
+
+  async #pruneDaily(): Promise<void> {
+    const { storage, retention } = this.options;
+    const marker = join(storage, "pruned");
+    const last = await stat(marker).catch(() => undefined);
+    if (!retention || Date.now() - (last?.mtimeMs ?? 0) < PRUNE_EVERY_MS) return;
+    await mkdir(storage, { recursive: true, mode: 0o700 });
+    await writeFile(marker, "");
+    await this.prune(retention());
+  }
+
+  #folderOf(sessionId: string): string {
+    if (basename(sessionId) !== sessionId || /^\.*$/.test(sessionId))
+      throw new Error(`"${sessionId}" is not a session id.`);
+    return join(this.#sessionsFolder, sessionId);
+  }
+}
