@@ -1,0 +1,36 @@
+import * as vscode from "vscode";
+
+/** Loads one of our pages from dist/webview. Its policy lets it run only our own files, and fetch nothing. */
+export function loadPage(
+  webview: vscode.Webview,
+  extensionUri: vscode.Uri,
+  { title, script, style }: { title: string; script: string; style: string },
+): void {
+  const folder = vscode.Uri.joinPath(extensionUri, "dist", "webview");
+  const assets = webview.asWebviewUri(folder);
+  const source = webview.cspSource;
+  const policy = [
+    "default-src 'none'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    `script-src ${source}`,
+    `style-src ${source}`,
+    `font-src ${source}`,
+    "img-src data: blob:",
+    "media-src data: blob:",
+  ];
+  webview.options = { enableScripts: true, localResourceRoots: [folder] };
+  // The editor loads a page again only if its text differs, and the side bar shows one session after another.
+  webview.html = `<!doctype html>
+<html lang="en" data-load="${crypto.randomUUID()}">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title}</title>
+<link rel="stylesheet" href="${assets}/${style}">
+<script type="module" src="${assets}/${script}"></script>
+</head>
+<body></body>
+</html>`;
+}
