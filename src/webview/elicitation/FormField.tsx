@@ -84,7 +84,15 @@ export function FormField(props: Props): VNode {
   }
 }
 
-function describedBy({ id, field, problem }: Props): string | undefined {
+function describedBy({
+  id,
+  field,
+  problem,
+}: {
+  id: string;
+  field: Field;
+  problem: string | undefined;
+}): string | undefined {
   return [field.description && `${id}-description`, problem && `${id}-problem`].filter(Boolean).join(" ") || undefined;
 }
 
