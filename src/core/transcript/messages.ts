@@ -17,6 +17,7 @@ export const transcriptIntents = [
   z.object({ type: z.literal("copyAnswer"), entry: index }),
   z.object({ type: z.literal("openEntry"), entry: index, block: z.optional(index) }),
   z.object({ type: z.literal("openFile"), path: z.string(), line: z.optional(index) }),
+  z.object({ type: z.literal("stopEntry"), entry: index }),
   z.object({ type: z.literal("openUrl"), url: z.string() }),
 ] as const;
 
@@ -36,6 +37,8 @@ export interface Patch {
   rows: [index: number, row: Row][];
   /** The person has sent a prompt since the last patch. */
   prompted?: boolean;
+  /** The rows are those of another thread, such as the whole of a stored one after its end alone. */
+  replaced?: boolean;
   /** For a screen reader. */
   announcement?: string;
   found?: Found;

@@ -55,15 +55,15 @@ export interface FoldRow {
   detail: string;
   status: ToolStatus;
   open: boolean;
+  stoppable?: boolean | undefined;
 }
 
 export interface ToolRow extends Pick<ToolEntry, "id" | "title" | "kind" | "status" | "locations" | "permission"> {
   type: "tool";
   open: boolean;
+  stoppable: boolean | undefined;
   /** Sums up the work nested under the call. */
   steps: string;
-  /** There is more to see when it is open. */
-  hasDetails: boolean;
   command: Excerpt | undefined;
   input: Excerpt | undefined;
   results: ToolResult[];
@@ -79,6 +79,7 @@ export type ToolResult =
 
 export interface PlanRow {
   type: "plan";
+  open: boolean;
   items: PlanItem[];
   done: number;
   total: number;

@@ -1,12 +1,60 @@
-import type * as vscode from "vscode";
-
+import * as vscode from "vscode";
+import { answerBefore, transcriptMarkdown } from "../../core/transcript/markdown.ts";
+import { wholeCode, wholeOf } from "../../core/transcript/whole.ts";
 import type { Sessions } from "../../host/sessions/sessions.ts";
+import { activeSession } from "../chat/active-session.ts";
+import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
+import { registerCommands } from "../commands.ts";
+import { openFile, openUrl } from "./open-link.ts";
+import { Snapshots } from "./snapshots.ts";
 
 interface Parts {
   context: vscode.ExtensionContext;
   sessions: Sessions;
   intents: Intents;
+  chats: Chats;
 }
 
-export function registerTranscript(_parts: Parts): void {}
+export function registerTranscript({ context, sessions, intents, chats }: Parts): void {
+  const snapshots = new Snapshots();
+  context.subscriptions.push(snapshots);
+  const copy = (text: string | undefined): unknown => text && vscode.env.clipboard.writeText(text);
+
+  intents.handle({
+    openUrl: ({ url }) => openUrl(url),
+    openFile: ({ path, line }, session) => openFile(path, line, session.folders),
+    copyText: ({ text }) => copy(text),
+    copyAnswer: ({ entry }, { thread }) => copy(answerBefore(thread, entry)),
+    copyCode: ({ entry, block, piece }, { thread }) => {
+      const message = thread.entries[entry];
+      return copy(message && wholeCode(message, block, piece));
+    },
+    openEntry: ({ entry, block }, { thread }) => {
+      const shown = thread.entries[entry];
+      const whole = shown && wholeOf(shown, block);
+      return whole && snapshots.open(whole);
+    },
+    stopEntry: ({ entry }, { thread, connection }) => {
+      const work = thread.entries[entry];
+      return (work?.type === "tool" || work?.type === "subagent") && connection?.stopWork(work);
+    },
+  });
+
+  const transcript = (): string => {
+    const { thread, agentName } = activeSession(sessions);
+    return transcriptMarkdown(thread, agentName);
+  };
+  registerCommands(context, {
+    openTranscript: () => snapshots.open({ name: "Transcript.md", text: transcript() }),
+    copyTranscript: async () => {
+      await copy(transcript());
+      vscode.window.setStatusBarMessage("Copied the transcript", 3000);
+    },
+    findInChat: () => {
+      const session = activeSession(sessions);
+      if (!session.visible) chats.show(session);
+      session.view.set("findRequests", (session.view.get("findRequests") ?? 0) + 1);
+    },
+  });
+}

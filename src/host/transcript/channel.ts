@@ -1,14 +1,147 @@
-import type { Intent } from "../../core/messages.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { Subscription } from "../../core/emitter.ts";
+import type { Intent, Slices } from "../../core/messages.ts";
+import type { ThreadEvent } from "../../core/thread/events.ts";
+import { shorten } from "../../core/transcript/excerpts.ts";
+import { Finder } from "../../core/transcript/find.ts";
+import { answerBefore } from "../../core/transcript/markdown.ts";
 import type { Patch } from "../../core/transcript/messages.ts";
+import { Outline } from "../../core/transcript/outline.ts";
+import { rowAt } from "../../core/transcript/row-at.ts";
+import type { Row } from "../../core/transcript/rows.ts";
+import { describeTurnEnd } from "../../core/transcript/wording.ts";
 import type { Session } from "../sessions/session.ts";
 
+const firstWindow = { from: 0, to: 30, follow: true };
+const largestWindow = 300;
+
+/**
+ * Keeps one page up to date with a session. The page sets the pace: one patch is in flight at a time, and the next is
+ * made only when the page has taken it, from the rows in view as they are then.
+ */
 export class Channel {
-  readonly receive: (intent: Intent) => void;
-  readonly dispose: () => void;
+  readonly #session: Session;
+  readonly #post: (patch: Patch) => void;
+  readonly #subscriptions: Subscription[];
+  readonly #finder = new Finder();
+  readonly #changedSlices = new Set<keyof Slices>();
+  #outline: Outline;
+  #wanted = firstWindow;
+  #sent = new Map<number, Row>();
+  #news: Pick<Patch, "prompted" | "announcement" | "found" | "replaced"> = {};
+  #pageWaits = false;
+  #changed = false;
+  #scheduled: NodeJS.Immediate | undefined;
 
   constructor(session: Session, post: (patch: Patch) => void) {
-    const send = (): void => post({ slices: session.view.all(), count: 0, window: { from: 0, to: 0 }, rows: [] });
-    this.receive = (intent) => intent.type === "ready" && send();
-    this.dispose = session.view.onDidChange(send).dispose;
+    this.#session = session;
+    this.#post = post;
+    this.#outline = new Outline(session.thread);
+    this.#subscriptions = [
+      session.onEvent((event, changed) => this.#onEvent(event, changed)),
+      session.onDidReplaceThread(() => {
+        this.#outline = new Outline(session.thread);
+        this.#news.replaced = true;
+        this.#change();
+      }),
+      session.view.onDidChange((name) => {
+        this.#changedSlices.add(name);
+        this.#change();
+      }),
+    ];
+  }
+
+  receive(intent: Intent): void {
+    switch (intent.type) {
+      case "ack":
+        this.#pageWaits = true;
+        if (this.#changed) this.#change();
+        return;
+      case "ready":
+        this.#startOver();
+        break;
+      case "showRows":
+        this.#wanted = intent;
+        break;
+      case "setOpen":
+        this.#outline.setOpen(intent.key, intent.open);
+        break;
+      case "find":
+        this.#outline.update();
+        this.#news.found = this.#finder.find(this.#outline, intent.text, intent.step);
+        break;
+      default:
+        return;
+    }
+    this.#change();
+  }
+
+  dispose(): void {
+    clearImmediate(this.#scheduled);
+    this.#pageWaits = false;
+    for (const subscription of this.#subscriptions) subscription.dispose();
+  }
+
+  #startOver(): void {
+    this.#pageWaits = true;
+    this.#wanted = firstWindow;
+    this.#sent.clear();
+    this.#news = {};
+    for (const name of Object.keys(this.#session.view.all())) this.#changedSlices.add(name as keyof Slices);
+  }
+
+  #onEvent(event: ThreadEvent, changed: readonly number[]): void {
+    for (const index of changed) this.#outline.touch(index);
+    if (event.type === "prompt") this.#news.prompted = true;
+    if (event.type === "turnEnd") {
+      const answer = answerBefore(this.#session.thread, changed.at(-1) ?? 0);
+      const parts = [describeTurnEnd(event.reason) || "The agent has finished.", event.error, answer];
+      this.#news.announcement = shorten(parts.filter(Boolean).join(" "), 1000);
+    }
+    if (changed.length > 0) this.#change();
+  }
+
+  #change(): void {
+    this.#changed = true;
+    if (this.#pageWaits) this.#scheduled ??= setImmediate(() => this.#flush());
+  }
+
+  #flush(): void {
+    this.#scheduled = undefined;
+    this.#pageWaits = false;
+    this.#changed = false;
+    const count = this.#outline.update();
+    const window = this.#window(count);
+    const patch = { ...this.#news, count, window, rows: this.#changedRows(window), slices: this.#takeSlices() };
+    this.#news = {};
+    this.#post(patch);
+  }
+
+  #window(count: number): Patch["window"] {
+    const { from, to, follow } = this.#wanted;
+    const length = Math.min(Math.max(to - from, 0), largestWindow);
+    const start = Math.max(0, follow ? count - length : Math.min(from, count - length));
+    return { from: start, to: Math.min(count, start + length) };
+  }
+
+  #changedRows({ from, to }: Patch["window"]): Patch["rows"] {
+    const before = this.#sent;
+    const changed: Patch["rows"] = [];
+    this.#sent = new Map();
+    for (let index = from; index < to; index++) {
+      const row = rowAt(this.#outline, index);
+      if (!row) continue;
+      this.#sent.set(index, row);
+      if (!isDeepStrictEqual(row, before.get(index))) changed.push([index, row]);
+    }
+    return changed;
+  }
+
+  #takeSlices(): Patch["slices"] {
+    const all = this.#session.view.all();
+    // JSON would drop a slice that has become undefined.
+    const slices = Object.fromEntries([...this.#changedSlices].map((name) => [name, all[name] ?? null]));
+    this.#changedSlices.clear();
+    return slices;
   }
 }

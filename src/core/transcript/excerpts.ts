@@ -1,0 +1,50 @@
+import type { Attachment, Excerpt } from "./rows.ts";
+
+export interface Limit {
+  lines: number;
+  characters: number;
+}
+
+/** In base64 characters: a little over 10 MiB. */
+const largestMedia = 16_000_000;
+
+export function startOf(text: string, { lines, characters }: Limit): Excerpt {
+  const kept = text.slice(0, characters).split("\n", lines).join("\n");
+  return { text: kept, cut: kept.length + 1 < text.length };
+}
+
+export function endOf(text: string, { lines, characters }: Limit): Excerpt {
+  const end = text.slice(-characters);
+  const found = end.trimEnd().split("\n");
+  const cut = end.length < text.length || found.length > lines;
+  // The first line of a slice may begin inside a colour code.
+  const whole = end.length < text.length && found.length > 1 ? found.slice(1) : found;
+  return { text: whole.slice(-lines).join("\n"), cut };
+}
+
+export function shorten(text: string, characters: number): string {
+  return text.length > characters ? `${text.slice(0, characters)}…` : text;
+}
+
+export function attachmentOf(content: Attachment): Attachment {
+  switch (content.type) {
+    case "resource": {
+      const { uri, mimeType, text } = content;
+      return { type: "resource", uri: shorten(uri, 2000), mimeType, text: text && shorten(text, 300) };
+    }
+    case "image":
+    case "audio":
+      if (content.data.length > largestMedia) return { type: "resource", uri: `Large ${content.type}` };
+      return { type: content.type, mimeType: content.mimeType, data: content.data };
+    case "link": {
+      const { uri, name, description } = content;
+      return { type: "link", uri, name: shorten(name, 200), description: description && shorten(description, 300) };
+    }
+    case "unknown":
+      return { type: "unknown", name: shorten(content.name, 100) };
+  }
+}
+
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+}

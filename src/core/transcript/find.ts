@@ -1,0 +1,63 @@
+import type { Entry } from "../thread/entries.ts";
+import { entryMarkdown } from "./markdown.ts";
+import type { Found } from "./messages.ts";
+import type { Outline } from "./outline.ts";
+import { blocksOf } from "./shape.ts";
+
+const mostMatches = 1000;
+
+/** A card, a prompt or a notice counts once, however often it holds the text, and has no `block`. */
+interface Match {
+  entry: number;
+  block?: number;
+  offset: number;
+}
+
+export function patternFor(text: string): RegExp {
+  return new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
+}
+
+/** Searches the thread, so it reaches what is folded or out of the page. */
+export class Finder {
+  #text = "";
+  #position = 0;
+
+  find(outline: Outline, text: string, step: -1 | 0 | 1): Found {
+    const matches = text === "" ? [] : matchesIn(outline.thread.entries, patternFor(text));
+    const total = Math.min(matches.length, mostMatches);
+    this.#position = text === this.#text && total > 0 ? (this.#position + step + total) % total : 0;
+    this.#text = text;
+    const match = matches[this.#position];
+    if (!match) return { total, more: false };
+
+    const sections = outline.reveal(match.entry);
+    const current = { number: this.#position + 1, row: sections[0]?.firstRow ?? 0, nth: 0 };
+    for (const section of sections) {
+      if (section.kind !== "text" || section.block !== match.block) continue;
+      const piece = section.pieces.indexAt(match.offset);
+      current.row = section.firstRow + piece;
+      current.nth = matches
+        .slice(0, this.#position)
+        .filter(({ entry, block }) => entry === match.entry && block === match.block)
+        .filter(({ offset }) => section.pieces.indexAt(offset) === piece).length;
+    }
+    return { total, more: matches.length > total, current };
+  }
+}
+
+function matchesIn(entries: readonly Entry[], pattern: RegExp): Match[] {
+  const matches: Match[] = [];
+  for (const [index, entry] of entries.entries()) {
+    const before = matches.length;
+    for (const [block, content] of blocksOf(entry).entries()) {
+      if (content.type !== "text") continue;
+      for (const { index: offset } of content.text.matchAll(pattern)) {
+        if (matches.push({ entry: index, block, offset }) > mostMatches) return matches;
+      }
+    }
+    const searched = matches.length > before || (entry.type === "message" && entry.role !== "user");
+    if (searched || entryMarkdown(entry).search(pattern) < 0) continue;
+    if (matches.push({ entry: index, offset: 0 }) > mostMatches) break;
+  }
+  return matches;
+}

@@ -1,0 +1,46 @@
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { isAbsolute, resolve } from "node:path";
+import * as vscode from "vscode";
+import { plain } from "../../core/plain-text.ts";
+import { isNetworkPath, parseLink } from "../../core/transcript/links.ts";
+
+export async function openUrl(url: string): Promise<void> {
+  if (parseLink(url)?.kind === "web") await vscode.env.openExternal(vscode.Uri.parse(url, true));
+}
+
+export async function openFile(path: string, line: number | undefined, folders: string[]): Promise<void> {
+  if (isNetworkPath(path) && !folders.some((folder) => path.startsWith(folder))) {
+    throw new Error(`${path} is on a network share, which the chat does not open. Use File > Open File.`);
+  }
+  const named = folders.map((folder) => resolve(folder, path.replace(/^~(?=[/\\])/, homedir())));
+  for (const candidate of named) {
+    const found = statSync(candidate, { throwIfNoEntry: false });
+    if (found?.isFile()) return show(vscode.Uri.file(candidate), line);
+    if (found?.isDirectory()) return vscode.commands.executeCommand("revealInExplorer", vscode.Uri.file(candidate));
+  }
+  const alike = isAbsolute(path) ? [] : await filesEndingIn(path);
+  if (alike.length === 0) throw new Error(`There is no file ${path}. It may have been moved or deleted.`);
+  const items = alike.map((uri) => ({ uri, label: plain(vscode.workspace.asRelativePath(uri)) }));
+  const chosen =
+    items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, { title: "Open which file?" });
+  if (chosen) await show(chosen.uri, line);
+}
+
+/** A group that is not showing a chat, so that the chat stays in view. */
+export function fileColumn(): vscode.ViewColumn {
+  const group = vscode.window.tabGroups.all.find(
+    ({ activeTab }) => !(activeTab?.input instanceof vscode.TabInputWebview),
+  );
+  return group?.viewColumn ?? vscode.ViewColumn.Beside;
+}
+
+/** Agents often give only a file's name. */
+function filesEndingIn(path: string): Thenable<vscode.Uri[]> {
+  return vscode.workspace.findFiles(`**/${path.replace(/[*?[\]{}]/g, "[$&]")}`, "**/node_modules", 50);
+}
+
+async function show(uri: vscode.Uri, line: number | undefined): Promise<void> {
+  const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+  await vscode.commands.executeCommand("vscode.open", uri, { viewColumn: fileColumn(), selection });
+}

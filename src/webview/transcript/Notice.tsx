@@ -1,0 +1,43 @@
+import type { VNode } from "preact";
+import type { NoticeEntry, TurnEndEntry } from "../../core/thread/entries.ts";
+import type { RowPlace } from "../../core/transcript/rows.ts";
+import { describeTurnEnd, describeUsage } from "../../core/transcript/wording.ts";
+import { CopyButton } from "../ui/CopyButton.tsx";
+import { Icon } from "../ui/Icon.tsx";
+
+const icons = {
+  quiet: { name: "info" },
+  info: { name: "info", label: "Note" },
+  warning: { name: "warning", label: "Warning" },
+  error: { name: "error", label: "Error" },
+};
+
+export function Notice({ severity, title, detail }: Pick<NoticeEntry, "severity" | "title" | "detail">): VNode {
+  return (
+    <div class={`notice notice-${severity}`}>
+      <Icon {...icons[severity]} />
+      <div>
+        <p>{title}</p>
+        {detail && <p class="muted">{detail}</p>}
+      </div>
+    </div>
+  );
+}
+
+export function TurnEnd({ row: { entry, reason, error, usage } }: { row: RowPlace & TurnEndEntry }): VNode {
+  const why = describeTurnEnd(reason);
+  const severity = reason === "error" ? "error" : reason === "cancelled" ? "quiet" : "warning";
+  return (
+    <>
+      {why && <Notice severity={severity} title={error ?? why} />}
+      {(!why || usage) && (
+        <div class="turn-end">
+          <CopyButton label="Copy answer" intent={{ type: "copyAnswer", entry }} />
+          {usage && usage.total > 0 && (
+            <span title={describeUsage(usage)}>{usage.total.toLocaleString("en")} tokens</span>
+          )}
+        </div>
+      )}
+    </>
+  );
+}

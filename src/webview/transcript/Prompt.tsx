@@ -1,0 +1,34 @@
+import type { VNode } from "preact";
+import type { PromptRow, RowPlace } from "../../core/transcript/rows.ts";
+import { EditPromptButton } from "../composer/EditPromptButton.tsx";
+import { RestoreButton } from "../review/RestoreButton.tsx";
+import { send } from "../store.ts";
+import { Button } from "../ui/Button.tsx";
+import { AttachmentView } from "./AttachmentView.tsx";
+
+export function Prompt({ row: { entry, depth, text, attachments, turnId } }: { row: RowPlace & PromptRow }): VNode {
+  return (
+    <div class="prompt">
+      <span class="visually-hidden">{depth === 0 ? "You: " : "Task: "}</span>
+      {text.text && <p>{text.text}</p>}
+      {attachments.length > 0 && (
+        <div class="buttons">
+          {attachments.map(({ block, content }) => (
+            <AttachmentView entry={entry} block={block} content={content} />
+          ))}
+        </div>
+      )}
+      {text.cut && (
+        <Button variant="link" onClick={() => send({ type: "openEntry", entry })}>
+          Open all in editor
+        </Button>
+      )}
+      {depth === 0 && (
+        <div class="prompt-actions">
+          <EditPromptButton entry={entry} turnId={turnId} />
+          {turnId && <RestoreButton turnId={turnId} />}
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,69 @@
+import { signal } from "@preact/signals";
+import { hasSelection } from "./selection.ts";
+
+const nearEnd = 8;
+/** Long enough for the host to answer a click, or for a smooth scroll to get going. */
+const pauseMs = 400;
+
+/** Keeps the end of the transcript in view, except while the person is looking at something else. */
+export class Follower {
+  readonly following = signal(true);
+  #scroller: HTMLElement | undefined;
+  #top = 0;
+  #pausedUntil = 0;
+
+  attach(scroller: HTMLElement): void {
+    this.#scroller = scroller;
+    const leave = (): void => {
+      if (scroller.scrollTop > 0) this.pause();
+    };
+    scroller.addEventListener("wheel", ({ deltaY }) => deltaY < 0 && leave(), { passive: true });
+    scroller.addEventListener("touchmove", leave, { passive: true });
+    scroller.addEventListener("keydown", ({ key }) => ["ArrowUp", "PageUp", "Home"].includes(key) && leave());
+    // A press starts a selection, a drag of a scroll bar, or a click on something that must still be there.
+    scroller.addEventListener("pointerdown", () => this.pause());
+    scroller.addEventListener("focusin", ({ target }) => target !== scroller && this.pause());
+    scroller.addEventListener("scroll", (event) => this.#onScroll(scroller, event), { capture: true });
+  }
+
+  pause(): void {
+    this.following.value = false;
+    this.#pausedUntil = performance.now() + pauseMs;
+  }
+
+  resume(): void {
+    this.following.value = true;
+    this.stick();
+  }
+
+  /** Called before the transcript grows. */
+  resumeIfAtEnd(): void {
+    const scroller = this.#scroller;
+    if (!scroller || this.following.peek() || performance.now() < this.#pausedUntil) return;
+    if (distanceToEnd(scroller) < nearEnd && !hasSelection(scroller)) this.following.value = true;
+  }
+
+  stick(): void {
+    const scroller = this.#scroller;
+    if (!scroller || !this.following.peek() || distanceToEnd(scroller) < 1) return;
+    scroller.scrollTop = scroller.scrollHeight;
+    // The browser's own event comes a frame later, and the list would show nothing until then.
+    scroller.dispatchEvent(new Event("scroll"));
+  }
+
+  #onScroll(scroller: HTMLElement, { target }: Event): void {
+    if (target !== scroller) {
+      this.pause();
+      return;
+    }
+    const moved = scroller.scrollTop - this.#top;
+    this.#top = scroller.scrollTop;
+    const atEnd = distanceToEnd(scroller) < nearEnd;
+    if (atEnd && moved > 0 && !hasSelection(scroller)) this.following.value = true;
+    else if (!atEnd && moved < 0) this.following.value = false;
+  }
+}
+
+function distanceToEnd({ scrollHeight, scrollTop, clientHeight }: HTMLElement): number {
+  return scrollHeight - scrollTop - clientHeight;
+}
