@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { findInOtherClients, findOnPath, otherClientsFiles } from "../../src/host/agents/discover.ts";
 import { draftAgent, parseCommandLine, secretsOf } from "../../src/host/agents/draft.ts";
-import { scratch } from "./scratch.ts";
+import { scratchFolder } from "../support/sessions.ts";
 
 const ZED = JSON.stringify(
   {
@@ -19,7 +19,7 @@ const ZED = JSON.stringify(
 );
 
 function fromZed(text) {
-  const Zed = join(scratch(), "settings.json");
+  const Zed = join(scratchFolder(), "settings.json");
   writeFileSync(Zed, text);
   return findInOtherClients(undefined, { Zed, JetBrains: join(Zed, "missing.json") });
 }
@@ -60,7 +60,7 @@ test("the other clients' files are looked for where each system keeps them", () 
 });
 
 test("a well-known agent on PATH is found, with the arguments that make it speak ACP", async () => {
-  const folder = scratch();
+  const folder = scratchFolder();
   writeFileSync(join(folder, process.platform === "win32" ? "qwen.cmd" : "qwen"), "", { mode: 0o755 });
   vi.stubEnv("PATH", folder);
   onTestFinished(() => vi.unstubAllEnvs());

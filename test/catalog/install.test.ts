@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { Installs } from "../../src/host/agents/install/installs.ts";
 import { describePlan, planInstall, registryPlatform } from "../../src/host/agents/install/plan.ts";
+import { scratchFolder } from "../support/sessions.ts";
 import { binaryAgent, type Loopback, serve, sha256, tarGz, zip } from "./loopback-registry.ts";
-import { scratch } from "./scratch.ts";
 
 /** Holds bin/agent, with the text "from bzip2". */
 const TAR_BZ2 = Buffer.from(
@@ -18,7 +18,7 @@ let root: string;
 let installs: Installs;
 beforeEach(async () => {
   server = await serve();
-  root = scratch();
+  root = scratchFolder();
   installs = new Installs(join(root, "agents"));
 });
 afterEach(() => server.close());

@@ -5,15 +5,15 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Installs } from "../../src/host/agents/install/installs.ts";
 import { planInstall } from "../../src/host/agents/install/plan.ts";
 import { startProcess } from "../../src/platform/process.ts";
+import { scratchFolder } from "../support/sessions.ts";
 import { type Loopback, publish, serve } from "./loopback-registry.ts";
-import { scratch } from "./scratch.ts";
 
 let server: Loopback;
 let root: string;
 let installs: Installs;
 beforeEach(async () => {
   server = await serve();
-  root = scratch();
+  root = scratchFolder();
   installs = new Installs(join(root, "agents"));
   vi.stubEnv("npm_config_registry", server.url);
   vi.stubEnv("NPM_CONFIG_REGISTRY", server.url);

@@ -2,8 +2,8 @@ import { afterEach, beforeEach, expect, test } from "vitest";
 import { isNewer, listOffers } from "../../src/host/agents/offers.ts";
 import { Registry } from "../../src/host/agents/registry.ts";
 import { BUILT_IN_REGISTRY } from "../../src/host/agents/well-known.ts";
+import { scratchFolder } from "../support/sessions.ts";
 import { type Loopback, serve } from "./loopback-registry.ts";
-import { scratch } from "./scratch.ts";
 
 const agent = (id, version = "1.0.0") => ({ id, name: id, version, distribution: { npx: { package: id } } });
 const never = new AbortController().signal;
@@ -17,7 +17,7 @@ afterEach(() => server.close());
 test("the registry is fetched only when asked, and its copy serves when it is gone", async () => {
   const agents = [{ ...agent("a"), future: true }, agent("../b"), { id: "c" }, null];
   const url = server.put("/registry.json", `\ufeff${JSON.stringify({ version: "1.0.0", agents })}`);
-  const folder = scratch();
+  const folder = scratchFolder();
   expect(await new Registry(folder, () => url).cached()).toEqual({ agents: BUILT_IN_REGISTRY });
   expect(server.requests).toEqual([]);
 
@@ -33,12 +33,12 @@ test.each([
   ["other JSON", "{}", /is not an ACP registry/],
   ["a flood", " ".repeat(9 * 2 ** 20), /over the limit of 8 MiB/],
 ])("%s in place of the registry gives the reason and the built-in list", async (_, body, reason) => {
-  const listing = await new Registry(scratch(), () => server.put("/r", body)).refresh(never);
+  const listing = await new Registry(scratchFolder(), () => server.put("/r", body)).refresh(never);
   expect(listing).toEqual({ agents: BUILT_IN_REGISTRY, problem: expect.stringMatching(reason) });
 });
 
 test("an empty address turns the registry off", async () => {
-  expect(await new Registry(scratch(), () => "").refresh(never)).toEqual({ agents: BUILT_IN_REGISTRY });
+  expect(await new Registry(scratchFolder(), () => "").refresh(never)).toEqual({ agents: BUILT_IN_REGISTRY });
 });
 
 test("offers put the well-known agents first, and plan an install only where one is needed", () => {

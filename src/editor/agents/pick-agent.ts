@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { plain } from "../../core/plain-text.ts";
 import type { AgentCatalog, AgentListing } from "../../host/agents/catalog.ts";
 
 /** Asks for one of the agents, the default first, and gives its id. The last item adds a new agent and gives that. */
@@ -12,12 +13,12 @@ export async function pickAgent(catalog: AgentCatalog, title: string): Promise<s
   );
 }
 
-export function agentItem(agent: AgentListing, defaultId: string): vscode.QuickPickItem & { id: string } {
+function agentItem(agent: AgentListing, defaultId: string): vscode.QuickPickItem & { id: string } {
   const notes = [agent.id === defaultId && "default", agent.source !== "user" && agent.source];
   return {
     id: agent.id,
-    label: agent.name,
+    label: plain(agent.name),
     description: notes.filter(Boolean).join(", "),
-    ...(agent.mistake && { detail: `$(warning) Its entry is wrong: ${agent.mistake}.` }),
+    ...(agent.mistake && { detail: `$(warning) Its entry is wrong: ${plain(agent.mistake)}.` }),
   };
 }

@@ -1,14 +1,61 @@
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
+import { REFERENCE_AGENT } from "../../core/agents/messages.ts";
+import { RemediableError } from "../../core/status/messages.ts";
+import { editEntry, TRUST } from "../../host/agents/catalog.ts";
 import type { SessionServices } from "../../host/sessions/services.ts";
 import type { Sessions } from "../../host/sessions/sessions.ts";
+import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
+import { registerCommands, showError } from "../commands.ts";
+import { registerSignIn } from "../sign-in/register.ts";
+import { registerTraffic } from "../traffic/register.ts";
+import { type AgentServices, loadStore } from "./services.ts";
 
-interface Parts {
+interface Parts extends AgentServices {
   context: vscode.ExtensionContext;
   sessions: Sessions;
   intents: Intents;
+  chats: Chats;
 }
 
-export function registerAgents(_parts: Parts): Pick<SessionServices, "signIn"> {
-  return { signIn: (_session, { reason }) => Promise.reject(new Error(reason)) };
+export function registerAgents(parts: Parts): Pick<SessionServices, "signIn"> {
+  const { context, sessions, intents, catalog } = parts;
+  registerCommands(context, {
+    async addAgent({ open = true }: { open?: boolean } = {}) {
+      const id = await (await import("./add-agent.ts")).addAgent(parts, await loadStore(context));
+      if (id && open) await openChatWith(id, parts);
+      return id;
+    },
+    manageAgents: async () => (await import("./manage-agents.ts")).manageAgents(parts, await loadStore(context)),
+    editAgent(id: string) {
+      const file = catalog.find(id)?.source === "workspace" ? "openWorkspaceSettingsFile" : "openSettingsJson";
+      const revealSetting = { key: "acpHost.agents", edit: true };
+      return vscode.commands.executeCommand(`workbench.action.${file}`, { revealSetting });
+    },
+  });
+  intents.handle({ addAgent: () => vscode.commands.executeCommand("acpHost.addAgent") });
+
+  const reported = new Set<string>();
+  context.subscriptions.push(
+    // A wrong entry is passed over, and the person would wonder why. A session's own entry shows in its chat.
+    sessions.onDidAdd(({ agentId }) => {
+      for (const { id, message } of catalog.mistakes()) {
+        if (id !== agentId && !reported.has(message)) void showError(new RemediableError(message, [editEntry(id)]));
+        reported.add(message);
+      }
+    }),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => {
+      for (const session of sessions.all()) if (session.failure?.remedies.includes(TRUST)) void session.restart();
+    }),
+  );
+  registerTraffic(parts);
+  return { signIn: registerSignIn(parts) };
+}
+
+/** The new chat takes the place of an unused one that only offered to add an agent. */
+async function openChatWith(agentId: string, { sessions, chats }: Parts): Promise<void> {
+  const before = sessions.active;
+  chats.create({ agentId });
+  const isUnused = before?.thread.entries.length === 0 && Object.keys(before.saved.all()).length === 0;
+  if (isUnused && before.agentId === REFERENCE_AGENT) await sessions.close(before);
 }

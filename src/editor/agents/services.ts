@@ -4,6 +4,7 @@ import { AgentCatalog } from "../../host/agents/catalog.ts";
 import { Consent } from "../../host/agents/consent.ts";
 import { Secrets } from "../../host/agents/secrets.ts";
 import { askConsent } from "./ask-consent.ts";
+import type { AgentStore } from "./store.ts";
 
 export interface AgentServices {
   catalog: AgentCatalog;
@@ -14,7 +15,6 @@ export interface AgentServices {
 
 /** Binds the catalog to the editor's settings, trust and storage. Reads no file and starts nothing. */
 export function createAgentServices(context: vscode.ExtensionContext): AgentServices {
-  const storage = (name: string): string => vscode.Uri.joinPath(context.globalStorageUri, name).fsPath;
   const masker = new Masker();
   const consent = new Consent(context.workspaceState, askConsent);
   const secrets = new Secrets(context.secrets, masker, askSecret);
@@ -27,13 +27,20 @@ export function createAgentServices(context: vscode.ExtensionContext): AgentServ
       return { user: agents?.globalValue, workspace: agents?.workspaceValue, defaultAgent };
     },
     isTrusted: () => vscode.workspace.isTrusted,
-    installed: async () => undefined,
-    reference: { script: context.asAbsolutePath("dist/acp-server.js"), store: storage("reference") },
+    installed: async (id) => (await loadStore(context)).installs.program(id),
+    reference: {
+      script: context.asAbsolutePath("dist/acp-server.js"),
+      store: vscode.Uri.joinPath(context.globalStorageUri, "reference").fsPath,
+    },
     consent,
     secrets,
     masker,
   });
   return { catalog, consent, secrets, masker };
+}
+
+export async function loadStore(context: vscode.ExtensionContext): Promise<AgentStore> {
+  return (await import("./store.ts")).openAgentStore(context);
 }
 
 export async function askSecret(name: string): Promise<string | undefined> {

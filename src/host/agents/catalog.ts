@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { REFERENCE_AGENT } from "../../core/agents/messages.ts";
 import type { Masker } from "../../core/masker.ts";
 import { RemediableError, type Remedy } from "../../core/status/messages.ts";
 import { ownNode } from "../../platform/process.ts";
@@ -6,8 +7,6 @@ import type { Consent } from "./consent.ts";
 import { type AgentEntry, findMistake, isObject } from "./entry.ts";
 import type { Secrets } from "./secrets.ts";
 import { expandValues, expandVariables, MissingVariable, type VariableScope } from "./variables.ts";
-
-export const REFERENCE_AGENT = "reference";
 
 export interface AgentListing {
   id: string;
@@ -30,9 +29,9 @@ export interface AgentLaunch extends Program {
   protocol: 1 | 2;
 }
 
-const TRUST: Remedy = { label: "Manage Workspace Trust", command: "workbench.trust.manage" };
+export const TRUST: Remedy = { label: "Manage Workspace Trust", command: "workbench.trust.manage" };
 const ADD_AGENT: Remedy = { label: "Add Agent…", command: "acpHost.addAgent" };
-const editEntry = (id: string): Remedy => ({ label: "Open Settings", command: "acpHost.editAgent", args: [id] });
+export const editEntry = (id: string): Remedy => ({ label: "Open Settings", command: "acpHost.editAgent", args: [id] });
 
 export interface CatalogSources {
   /** Read on each use, so that a change needs no reload. */
@@ -60,6 +59,16 @@ export class AgentCatalog {
     }
     const builtIn: AgentListing = { id: REFERENCE_AGENT, name: "Reference Agent", source: "built-in", entry: {} };
     return agents.has(REFERENCE_AGENT) ? [...agents.values()] : [...agents.values(), builtIn];
+  }
+
+  /** A sentence for each thing that is wrong in `acpHost.agents`, by the id that it concerns. */
+  mistakes(): { id: string; message: string }[] {
+    const { user, workspace } = this.sources.settings();
+    const message =
+      'acpHost.agents must be an object with an entry for each id: {"my-agent": {"command": "my-agent"}}.';
+    const ofSetting = [user, workspace].some((value) => value && !isObject(value)) ? [{ id: "", message }] : [];
+    const wrong = this.list().filter((agent) => agent.mistake);
+    return [...ofSetting, ...wrong.map((agent) => ({ id: agent.id, message: describeMistake(agent) }))];
   }
 
   find(id: string): AgentListing | undefined {
@@ -110,8 +119,8 @@ export class AgentCatalog {
     }
     const agent = this.find(id);
     if (!agent) throw new RemediableError(`There is no agent "${id}" in acpHost.agents.`, [ADD_AGENT, editEntry(id)]);
-    const { name, entry, mistake, source } = agent;
-    if (!entry) throw new RemediableError(`The entry "${id}" of acpHost.agents is wrong: ${mistake}.`, [editEntry(id)]);
+    const { name, entry, source } = agent;
+    if (!entry) throw new RemediableError(describeMistake(agent), [editEntry(id)]);
 
     if (source === "workspace") {
       const question = "This workspace's settings want to start an agent on your computer. Allow it?";
@@ -145,4 +154,8 @@ function toListing(id: string, value: unknown, source: AgentListing["source"]): 
   if (mistake) return { id, name: id, source, mistake };
   const entry = value as AgentEntry;
   return { id, name: entry.name ?? id, source, entry };
+}
+
+function describeMistake({ id, mistake }: AgentListing): string {
+  return `The entry "${id}" of acpHost.agents is wrong: ${mistake}.`;
 }

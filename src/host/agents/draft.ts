@@ -72,3 +72,10 @@ export function parseCommandLine(line: string): Required<Pick<AgentEntry, "comma
   const env = Object.fromEntries(words.slice(0, start).map((word) => word.split(/=(.*)/s, 2)));
   return { command, args: words.slice(start + 1), env };
 }
+
+/** The program's name, or that of the script or package if the program only runs one. */
+export function suggestName({ command, args }: { command: string; args: string[] }): string {
+  const stem = (path: string): string => path.replace(/^.*[\\/]/, "").replace(/(?<=.)[.@].*/, "");
+  const isRunner = /^(node|npx|bunx?|deno|uvx?|python3?)$/.test(stem(command));
+  return stem((isRunner && args.find((arg) => !/^(-|run$)/.test(arg))) || command);
+}

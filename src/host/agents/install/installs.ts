@@ -7,8 +7,6 @@ import type { Program } from "../catalog.ts";
 import { isObject } from "../entry.ts";
 import { readJsoncFile } from "../jsonc-file.ts";
 import { SAFE_NAME } from "../registry.ts";
-import { installBinary } from "./binary.ts";
-import { installNpmPackage, installUvPackage } from "./packages.ts";
 import type { InstallPlan, InstallProgress } from "./plan.ts";
 
 const RECORD = "installed.json";
@@ -107,8 +105,10 @@ export class Installs {
   }
 }
 
-function installInto(plan: InstallPlan, folder: string, progress: InstallProgress): Promise<string> {
-  if (plan.kind === "binary") return installBinary(plan.binary, folder, progress);
+/** The unpackers load only here, since starting an installed agent needs none. */
+async function installInto(plan: InstallPlan, folder: string, progress: InstallProgress): Promise<string> {
+  if (plan.kind === "binary") return (await import("./binary.ts")).installBinary(plan.binary, folder, progress);
+  const { installNpmPackage, installUvPackage } = await import("./packages.ts");
   return (plan.kind === "npx" ? installNpmPackage : installUvPackage)(plan, folder, progress);
 }
 

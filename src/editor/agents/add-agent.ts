@@ -1,0 +1,25 @@
+import { draftAgent } from "../../host/agents/draft.ts";
+import { askForCommand, askForModel } from "./forms.ts";
+import { installAgent } from "./install-agent.ts";
+import { pickOffer } from "./offer-picker.ts";
+import type { AgentServices } from "./services.ts";
+import type { AgentStore } from "./store.ts";
+import { saveDraft } from "./user-settings.ts";
+
+/** Add Agent…. Resolves to the id of the agent, or to nothing if the person cancels. */
+export async function addAgent({ catalog, secrets }: AgentServices, store: AgentStore): Promise<string | undefined> {
+  const choice = await pickOffer(catalog, store);
+  if (!choice) return undefined;
+  if (typeof choice === "object") {
+    if (choice.plan && !(await installAgent(store.installs, choice.plan))) return undefined;
+    if (choice.addedAs) return choice.addedAs;
+  }
+
+  const takenIds = catalog.list().map(({ id }) => id);
+  const draft =
+    typeof choice === "object"
+      ? draftAgent(choice.id, choice.entry, takenIds)
+      : await (choice === "command" ? askForCommand : askForModel)(takenIds);
+  if (draft) await saveDraft(draft, secrets);
+  return draft?.id;
+}

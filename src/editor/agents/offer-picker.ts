@@ -1,0 +1,105 @@
+import * as vscode from "vscode";
+import { plain } from "../../core/plain-text.ts";
+import type { AgentCatalog } from "../../host/agents/catalog.ts";
+import { findInOtherClients, findOnPath } from "../../host/agents/discover.ts";
+import { listOffers, type Offer } from "../../host/agents/offers.ts";
+import type { RegistryListing } from "../../host/agents/registry.ts";
+import type { AgentStore } from "./store.ts";
+
+export type Choice = Offer | "command" | "model";
+type Item = vscode.QuickPickItem & { choice?: Choice; problem?: string };
+
+const FRESH_MS = 60 * 60 * 1000;
+
+const OTHER_WAYS: Item[] = [
+  { label: "Other", kind: vscode.QuickPickItemKind.Separator },
+  { label: "$(terminal) Custom Command…", detail: "Any program that speaks ACP on stdio", choice: "command" },
+  {
+    label: "$(key) Reference Agent with a Model…",
+    detail: "Anthropic, Gemini or an OpenAI-compatible address. Nothing to install.",
+    choice: "model",
+  },
+];
+
+/** The one list of Add Agent…. It shows at once from what is stored, and again when the registry has answered. */
+export async function pickOffer(
+  catalog: AgentCatalog,
+  { registry, installs }: AgentStore,
+): Promise<Choice | undefined> {
+  // Only the user's own value: a workspace's would get past the question that its commands are asked about.
+  const acpClientAgents = vscode.workspace.getConfiguration("acp").inspect("agents")?.globalValue;
+  const [onPath, imports, cached] = await Promise.all([
+    findOnPath(),
+    findInOtherClients(acpClientAgents),
+    registry.cached(),
+  ]);
+
+  const picker = vscode.window.createQuickPick<Item>();
+  const closed = new AbortController();
+  const show = async (listing: RegistryListing): Promise<void> => {
+    const installed = await Promise.all(
+      listing.agents.map(async ({ id }) => [id, await installs.find(id).catch(() => undefined)] as const),
+    );
+    if (closed.signal.aborted) return;
+    const offers = listOffers([...onPath, ...imports.found], listing.agents, new Map(installed), catalog.list());
+    const [active] = picker.activeItems;
+    const problems = [...imports.problems, ...(listing.problem ? [listing.problem] : [])];
+    picker.items = [...offerItems(offers, listing), ...OTHER_WAYS, ...problems.map(problemItem)];
+    // The row under the cursor stays there, so that Enter means what the person saw.
+    const same = picker.items.find(({ label, detail }) => label === active?.label && detail === active.detail);
+    if (same) picker.activeItems = [same];
+  };
+  const refresh = async (): Promise<void> => {
+    picker.busy = true;
+    await show(await registry.refresh(closed.signal));
+    picker.busy = false;
+  };
+
+  picker.title = "Add Agent";
+  picker.placeholder = "Choose an agent";
+  picker.matchOnDescription = true;
+  picker.ignoreFocusOut = true;
+  picker.buttons = [{ iconPath: new vscode.ThemeIcon("refresh"), tooltip: "Fetch the Registry Again" }];
+  picker.onDidTriggerButton(refresh);
+  await show(cached);
+  picker.show();
+  if (Date.now() - (cached.fetchedAt ?? 0) > FRESH_MS) void refresh();
+
+  const item = await new Promise<Item | undefined>((resolve) => {
+    picker.onDidAccept(() => picker.selectedItems[0] && resolve(picker.selectedItems[0]));
+    picker.onDidHide(() => resolve(undefined));
+  });
+  closed.abort();
+  picker.dispose();
+  if (item?.problem) void vscode.window.showWarningMessage(plain(item.problem));
+  return item?.choice;
+}
+
+function offerItems(offers: Offer[], listing: RegistryListing): Item[] {
+  const copyOf =
+    listing.problem && listing.fetchedAt ? `, as of ${new Date(listing.fetchedAt).toLocaleDateString()}` : "";
+  const headings: Record<string, string> = {
+    PATH: "Found on PATH",
+    Registry: listing.fetchedAt ? `ACP registry${copyOf}` : "Built-in list",
+  };
+  return offers.flatMap((offer, index) => {
+    const { source, entry, plan, installedVersion, addedAs } = offer;
+    const agent = listing.agents.find(({ id }) => id === entry.registry);
+    const version = installedVersion
+      ? `${installedVersion} installed${plan ? `, update to ${agent?.version}` : ""}`
+      : agent?.version;
+    const item: Item = {
+      label: plain(entry.name ?? offer.id),
+      description: [version, addedAs && "added"].filter(Boolean).join(", "),
+      // Not the arguments, which may hold a key.
+      detail: plain(source === "Registry" ? (agent?.description ?? "") : (entry.command ?? "From the ACP registry")),
+      choice: offer,
+    };
+    const heading = { label: headings[source] ?? `Set up in ${source}`, kind: vscode.QuickPickItemKind.Separator };
+    return source === offers[index - 1]?.source ? [item] : [heading, item];
+  });
+}
+
+function problemItem(problem: string): Item {
+  return { label: "$(warning) Some agents may be missing", detail: plain(problem), problem };
+}

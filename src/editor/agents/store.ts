@@ -1,0 +1,16 @@
+import * as vscode from "vscode";
+import { Installs } from "../../host/agents/install/installs.ts";
+import { Registry } from "../../host/agents/registry.ts";
+
+export interface AgentStore {
+  installs: Installs;
+  registry: Registry;
+}
+
+export function openAgentStore({ globalStorageUri }: vscode.ExtensionContext): AgentStore {
+  const address = (): string => vscode.workspace.getConfiguration("acpHost").get("registry.url", "").trim();
+  return {
+    installs: new Installs(vscode.Uri.joinPath(globalStorageUri, "agents").fsPath),
+    registry: new Registry(globalStorageUri.fsPath, address),
+  };
+}

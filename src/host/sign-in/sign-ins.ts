@@ -1,0 +1,32 @@
+import type { SignInRequest } from "../sessions/services.ts";
+import type { Session } from "../sessions/session.ts";
+import { SignInFlow, type SignInServices } from "./flow.ts";
+
+/** The sign-ins that are waiting for the person, at most one in each session. */
+export class SignIns {
+  readonly #flows = new WeakMap<Session, SignInFlow>();
+
+  constructor(private readonly services: SignInServices) {}
+
+  readonly signIn = async (session: Session, request: SignInRequest): Promise<void> => {
+    const flow = new SignInFlow(session, request, this.services);
+    this.#flows.set(session, flow);
+    await flow.run().finally(() => this.#flows.delete(session));
+  };
+
+  of(session: Session): SignInFlow | undefined {
+    return this.#flows.get(session);
+  }
+
+  async canSignOut(session: Session): Promise<boolean> {
+    const keys = await this.services.secrets.signInKeys(this.services.catalog.keyHolder(session.agentId));
+    return Boolean(session.connection?.logout) || Object.keys(keys).length > 0;
+  }
+
+  /** Forgets our keys, has the agent forget its own, and ends the process, which still has them in its environment. */
+  async signOut(session: Session): Promise<void> {
+    await this.services.secrets.deleteSignInKeys(this.services.catalog.keyHolder(session.agentId));
+    await session.connection?.logout?.();
+    await session.release();
+  }
+}
