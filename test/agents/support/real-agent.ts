@@ -23,7 +23,7 @@ export async function realAgent(id: AgentId, { signedIn = true } = {}): Promise<
   const program = join(await installPackage(agentPackages[id]), recipe.program);
   const home = await realpath(await mkdtemp(join(tmpdir(), `acp-host-${id}-`)));
   const model = await MockModel.start();
-  for (const [path, text] of Object.entries(recipe.files?.(model.url) ?? {})) {
+  for (const [path, text] of Object.entries(recipe.files?.(model.url, signedIn) ?? {})) {
     await mkdir(dirname(join(home, path)), { recursive: true });
     await writeFile(join(home, path), text);
   }

@@ -18,7 +18,7 @@ export interface Recipe {
   key: Record<string, string>;
   env(url: string, home: string): Record<string, string>;
   /** By their paths under the home folder. */
-  files?(url: string): Record<string, string>;
+  files?(url: string, signedIn: boolean): Record<string, string>;
   tools: Tools;
 }
 
@@ -55,7 +55,7 @@ const codex: Recipe = {
   args: [],
   key: { MOCK_API_KEY: "dummy" },
   env: () => ({}),
-  files: (url) => ({
+  files: (url, signedIn) => ({
     ".codex/config.toml": `
       model = "gpt-5.5"
       model_provider = "mock"
@@ -66,7 +66,11 @@ const codex: Recipe = {
       feedback = { enabled = false }
       otel = { metrics_exporter = "none" }
       features = { plugins = false, remote_plugin = false, apps = false }
-      model_providers.mock = { name = "mock", base_url = "${url}/v1", wire_api = "responses", env_key = "MOCK_API_KEY" }`,
+      [model_providers.mock]
+      name = "mock"
+      base_url = "${url}/v1"
+      wire_api = "responses"
+      ${signedIn ? 'env_key = "MOCK_API_KEY"' : "requires_openai_auth = true"}`,
   }),
   tools: {
     read: (path) => call("exec_command", { cmd: `cat '${path}'` }),

@@ -1,0 +1,113 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { modeOf } from "../../src/core/thread/controls.ts";
+import { findTool } from "../../src/core/thread/thread.ts";
+import { isRunning } from "../support/processes.ts";
+import { outline, scratchFolder, testSession, text } from "../support/sessions.ts";
+import { realAgent } from "./support/real-agent.ts";
+
+const agents = [
+  { id: "claude", firstMode: "default", otherMode: "acceptEdits", asksToSignIn: true },
+  { id: "codex", firstMode: "read-only", otherMode: "agent", asksToSignIn: true },
+  { id: "gemini", firstMode: "default", otherMode: "autoEdit", asksToSignIn: true },
+  { id: "opencode", firstMode: "build", otherMode: "plan", asksToSignIn: false },
+  { id: "qwen", firstMode: "default", otherMode: "auto-edit", asksToSignIn: true },
+] as const;
+
+async function setUp(id, options = {}) {
+  const agent = await realAgent(id, options);
+  onTestFinished(agent.dispose);
+  const cwd = scratchFolder();
+  const person = { answer: "allow_once", asked: [], signIns: [] };
+  const services = {
+    async requestPermission(session, { toolCallId, options }) {
+      person.asked.push(findTool(session.thread, toolCallId));
+      return options.find(({ kind }) => kind === person.answer).id;
+    },
+    async signIn(_session, { connection }) {
+      person.signIns.push(connection.info.authMethods);
+      throw new Error("Not signed in.");
+    },
+  };
+  const session = testSession(agent, services, { cwd });
+
+  /** Runs a turn in which the model takes these steps. */
+  async function turn(prompt, ...steps) {
+    agent.model.script(...steps);
+    person.asked = [];
+    const from = session.thread.entries.length;
+    const end = await session.prompt(text(prompt));
+    const calls = session.thread.entries.slice(from).filter(({ type }) => type === "tool");
+    return { end, calls, shown: outline(session).slice(from) };
+  }
+  return { ...agent, session, person, turn, path: (name) => join(cwd, name) };
+}
+
+describe.each(agents)("$id", ({ id, firstMode, otherMode, asksToSignIn }) => {
+  test("reads, edits, creates, runs, is rejected, is stopped, changes mode and goes on after a restart", async () => {
+    const { session, model, tools, person, turn, path } = await setUp(id);
+    const notes = path("notes.txt");
+    const mode = () => modeOf(session.thread.controls);
+    writeFileSync(notes, "alpha\nbeta\ngamma\n");
+    await session.start();
+    expect(mode().value).toBe(firstMode);
+
+    const read = await turn("Remember marzipan", { think: "Looking.", call: tools.read(notes) }, { say: "Seen." });
+    expect(read.shown).toEqual(expect.arrayContaining(["agent: Seen.", "end: end_turn"]));
+    expect(read.shown.join()).toMatch(/thought: [^,]*Looking\./);
+    expect(read.calls).toMatchObject([{ kind: "read", status: "completed" }]);
+    expect(model.requests.at(-1)).toContain("gamma");
+
+    const edit = await turn("Edit", { call: tools.edit(notes, "beta", "BETA") });
+    expect(person.asked).toEqual(edit.calls);
+    expect(edit.calls).toMatchObject([{ kind: "edit", status: "completed" }]);
+    expect(readFileSync(notes, "utf8")).toBe("alpha\nBETA\ngamma\n");
+
+    const create = await turn("Create", { call: tools.create(path("new.txt"), "created") });
+    expect(create.calls).toMatchObject([{ kind: "edit", status: "completed" }]);
+    expect(readFileSync(path("new.txt"), "utf8")).toBe("created\n");
+
+    writeFileSync(path("build.sh"), "echo built | tee built.txt\nsleep 120 >/dev/null 2>&1 &\necho $! > pid\n");
+    const shell = await turn("Run", { call: tools.shell("sh ./build.sh") });
+    expect(person.asked).toMatchObject([{ kind: "execute", status: "completed", command: "sh ./build.sh" }]);
+    expect(JSON.stringify(shell.calls[0].content)).toContain("built");
+    expect(existsSync(path("built.txt"))).toBe(true);
+
+    person.answer = "reject_once";
+    const rejected = await turn("Try", { call: tools.shell("touch forbidden") });
+    expect(person.asked).toMatchObject([{ command: "touch forbidden" }]);
+    expect(["failed", "cancelled"]).toContain(rejected.calls[0].status);
+    expect(existsSync(path("forbidden"))).toBe(false);
+
+    const asked = model.hold();
+    const stopped = session.prompt(text("Take your time"));
+    await asked;
+    await session.stop();
+    expect((await stopped).reason).toBe("cancelled");
+    expect((await turn("Go on", { say: "Going on." })).shown).toEqual([
+      "user: Go on",
+      "agent: Going on.",
+      "end: end_turn",
+    ]);
+
+    await session.setControl(mode().id, otherMode);
+    expect(mode().value).toBe(otherMode);
+
+    const before = outline(session);
+    await session.restart();
+    expect(isRunning(Number(readFileSync(path("pid"), "utf8")))).toBe(false);
+    expect(session.failure).toBeUndefined();
+    expect(mode().value).toBe(otherMode);
+    await turn("Which word?", { say: "Marzipan." });
+    expect(model.requests.at(-1)).toContain("Remember marzipan");
+    expect(outline(session)).toEqual([...before, "user: Which word?", "agent: Marzipan.", "end: end_turn"]);
+  });
+
+  test(`with no credentials, ${asksToSignIn ? "offers ways to sign in" : "opens a session anyway"}`, async () => {
+    const { person, turn } = await setUp(id, { signedIn: false });
+    const { end } = await turn("Hello");
+    expect(person.signIns.map((methods) => methods.length > 0)).toEqual(asksToSignIn ? [true] : []);
+    expect(end.error).toBe(asksToSignIn ? "Not signed in." : undefined);
+  });
+});
