@@ -48,6 +48,13 @@ function claude(): Quirks {
       });
       return { type: "usage", usage: { limits: [...limits.values()] } };
     },
+    // It suggests the next prompt in the `_meta` of an update that is otherwise empty.
+    rewrite(update) {
+      const { suggestions } = fields(fields(update._meta).promptSuggestions);
+      if (update.sessionUpdate !== "session_info_update" || !suggestions) return update;
+      const prompts = list(suggestions, (suggestion) => ({ prompt: [{ type: "text", text: suggestion.text }] }));
+      return { sessionUpdate: "prompt_suggestions_update", suggestions: prompts };
+    },
     // It names its account in a notification that predates the protocol's.
     notification: (method, { authStatus }) => {
       if (method !== "_auth/status_update") return undefined;

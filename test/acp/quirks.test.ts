@@ -62,6 +62,13 @@ test("Claude's plan limits are gathered one at a time, beside its account", asyn
   });
 });
 
+test("Claude's suggestion for the next prompt is read from its _meta", async () => {
+  const { wire, thread } = await opened({ hello: named(CLAUDE) });
+  const _meta = { promptSuggestions: { suggestions: [{ text: "Commit it" }] } };
+  await wire.update({ sessionUpdate: "session_info_update", _meta });
+  expect(thread.suggestions).toEqual([[text("Commit it")]]);
+});
+
 test("Gemini reads a missing file as empty, so that it can create it", async () => {
   const files = { read: () => Promise.reject(new NotFoundError("gone")) };
   const { wire } = await opened({ hello: named("gemini-cli"), services: { files } });

@@ -38,7 +38,7 @@ function offer({ files, terminals, elicit }: ClientServices): acp.ClientCapabili
     fs: { readTextFile: !!files, writeTextFile: !!files },
     terminal: !!terminals,
     auth: { terminal: true },
-    session: { compaction: {}, notices: {}, configOptions: { boolean: {} } },
+    session: { compaction: {}, notices: {}, promptSuggestions: {}, configOptions: { boolean: {} } },
     plan: {},
     subagents: {},
     ...(elicit && { elicitation: { form: {}, url: {} } }),

@@ -15,7 +15,11 @@ export async function initialize(link: Link): Promise<AgentConnection> {
   const request: acp.InitializeRequest = {
     protocolVersion: 2,
     info: link.clientInfo,
-    capabilities: { auth: { terminal: {} }, ...(link.services.elicit && { elicitation: { form: {}, url: {} } }) },
+    capabilities: {
+      auth: { terminal: {} },
+      session: { promptSuggestions: {} },
+      ...(link.services.elicit && { elicitation: { form: {}, url: {} } }),
+    },
   };
   try {
     const answer = await peer.request("initialize", request);
