@@ -69,13 +69,14 @@ export interface ComposerSlices {
   /** The page takes the text only when the id changes: from then on, what it shows is newer than what comes back. */
   draft: { id: string; text: string; editing?: "queued" | "sent" | undefined; canRestoreFiles: boolean };
   chips: Chip[];
-  /** An attachment that was refused, files that were left unsaved, or an attachment that is being gathered. */
-  composerNote: { text: string; busy?: boolean | undefined } | undefined;
-  queue: { prompts: QueuedPrompt[]; paused: boolean; canSteer: boolean };
+  /** An attachment that was refused, or files that were left unsaved. */
+  composerNote: string;
+  attaching: boolean;
+  queue: { prompts: QueuedPrompt[]; paused: boolean };
   /** The texts of earlier prompts, the latest first. */
   earlierPrompts: string[];
   mentions: { query: string; items: Mention[]; searching: boolean };
   /** Offered as a chip, and sent only once the person has added it. */
-  activeFile: { label: string; detail: string } | undefined;
+  activeFile: { label: string; detail: string };
   following: boolean;
 }

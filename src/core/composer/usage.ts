@@ -13,7 +13,10 @@ export interface UsageSummary {
 }
 
 /** Puts into words what the agent reported, and nothing else. */
-export function summarizeUsage({ used, size, cost, limits = [] }: Usage, locale?: string): UsageSummary | undefined {
+export function summarizeUsage(
+  { used, size, cost, limits = [], account }: Usage,
+  locale?: string,
+): UsageSummary | undefined {
   const count = (tokens: number): string => tokens.toLocaleString(locale);
   const fullness = used !== undefined && size ? Math.min(1, Math.max(0, used / size)) : undefined;
   const details: UsageSummary["details"] = [];
@@ -24,10 +27,11 @@ export function summarizeUsage({ used, size, cost, limits = [] }: Usage, locale?
   const price = cost && formatCost(cost, locale);
   if (price) details.push({ name: "Cost", value: price });
   details.push(...limits.map((limit) => ({ name: limit.name, value: formatLimit(limit, locale) })));
+  if (account) details.push({ name: "Account", value: account });
   if (details.length === 0) return undefined;
 
   const tokens = used === undefined ? undefined : `${used.toLocaleString(locale, { notation: "compact" })} tokens`;
-  const short = fullness === undefined ? (tokens ?? price ?? "Limits") : percent(fullness);
+  const short = fullness === undefined ? (tokens ?? price ?? "Account") : percent(fullness);
   return { fullness, nearlyFull: (fullness ?? 0) >= NEARLY_FULL, short, details };
 }
 

@@ -1,14 +1,64 @@
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
+import { blockAttachment, pastedAttachment } from "../../host/composer/attachments.ts";
+import { Composer, type ComposerServices } from "../../host/composer/composer.ts";
 import type { SessionServices } from "../../host/sessions/services.ts";
+import type { Session } from "../../host/sessions/session.ts";
 import type { Sessions } from "../../host/sessions/sessions.ts";
+import type { AgentServices } from "../agents/services.ts";
+import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
+import { registerContext } from "../context/register.ts";
+import { registerFollow } from "../follow/register.ts";
+import { registerMcp } from "../mcp/register.ts";
+import { AttachmentViewer } from "./attachment-viewer.ts";
+import { UnsavedFiles } from "./unsaved-files.ts";
 
-interface Parts {
+interface Parts extends AgentServices {
   context: vscode.ExtensionContext;
   sessions: Sessions;
   intents: Intents;
+  chats: Chats;
 }
 
-export function registerComposer(_parts: Parts): Pick<SessionServices, "mcpServers"> {
-  return { mcpServers: async () => [] };
+export function registerComposer(parts: Parts): Pick<SessionServices, "mcpServers"> {
+  const { context, sessions, intents } = parts;
+  const unsaved = new UnsavedFiles();
+  const viewer = new AttachmentViewer();
+  const services: ComposerServices = {
+    saveFiles: async (isWanted) =>
+      vscode.workspace.getConfiguration("acpHost").get("saveBeforePrompt") ? unsaved.save(isWanted) : undefined,
+    unsavedText: (path) => unsaved.textOf(path),
+    restoreFiles: async () => false,
+  };
+  const composers = new WeakMap<Session, Composer>();
+  const composerOf = (session: Session): Composer => composers.get(session) as Composer;
+  const added = sessions.onDidAdd((session) => composers.set(session, new Composer(session, services)));
+  context.subscriptions.push(unsaved, viewer, added);
+
+  intents.handle({
+    draft: ({ id, text }, session) => composerOf(session).setText(id, text),
+    submit: (intent, session) => composerOf(session).submit(intent),
+    editPrompt: ({ entry }, session) => composerOf(session).editSent(entry),
+    cancelEdit: (_, session) => composerOf(session).cancelEdit(),
+    dismissComposerNote: (_, session) => composerOf(session).note(undefined),
+    useSuggestion: ({ index }, session) =>
+      composerOf(session).attach(() =>
+        (session.thread.suggestions[index] ?? []).filter(({ type }) => type !== "text").map(blockAttachment),
+      ),
+    editQueued: ({ id }, session) => composerOf(session).editQueued(id),
+    removeQueued: ({ id }, session) => composerOf(session).queue.remove(id),
+    moveQueued: ({ id, to }, session) => composerOf(session).queue.move(id, to),
+    sendQueued: ({ id }, session) => composerOf(session).queue.sendNow(id),
+    resumeQueue: (_, session) => composerOf(session).queue.resume(),
+    attachData: (file, session) =>
+      composerOf(session).attach(() => ({ ...pastedAttachment(file), thumbnail: file.thumbnail })),
+    removeAttachment: ({ id }, session) => composerOf(session).detach(id),
+    openAttachment: ({ id }, session) => {
+      const attachment = composerOf(session).attachment(id);
+      return attachment && viewer.open(id, attachment);
+    },
+  });
+  registerContext({ ...parts, composerOf, earlier: { list: async () => [], text: async () => "" } });
+  registerFollow(parts);
+  return registerMcp(parts);
 }

@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { type Attachment, limitOf, MAX_TEXT_BYTES, tooLarge } from "../../core/composer/attachment.ts";
 import type { Content } from "../../core/content.ts";
 import { blockOfBytes, sizeClass } from "./blocks.ts";
+import { withLines } from "./chips.ts";
 
 // The ways to make an attachment. Each throws, with the reason, for what is too large to send.
 
@@ -18,7 +19,7 @@ export async function pathAttachment(path: string): Promise<Attachment> {
 }
 
 export function excerptAttachment(path: string, startLine: number, endLine: number, text: string): Attachment {
-  const label = `${basename(path)}:${startLine === endLine ? startLine : `${startLine}-${endLine}`}`;
+  const label = withLines(basename(path), startLine, endLine);
   checkText(label, text);
   return { label, icon: "selection", source: { kind: "excerpt", path, startLine, endLine, text } };
 }

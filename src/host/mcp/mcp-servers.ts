@@ -6,6 +6,7 @@ import { type McpConfig, type McpInput, readMcpConfig } from "../../core/mcp/con
 import type { Consent } from "../agents/consent.ts";
 import { readJsoncFile } from "../agents/jsonc-file.ts";
 import type { VariableScope } from "../agents/variables.ts";
+import type { Session } from "../sessions/session.ts";
 import { resolveServer } from "./resolve-server.ts";
 
 const WORKSPACE_FILES = [".mcp.json", ".vscode/mcp.json"];
@@ -39,6 +40,18 @@ export class McpServers {
   readonly #refused = new Set<string>();
 
   constructor(private readonly environment: McpEnvironment) {}
+
+  /** Says in the transcript which servers are left out, unless it has said just that before. */
+  async forSession(session: Session, accepts: AgentAccepts): Promise<McpServer[]> {
+    const { servers, leftOut } = await this.select([session.cwd, ...session.additionalDirectories], accepts);
+    const detail = this.environment.masker.text(leftOut.join("\n"));
+    const isSaid = (): boolean =>
+      session.thread.entries.some((entry) => entry.type === "notice" && entry.detail === detail);
+    if (detail && !isSaid()) {
+      session.record({ type: "notice", severity: "warning", title: "Some MCP servers were left out.", detail });
+    }
+    return servers;
+  }
 
   /** `folders` begins with the session's own. Of two servers with one name, the one nearer to that folder wins. */
   async select(
@@ -118,7 +131,10 @@ export class McpServers {
         input: async (id) => {
           // A setting has nowhere to declare its inputs.
           const input = source.inputs.find((each) => each.id === id) ?? undeclaredInput(id);
-          const value = await environment.input(input, source.origin);
+          const value = await environment.input(
+            input,
+            source.fromWorkspace ? `${source.origin} ${source.folder}` : source.origin,
+          );
           if (value !== undefined && input.password) environment.masker.remember(value);
           return value;
         },

@@ -7,9 +7,8 @@ import { filesInProgress, isEmpty, localNote, refocus, restoreFiles, setText } f
 
 /** What was refused, left unsaved or is still being attached. */
 export function Notes(): VNode {
-  const note = slice("composerNote").value;
-  const busy = filesInProgress.value > 0 ? "Attaching…" : note?.busy && note.text;
-  const problem = [localNote.value, !note?.busy && note?.text].filter(Boolean).join(" ");
+  const busy = filesInProgress.value > 0 || slice("attaching").value;
+  const problem = [localNote.value, slice("composerNote").value].filter(Boolean).join(" ");
   const refused = slice("chips").value?.find((chip) => chip.refusal);
   const dismiss = (): void => {
     localNote.value = undefined;
@@ -21,7 +20,7 @@ export function Notes(): VNode {
       {busy && (
         <p class="composer-note muted" role="status">
           <Spinner />
-          <span>{busy}</span>
+          <span>Attaching…</span>
         </p>
       )}
       {problem && (

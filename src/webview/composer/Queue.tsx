@@ -12,14 +12,13 @@ import { refocus } from "./draft.ts";
 const SHOW_LEAVING_AFTER_MS = 400;
 
 export function isBusy(): boolean {
-  const state = slice("status").value?.state;
-  return state === "working" || state === "stopping";
+  return slice("status").value?.busy ?? false;
 }
 
 /** Says what sending at once does to the running turn. */
 export function sendNowLabel(): string {
   if (!isBusy()) return "Send";
-  return slice("queue").value?.canSteer ? "Send now" : "Stop and send";
+  return slice("status").value?.canSteer ? "Send now" : "Stop and send";
 }
 
 export function Queue(): ComponentChildren {

@@ -1,0 +1,92 @@
+import * as vscode from "vscode";
+import type { Attachment } from "../../core/composer/attachment.ts";
+import { blockAttachment, pathAttachment } from "../../host/composer/attachments.ts";
+import type { Composer, Gather } from "../../host/composer/composer.ts";
+import { MentionSearch } from "../../host/context/mention-search.ts";
+import type { Session } from "../../host/sessions/session.ts";
+import type { Sessions } from "../../host/sessions/sessions.ts";
+import type { Chats } from "../chat/chats.ts";
+import type { Intents } from "../chat/intents.ts";
+import { registerCommands } from "../commands.ts";
+import { ActiveFile } from "./active-file.ts";
+import { documentAttachment, selectionAttachments, terminalAttachment } from "./editor-attachments.ts";
+import { fixPrompt, registerFixAction } from "./fix.ts";
+import type { EarlierSessions } from "./mention-sources.ts";
+import type { WorkspaceFiles } from "./workspace-files.ts";
+
+interface Parts {
+  context: vscode.ExtensionContext;
+  sessions: Sessions;
+  intents: Intents;
+  chats: Chats;
+  earlier: EarlierSessions;
+  composerOf(session: Session): Composer;
+}
+
+/** The ways in which what the editor knows gets into a prompt: `@`, drops, menus, keys and quick fixes. */
+export function registerContext(parts: Parts): void {
+  const { context, sessions, intents, chats, composerOf } = parts;
+  const active = new ActiveFile();
+  const offer = (session: Session): void => session.view.set("activeFile", active.offer);
+  active.onDidChangeOffer(() => sessions.all().forEach(offer));
+  context.subscriptions.push(active, sessions.onDidAdd(offer), registerFixAction());
+
+  const ofEditor = (editor: vscode.TextEditor | undefined): Attachment[] => {
+    if (!editor) throw new Error("Open a file first.");
+    return selectionAttachments(editor);
+  };
+  intents.handle({
+    attachActiveFile: (_, session) => composerOf(session).attach(() => ofEditor(active.editor)),
+    attachUris: ({ uris }, session) =>
+      composerOf(session).attach(() => Promise.all(uris.map((uri) => uriAttachment(vscode.Uri.parse(uri))))),
+  });
+
+  /** Gathers first, since opening the chat moves the focus. */
+  const add = async (gather: Gather): Promise<void> => {
+    const attachments = await gather();
+    await composerOf(chats.open()).attach(() => attachments);
+  };
+  registerCommands(context, {
+    addSelection: () => add(() => ofEditor(vscode.window.activeTextEditor ?? active.editor)),
+    addFile: (clicked?: vscode.Uri, selected?: unknown) => {
+      const uris = Array.isArray(selected) && selected.length > 0 ? selected : [clicked ?? active.editor?.document.uri];
+      return add(() => Promise.all(uris.map(uriAttachment)));
+    },
+    addTerminalSelection: () => add(terminalAttachment),
+    fixWithAgent: async (uri?: vscode.Uri, diagnostics?: vscode.Diagnostic[]) => {
+      const prompt = await fixPrompt(uri, diagnostics);
+      composerOf(chats.open({ preserveFocus: true })).send(prompt);
+    },
+  });
+  registerMentions(parts);
+}
+
+function registerMentions({ context, intents, earlier, composerOf }: Parts): void {
+  const searches = new WeakMap<Session, MentionSearch>();
+  let files: WorkspaceFiles | undefined;
+  context.subscriptions.push({ dispose: () => files?.dispose() });
+  intents.handle({
+    searchMentions: async ({ query }, session) => {
+      const { mentionSources, WorkspaceFiles } = await import("./mention-sources.ts");
+      files ??= new WorkspaceFiles();
+      const search =
+        searches.get(session) ??
+        new MentionSearch(mentionSources(session, files, earlier), (found) => session.view.set("mentions", found));
+      searches.set(session, search);
+      await search.search(query);
+    },
+    attachMention: ({ id }, session) =>
+      composerOf(session).attach(() => searches.get(session)?.candidate(id)?.attach() ?? []),
+  });
+}
+
+async function uriAttachment(uri: vscode.Uri | undefined): Promise<Attachment> {
+  if (!uri) throw new Error("Open a file first.");
+  // A page in a remote window names the files that are local here by the second scheme.
+  if (uri.scheme === "file" || uri.scheme === "vscode-remote") {
+    return pathAttachment(uri.scheme === "file" ? uri.fsPath : vscode.Uri.file(uri.path).fsPath);
+  }
+  if (/^https?$/.test(uri.scheme))
+    return blockAttachment({ type: "link", uri: uri.toString(true), name: uri.authority });
+  return documentAttachment(await vscode.workspace.openTextDocument(uri));
+}

@@ -1,0 +1,50 @@
+import * as vscode from "vscode";
+import type { McpInput } from "../../core/mcp/config.ts";
+import { plain } from "../../core/plain-text.ts";
+
+const KEY = "mcpInputs.v1";
+
+/** The answers to `${input:ID}`. Each is asked for once, and kept in the editor's secret storage. */
+export class McpInputs {
+  /** One at a time, so that sessions which start together ask once and lose no answer. */
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly secrets: vscode.SecretStorage) {}
+
+  valueOf(input: McpInput, origin: string): Promise<string | undefined> {
+    const value = this.#last.then(() => this.#readOrAsk(input, origin));
+    this.#last = value.catch(() => {});
+    return value;
+  }
+
+  async reset(): Promise<void> {
+    await this.secrets.delete(KEY);
+  }
+
+  async #readOrAsk(input: McpInput, origin: string): Promise<string | undefined> {
+    const answers: Record<string, string> = JSON.parse((await this.secrets.get(KEY)) ?? "{}");
+    const name = JSON.stringify([origin, input.id]);
+    const value = answers[name] ?? (await ask(input));
+    if (value !== answers[name]) await this.secrets.store(KEY, JSON.stringify({ ...answers, [name]: value }));
+    return value;
+  }
+}
+
+async function ask({
+  id,
+  type,
+  description = "",
+  password,
+  options,
+  default: value = "",
+}: McpInput): Promise<string | undefined> {
+  const common = { title: plain(`MCP server input "${id}"`), ignoreFocusOut: true };
+  if (type === "promptString")
+    return vscode.window.showInputBox({ ...common, prompt: plain(description), password, value });
+  if (type !== "pickString") throw new Error(`The input "${id}" is of type "${type}". Use promptString or pickString.`);
+  const items = options
+    .map((option) => (typeof option === "string" ? { label: option, value: option } : option))
+    .map((option) => ({ ...option, label: plain(option.label) }))
+    .sort((a, b) => Number(b.value === value) - Number(a.value === value));
+  return (await vscode.window.showQuickPick(items, { ...common, placeHolder: description }))?.value;
+}

@@ -1,0 +1,32 @@
+import * as vscode from "vscode";
+import { McpServers } from "../../host/mcp/mcp-servers.ts";
+import type { SessionServices } from "../../host/sessions/services.ts";
+import type { AgentServices } from "../agents/services.ts";
+import { registerCommands } from "../commands.ts";
+import { McpInputs } from "./inputs.ts";
+
+type Parts = AgentServices & { context: vscode.ExtensionContext };
+
+export function registerMcp({ context, consent, secrets, masker }: Parts): Pick<SessionServices, "mcpServers"> {
+  const inputs = new McpInputs(context.secrets);
+  const servers = new McpServers({
+    settings: () => {
+      const configuration = vscode.workspace.getConfiguration("acpHost");
+      // Not `get`, which would merge a workspace's entries into the user's own.
+      const { globalValue: user, workspaceValue: workspace } = configuration.inspect("mcpServers") ?? {};
+      return { user, workspace, readFiles: configuration.get("readWorkspaceMcpFiles", true) };
+    },
+    input: (input, origin) => inputs.valueOf(input, origin),
+    secret: (name) => secrets.lookUp(name),
+    consent,
+    masker,
+  });
+  registerCommands(context, {
+    resetMcpInputs: async () => {
+      servers.forgetRefusals();
+      await inputs.reset();
+      void vscode.window.showInformationMessage("MCP inputs will be asked for again when an agent next starts.");
+    },
+  });
+  return { mcpServers: (session, accepts) => servers.forSession(session, accepts) };
+}

@@ -1,0 +1,205 @@
+import { randomUUID } from "node:crypto";
+import type { Attachment, PromptAccepts } from "../../core/composer/attachment.ts";
+import type { Content } from "../../core/content.ts";
+import { messageOf } from "../../core/errors.ts";
+import { isInside } from "../../platform/real-path.ts";
+import type { Session } from "../sessions/session.ts";
+import { blockAttachment } from "./attachments.ts";
+import { toBlocks, type UnsavedText } from "./blocks.ts";
+import { toChip } from "./chips.ts";
+import { type Attached, attachTo, type Draft, isBlank, newDraft } from "./draft.ts";
+import { publishEarlierPrompts, splitPrompt } from "./earlier-prompts.ts";
+import { PromptQueue } from "./queue.ts";
+
+const SHOW_PROGRESS_AFTER_MS = 200;
+const TEXT_ONLY: PromptAccepts = { image: false, audio: false, embeddedContext: false };
+
+/** What a composer needs from the editor and from other features. */
+export interface ComposerServices {
+  /** Saves the dirty files that `isWanted` picks, and resolves to a note if some are left unsaved. */
+  saveFiles(isWanted: (path: string) => boolean): Promise<string | undefined>;
+  unsavedText: UnsavedText;
+  /** Resolves to false if the person cancelled it, or it failed. */
+  restoreFiles(session: Session, turnId: string): Promise<boolean>;
+}
+
+/** A queued or sent prompt that has taken the draft's place in the composer for now. */
+interface Edit {
+  queuedId?: string | undefined;
+  turnId?: string | undefined;
+  draft: Draft;
+}
+
+export type Gather = () => Attachment | Attachment[] | PromiseLike<Attachment | Attachment[]>;
+
+/** One session's draft and queue. The page only shows them, so they outlive it. */
+export class Composer {
+  readonly queue: PromptQueue;
+  #draft: Draft;
+  #edit: Edit | undefined;
+  #accepts: PromptAccepts | undefined;
+  readonly #gathering = new Map<Promise<void>, Draft>();
+  /** What a queued prompt waits for: files being saved, and attachments still being gathered. */
+  readonly #ready = new WeakMap<Draft, Promise<unknown>>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly services: ComposerServices,
+  ) {
+    const read = (key: string): Draft => ({
+      ...newDraft(session.saved.get(`${key}Text`) as string | undefined),
+      attachments: (session.saved.get(`${key}Attachments`) as Attached[] | undefined) ?? [],
+    });
+    const edited = session.saved.get("edited") as Omit<Edit, "draft"> | undefined;
+    this.#draft = read("draft");
+    this.queue = new PromptQueue(session, (prompt) => this.#prepare(prompt));
+    this.#setEdit(edited && { ...edited, draft: read("edit") });
+    publishEarlierPrompts(session);
+    session.onDidChange(() => {
+      const accepts = session.connection?.info.accepts ?? this.#accepts;
+      if (accepts === this.#accepts) return;
+      this.#accepts = accepts;
+      this.#publish();
+    });
+  }
+
+  get #shown(): Draft {
+    return this.#edit?.draft ?? this.#draft;
+  }
+
+  setText(id: string, text: string): void {
+    const draft = [this.#draft, this.#edit?.draft].find((each) => each?.id === id);
+    if (!draft) return;
+    draft.text = text;
+    this.#publishText();
+  }
+
+  attachment(id: string): Attachment | undefined {
+    return this.#shown.attachments.find((attachment) => attachment.id === id);
+  }
+
+  /** Adds to what the composer shows, even if that is sent meanwhile. A failure becomes a note. */
+  async attach(gather: Gather): Promise<void> {
+    const draft = this.#shown;
+    const work = (async () => {
+      for (const attachment of [await gather()].flat()) attachTo(draft, attachment);
+    })();
+    this.#gathering.set(work, draft);
+    const slow = setTimeout(() => this.session.view.set("attaching", true), SHOW_PROGRESS_AFTER_MS);
+    await work.catch((error) => draft === this.#shown && this.note(messageOf(error)));
+    clearTimeout(slow);
+    this.#gathering.delete(work);
+    if (this.#gathering.size === 0) this.session.view.set("attaching", undefined);
+    this.queue.refresh(draft);
+    this.#publish();
+  }
+
+  detach(id: string): void {
+    this.#shown.attachments = this.#shown.attachments.filter((attachment) => attachment.id !== id);
+    this.#publish();
+  }
+
+  note(text: string | undefined): void {
+    this.session.view.set("composerNote", text);
+  }
+
+  submit({ id, text, now, restoreFiles }: { id: string; text: string; now: boolean; restoreFiles: boolean }): void {
+    const edit = this.#edit?.draft.id === id ? this.#edit : undefined;
+    const prompt = edit?.draft ?? this.#draft;
+    if (prompt.id !== id) return;
+    prompt.text = text;
+    if (isBlank(prompt) && ![...this.#gathering.values()].includes(prompt)) return;
+
+    // The page has already emptied its text box, and may be typing under the same id again.
+    if (!edit) this.#draft = { ...newDraft(), id };
+    prompt.id = randomUUID();
+    if (restoreFiles) prompt.restoreTo = edit?.turnId;
+    this.send(prompt, edit?.queuedId);
+    this.#setEdit(edit ? undefined : this.#edit);
+    if (now) this.queue.sendNow(prompt.id);
+  }
+
+  /** Sends or queues a prompt without touching the draft. Files are saved now, and not again when it leaves. */
+  send(prompt: Draft, inPlaceOf?: string): void {
+    this.note(undefined);
+    const isOurs = (path: string): boolean => this.session.folders.some((folder) => isInside(path, folder));
+    const saved = this.services.saveFiles(isOurs).catch(messageOf);
+    const gathering = [...this.#gathering].flatMap(([work, draft]) => (draft === prompt ? [work] : []));
+    const ready = Promise.all([saved.then((note) => note && this.note(note)), ...gathering]);
+    // Its failure is reported when the prompt's turn comes.
+    ready.catch(() => {});
+    this.#ready.set(prompt, ready);
+    if (inPlaceOf && this.queue.find(inPlaceOf)) this.queue.replace(inPlaceOf, prompt);
+    else this.queue.add(prompt);
+  }
+
+  editQueued(queuedId: string): void {
+    const prompt = this.queue.find(queuedId);
+    if (prompt) this.#beginEdit({ queuedId, draft: { ...prompt, id: randomUUID(), problem: undefined } });
+  }
+
+  editSent(index: number): void {
+    const entry = this.session.thread.entries[index];
+    if (entry?.type !== "message" || entry.role !== "user") return;
+    const { text, rest } = splitPrompt(entry.content);
+    this.#beginEdit({ turnId: entry.turnId, draft: newDraft(text, rest.map(blockAttachment)) });
+  }
+
+  cancelEdit(): void {
+    this.note(undefined);
+    this.#setEdit(undefined);
+  }
+
+  #beginEdit(edit: Edit): void {
+    if (this.#edit) this.note("Send or cancel the prompt that you are editing first.");
+    else this.#setEdit(edit);
+  }
+
+  #setEdit(edit: Edit | undefined): void {
+    this.#edit = edit;
+    this.session.saved.set("edited", edit && { queuedId: edit.queuedId, turnId: edit.turnId });
+    this.queue.hold(edit?.queuedId);
+    this.#publish();
+  }
+
+  async #prepare(prompt: Draft): Promise<Content[]> {
+    const { session, services } = this;
+    const { restoreTo } = prompt;
+    const ready = this.#ready.get(prompt);
+    // Each is tried once: after a failure, Send sends the prompt as it is.
+    this.#ready.delete(prompt);
+    prompt.restoreTo = undefined;
+    await ready;
+    if (isBlank(prompt)) throw new Error("It is empty.");
+    if (restoreTo && !(await services.restoreFiles(session, restoreTo)))
+      throw new Error("The files were not restored.");
+    if (prompt.attachments.length === 0) return toBlocks(prompt, TEXT_ONLY, services.unsavedText);
+
+    const { connection } = await session.start().catch(() => {
+      throw new Error(`${session.agentName} did not start.`);
+    });
+    return toBlocks(prompt, connection.info.accepts, services.unsavedText);
+  }
+
+  #publish(): void {
+    const { saved, view } = this.session;
+    const some = (draft: Draft | undefined): Attached[] | undefined =>
+      draft?.attachments.length ? draft.attachments : undefined;
+    saved.set("draftAttachments", some(this.#draft));
+    saved.set("editAttachments", some(this.#edit?.draft));
+    const chips = this.#shown.attachments.map((attachment) => toChip(attachment, this.#accepts));
+    view.set("chips", chips);
+    this.#publishText();
+  }
+
+  /** The texts are saved apart from the attachments, so that a keystroke does not write a pasted image again. */
+  #publishText(): void {
+    const { saved, view } = this.session;
+    const edit = this.#edit;
+    saved.set("draftText", this.#draft.text || undefined);
+    saved.set("editText", edit?.draft.text || undefined);
+    const { id, text } = this.#shown;
+    const editing = edit && (edit.queuedId ? "queued" : "sent");
+    view.set("draft", { id, text, editing, canRestoreFiles: edit?.turnId !== undefined });
+  }
+}

@@ -1,0 +1,34 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { type Attachment, MAX_ATTACHMENTS } from "../../core/composer/attachment.ts";
+
+export type Attached = Attachment & { id: string };
+
+/** A prompt that has not been sent: in the composer, or in the queue. Saved state holds these as they are. */
+export interface Draft {
+  id: string;
+  text: string;
+  /** Replaced, never changed in place. */
+  attachments: Attached[];
+  /** The turn to whose beginning the files go back before this is sent. */
+  restoreTo?: string | undefined;
+  /** Why it could not be sent. */
+  problem?: string | undefined;
+}
+
+export function newDraft(text = "", attachments: readonly Attachment[] = []): Draft {
+  return { id: randomUUID(), text, attachments: attachments.map((each) => ({ ...each, id: randomUUID() })) };
+}
+
+export function isBlank({ text, attachments }: Draft): boolean {
+  return text.trim() === "" && attachments.length === 0;
+}
+
+/** Adds nothing that is there already. */
+export function attachTo(draft: Draft, attachment: Attachment): void {
+  if (draft.attachments.some(({ source }) => isDeepStrictEqual(source, attachment.source))) return;
+  if (draft.attachments.length >= MAX_ATTACHMENTS) {
+    throw new Error(`A prompt can have ${MAX_ATTACHMENTS} attachments, so ${attachment.label} was not added.`);
+  }
+  draft.attachments = [...draft.attachments, { ...attachment, id: randomUUID() }];
+}
