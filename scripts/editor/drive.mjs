@@ -52,7 +52,9 @@ export async function driveEditor(options) {
     if (options.packages) await installPackages(editor, profile, options.packages);
     const args = options.trusted === false ? [] : ["--disable-workspace-trust"];
     const open = editor.kind === "server" ? openInBrowser : openOnDesktop;
-    const { page, pid } = await open(editor, profile, { ...options, args }, undo);
+    // VSCODE_CLI stops the editor from taking its environment from a login shell.
+    const env = { VSCODE_CLI: "1", ...options.env };
+    const { page, pid } = await open(editor, profile, { ...options, args, env }, undo);
     await page.locator(".monaco-workbench .statusbar").waitFor({ timeout: 120_000 });
     return { page, pid, profile, close };
   } catch (error) {

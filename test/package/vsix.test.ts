@@ -16,6 +16,10 @@ test("it holds only what runs, and the licences", () => {
   expect(others.sort()).toEqual(["LICENSE", "README.md", "dist/THIRD-PARTY-NOTICES.txt", "package.json"]);
 });
 
+test("nothing in it points to the checkout", async () => {
+  for (const file of files) expect((await read(file)).includes(root), file).toBe(false);
+});
+
 test("it holds every file that its manifest names for the editor", async () => {
   const { main, icon, contributes } = JSON.parse(await read("package.json"));
   const named = JSON.stringify([main, icon, contributes]).match(/(?<="(\.\/)?)(dist|media)\/[^"]+/g);

@@ -51,6 +51,9 @@ export class MockModel {
   async #answer(request: { tools?: unknown[]; messages: unknown[] }) {
     // Agents ask for titles and summaries on the side, without tools.
     if (!request.tools?.length) return { content: "A title" };
+    // After a turn, Claude asks what the person might type next, with tools.
+    if (JSON.stringify(request.messages.at(-1)).includes("Reply with ONLY the suggestion"))
+      return { content: "Run the tests" };
     this.requests.push(JSON.stringify(request.messages));
     const step = this.#steps.shift() ?? { say: "Done." };
     const { think, say, call } = typeof step === "function" ? await step() : step;

@@ -158,6 +158,14 @@ export class Editor {
     await this.ready();
   }
 
+  /** Kills the extension host, and waits for the one that the editor starts in its place. */
+  async killExtensionHost(): Promise<void> {
+    const pid = await this.evaluate(() => process.pid);
+    await rm(this.#probeAddress);
+    process.kill(pid, "SIGKILL");
+    await this.ready();
+  }
+
   /** Waits for the extension host, which brings the extensions' commands. */
   async ready(): Promise<void> {
     await this.evaluate(() => {});
