@@ -41,10 +41,12 @@ export class PromptQueue {
     return this.#prompts.find((prompt) => prompt.id === id && prompt !== this.#leaving?.prompt);
   }
 
-  /** With no turn running, it goes at once, ahead of the prompts that wait. */
+  /** With no turn running, or one that is ending, it goes next, ahead of the prompts that wait. */
   add(prompt: Draft): void {
     if (this.#prompts.length === 0) this.#paused = false;
-    if (!this.session.turn && !this.#leaving) this.#urgent.add(prompt);
+    const { turn, state } = this.session;
+    const isEnding = state === "stopping" || (turn?.phase === "ended" && this.#paused);
+    if (turn ? isEnding : !this.#leaving) this.#urgent.add(prompt);
     this.#store([...this.#prompts, prompt]);
   }
 
@@ -99,8 +101,11 @@ export class PromptQueue {
   #follow(event: ThreadEvent): void {
     if (event.type === "prompt" && event.content === this.#leaving?.content) this.remove(this.#leaving.prompt.id);
     if (event.type !== "turnEnd") return;
-    if (event.reason !== "end_turn" && !(this.#stopsToSend && event.reason === "cancelled")) this.#paused = true;
+    const goesOn = event.reason === "end_turn" || (this.#stopsToSend && event.reason === "cancelled");
     this.#stopsToSend = false;
+    if (goesOn) return;
+    this.#paused = true;
+    for (const prompt of this.#urgent) if (prompt.problem) this.#urgent.delete(prompt);
   }
 
   #store(prompts: Draft[]): void {
@@ -141,12 +146,11 @@ export class PromptQueue {
       if (wasRemoved()) return;
       this.#leaving = undefined;
       this.#steering.delete(prompt);
-      // A prompt that came too late to steer its turn begins the next one.
-      const cameTooLate = turn !== undefined && leaving.content !== undefined && !this.session.canSteer;
-      if (!cameTooLate) {
+      prompt.problem = messageOf(error);
+      // A prompt that could not steer its turn begins the next one.
+      if (!turn || !leaving.content) {
         this.#urgent.delete(prompt);
         this.#paused = true;
-        prompt.problem = messageOf(error);
       }
       this.#store(this.#prompts);
     }

@@ -1,0 +1,44 @@
+import { fileURLToPath } from "node:url";
+import { expect, test } from "vitest";
+import { fakeAgent } from "../support/fake-agent.ts";
+import { outline, testSession, testSessions, text } from "../support/sessions.ts";
+import { calculator, withServers } from "./support.ts";
+
+test("a real MCP server's tool is called through the reference agent", async () => {
+  const server = fileURLToPath(new URL("../../dist/acp-server.js", import.meta.url));
+  const session = testSession({ entry: { command: process.execPath, args: [server] } }, withServers({ calculator }));
+  await session.prompt(text('/mcp add {"a": 1200, "b": 34}'));
+  expect(session.thread.entries.find(({ type }) => type === "tool")).toMatchObject({
+    status: "completed",
+    content: [{ text: expect.stringContaining("1234") }],
+  });
+});
+
+test("new, resume, load and fork all carry the servers, and those left out are named once", async () => {
+  const agent = fakeAgent((agent) => {
+    agent.capabilities = { loadSession: true, sessionCapabilities: { resume: {}, fork: {} } };
+    agent.on("session/resume", () => {});
+    agent.on("session/load", () => {});
+    agent.on("session/fork", () => ({ sessionId: "s2" }));
+  });
+  const services = withServers({ calculator });
+  const session = testSession(agent, withServers({ calculator, web: { url: "http://127.0.0.1/mcp" } }));
+  await session.prompt(text("hi"));
+  await session.restart();
+  const others = testSessions({ agent: agent.entry }, services);
+  const init = { agentId: "agent", cwd: session.cwd };
+  await Promise.all([
+    others.add({ ...init, agentSessionId: "s1" }).start(),
+    others.add({ ...init, forkOf: "s1" }).start(),
+  ]);
+
+  for (const method of ["new", "resume", "load", "fork"]) {
+    expect(agent.received(`session/${method}`)).toMatchObject([{ mcpServers: [{ name: "calculator" }] }]);
+  }
+  expect(outline(session).filter((line) => line.startsWith("notice"))).toEqual([
+    "notice: Some MCP servers were left out.",
+  ]);
+  expect(session.thread.entries.find(({ type }) => type === "notice").detail).toBe(
+    "web: This agent does not take HTTP servers.",
+  );
+});
