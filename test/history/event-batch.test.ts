@@ -48,7 +48,7 @@ const steps = fc.array(
     {
       weight: 4,
       arbitrary: event("chunk", {
-        role: fc.constantFrom("agent", "thought"),
+        role: fc.constantFrom("agent", "agent", "thought", "user"),
         id: optional(ids),
         parentId: optional(fc.constant("p")),
         content: fc.oneof({ weight: 6, arbitrary: words.map(text) }, image),

@@ -82,10 +82,12 @@ test.each(["journal", "saved"])(
   async (name) => {
     const { store, files } = await stored(turn(1));
     const newer = '{"type":"journal","version":2}\n';
-    await writeFile(files[name], newer);
+    const path = name === "saved" ? join(files.saved, "draft.json") : files.journal;
+    await mkdir(files.saved);
+    await writeFile(path, newer);
     const before = await readdir(files.folder);
     await expect(store.open("s")).rejects.toThrow(/newer ACP Host \(format 2\).*Update/);
-    expect([await readFile(files[name], "utf8"), await readdir(files.folder)]).toEqual([newer, before]);
+    expect([await readFile(path, "utf8"), await readdir(files.folder)]).toEqual([newer, before]);
   },
 );
 
@@ -115,7 +117,7 @@ test("after kill -9, the session opens at once with its prompt, its output and i
     import { SessionStore } from "../../src/host/history/store.ts";
     const writer = new SessionStore(process.argv[2], new Masker()).create(${JSON.stringify(summary("s"))});
     writer.record(${JSON.stringify(prompt("go"))}, true);
-    writer.save({ draft: "next" });
+    writer.save("draft", "next");
     setInterval(() => writer.record(${JSON.stringify(chunk("more "))}, false), 5);`;
   await build({
     stdin: { contents, resolveDir: import.meta.dirname },
@@ -125,7 +127,9 @@ test("after kill -9, the session opens at once with its prompt, its output and i
   });
   const window = spawn(process.execPath, [script, root], { stdio: "inherit" });
   onTestFinished(() => void window.kill("SIGKILL"));
-  await expect.poll(() => readFile(sessionFiles(root, "s").saved, "utf8").catch(() => "")).toContain("next");
+  await expect
+    .poll(() => readFile(join(sessionFiles(root, "s").saved, "draft.json"), "utf8").catch(() => ""))
+    .toContain("next");
   await expect(storeAt(root).open("s")).rejects.toThrow("another window");
   window.kill("SIGKILL");
   await once(window, "exit");
@@ -186,10 +190,10 @@ test("only its user can read a stored session", async () => {
   const root = join(await scratch(), "history");
   const writer = storeAt(root).create(summary("s"));
   writer.record(chunk("x".repeat(50_000)), true);
-  writer.save({ draft: "d" });
+  writer.save("draft", "d");
   await writer.close();
   const paths = await readdir(root, { recursive: true });
-  expect(paths).toHaveLength(8);
+  expect(paths).toHaveLength(9);
   if (process.platform === "win32") return;
   for (const path of paths) expect([path, (await stat(join(root, path))).mode & 0o077]).toEqual([path, 0]);
 });

@@ -1,7 +1,7 @@
 import type { Masker } from "../masker.ts";
 import type { ThreadEvent } from "../thread/events.ts";
 import { assignDefined } from "../thread/update.ts";
-import { appendedText, LAST_MESSAGE, streamOf, withAppendedText } from "./text-streams.ts";
+import { appendedText, lastMessageUnder, streamOf, terminalsNamedBy, withAppendedText } from "./text-streams.ts";
 
 interface Waiting {
   event: ThreadEvent;
@@ -37,9 +37,8 @@ export class EventBatch {
   take({ final = false } = {}): ThreadEvent[] {
     const events: ThreadEvent[] = [];
     for (const { event, beganEntry, more } of this.#waiting) {
-      if (event.type === "turnEnd" || event.type === "prompt") this.#release(events, ...this.#held.keys());
-      // A new card can take over the id of an earlier one.
-      else if (beganEntry) this.#release(events, LAST_MESSAGE, ...(event.type === "tool" ? [`tool ${event.id}`] : []));
+      if (beganEntry) this.#release(events, ...this.#endedBy(event));
+      this.#release(events, ...terminalsNamedBy(event));
       const stream = streamOf(event);
       const text = appendedText(event);
       if (stream !== undefined && text !== undefined) {
@@ -52,6 +51,15 @@ export class EventBatch {
     this.#waiting = [];
     if (final) this.#release(events, ...this.#held.keys());
     return events;
+  }
+
+  /** The streams to which nothing more can be added once this event has begun an entry. */
+  #endedBy(event: ThreadEvent): string[] {
+    const beginsTurn = event.type === "prompt" || ("role" in event && event.role === "user");
+    if (beginsTurn || event.type === "turnEnd") return [...this.#held.keys()];
+    const message = lastMessageUnder("parentId" in event ? event.parentId : undefined);
+    // A new card can take over the id of an earlier one.
+    return event.type === "tool" ? [message, `tool ${event.id}`] : [message];
   }
 
   #maskAppended(stream: string, event: ThreadEvent, text: string): ThreadEvent {
@@ -79,7 +87,7 @@ function merge(last: Waiting, next: ThreadEvent): boolean {
   if (event.type === "tool" && next.type === "tool") {
     // A diff that is replaced stays in the thread as a proposal, and a terminal is bound when it is first named.
     const leavesTrace = next.content && event.content?.some(({ type }) => type === "diff" || type === "terminal");
-    if (event.id !== next.id || next.announced || leavesTrace) return false;
+    if (event.id !== next.id || next.announced || next.parentId !== event.parentId || leavesTrace) return false;
     last.event = { ...event };
     assignDefined(last.event, next);
     return true;

@@ -8,6 +8,8 @@ export const summarySchema = z.object({
   additionalDirectories: z.array(z.string()),
   /** The agent's own id for the session, by which it goes on. */
   agentSessionId: z.optional(z.string()),
+  /** The agent advertised `session/delete` when it last ran. */
+  agentDeletes: z.optional(z.boolean()),
   /** From the agent, or else the start of the first prompt. */
   title: z.optional(z.string()),
   /** From the person. It wins over `title`. */

@@ -5,7 +5,7 @@ export function streamOf(event: ThreadEvent): string | undefined {
   switch (event.type) {
     case "chunk":
     case "message":
-      return event.id === undefined ? LAST_MESSAGE : `${event.role} ${event.id}`;
+      return event.id === undefined ? lastMessageUnder(event.parentId) : `${event.role} ${event.id}`;
     case "tool":
       return event.content && `tool ${event.id}`;
     case "toolContent":
@@ -21,8 +21,16 @@ export function streamOf(event: ThreadEvent): string | undefined {
   }
 }
 
-/** The stream of a message with no id, which ends when the next entry begins. */
-export const LAST_MESSAGE = "last message";
+/** The stream of a message with no id, which ends when the next entry under the same parent begins. */
+export function lastMessageUnder(parentId: string | undefined): string {
+  return `last ${parentId ?? ""}`;
+}
+
+/** A call that names a terminal can take its id over from an earlier call. */
+export function terminalsNamedBy(event: ThreadEvent): string[] {
+  const blocks = event.type === "tool" ? (event.content ?? []) : event.type === "toolContent" ? [event.content] : [];
+  return blocks.flatMap((block) => (block.type === "terminal" ? [`terminal ${block.id}`] : []));
+}
 
 /** The text that an event adds to its stream, if that is what it does. */
 export function appendedText(event: ThreadEvent): string | undefined {

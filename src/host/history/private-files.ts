@@ -22,6 +22,14 @@ export async function readJsonFile(path: string): Promise<unknown> {
   }
 }
 
-export function isMissing(error: unknown): boolean {
+/** For `catch`: gives `value` if the file does not exist, and throws any other error again. */
+export function orIfMissing<T>(value: T): (error: unknown) => T {
+  return (error) => {
+    if (isMissing(error)) return value;
+    throw error;
+  };
+}
+
+function isMissing(error: unknown): boolean {
   return (error as NodeJS.ErrnoException).code === "ENOENT";
 }

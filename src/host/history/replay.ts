@@ -5,7 +5,7 @@ import { createThread, type Thread } from "../../core/thread/thread.ts";
 import { type ByteRange, readJournal } from "../../platform/journal-reader.ts";
 import { isJournalLine, type JournalLine, refuseNewer } from "./format.ts";
 import { type Reference, restoreValue, takeReferences } from "./large-values.ts";
-import { isMissing, readJsonFile } from "./private-files.ts";
+import { orIfMissing, readJsonFile } from "./private-files.ts";
 import type { SessionFiles } from "./session-files.ts";
 
 const HEADER_BYTES = 4096;
@@ -24,17 +24,12 @@ export interface Replay {
 }
 
 export async function journalSize(files: SessionFiles): Promise<number> {
-  try {
-    return (await stat(files.journal)).size;
-  } catch (error) {
-    if (isMissing(error)) return 0;
-    throw error;
-  }
+  return (await stat(files.journal).catch(orIfMissing(undefined)))?.size ?? 0;
 }
 
-/** Throws if any of a session's files is of a newer format. */
+/** Throws if a session's journal or index entry is of a newer format. */
 export async function checkVersion(files: SessionFiles): Promise<void> {
-  for (const stored of await Promise.all([files.indexEntry, files.saved].map(readJsonFile))) refuseNewer(stored);
+  refuseNewer(await readJsonFile(files.indexEntry));
   const end = Math.min(await journalSize(files), HEADER_BYTES);
   for await (const [first] of readJournal(files.journal, { end })) refuseNewer(first);
 }

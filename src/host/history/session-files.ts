@@ -6,7 +6,7 @@ export interface SessionFiles {
   journal: string;
   /** The folder of long strings. */
   large: string;
-  /** The draft, the queue and whatever else is replaced rather than added to. */
+  /** The folder of the draft, the queue and whatever else is replaced rather than added to. */
   saved: string;
   indexEntry: string;
 }
@@ -23,7 +23,7 @@ export function sessionFiles(root: string, id: string): SessionFiles {
     folder,
     journal: join(folder, "journal.jsonl"),
     large: join(folder, "large"),
-    saved: join(folder, "saved.json"),
+    saved: join(folder, "saved"),
     indexEntry: join(root, "index", `${id}.json`),
   };
 }

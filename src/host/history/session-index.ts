@@ -4,7 +4,7 @@ import { textOf } from "../../core/content.ts";
 import { Emitter } from "../../core/emitter.ts";
 import { type Summary, summarySchema, toTitle } from "../../core/history/summary.ts";
 import { FORMAT_VERSION, refuseNewer } from "./format.ts";
-import { isMissing, readJsonFile, writePrivateFile } from "./private-files.ts";
+import { orIfMissing, readJsonFile, writePrivateFile } from "./private-files.ts";
 import { readSteps } from "./replay.ts";
 import { isSessionId, sessionFiles } from "./session-files.ts";
 
@@ -32,10 +32,7 @@ export class SessionIndex {
 
   refresh(): Promise<Summary[]> {
     return this.#inTurn(async () => {
-      const ids = await readdir(join(this.#root, "sessions")).catch((error) => {
-        if (isMissing(error)) return [];
-        throw error;
-      });
+      const ids = await readdir(join(this.#root, "sessions")).catch(orIfMissing([]));
       const found = new Map<string, Summary>();
       for (let at = 0; at < ids.length; at += READS_AT_ONCE) {
         const reads = ids.slice(at, at + READS_AT_ONCE).map((id) => this.read(id).catch(() => undefined));

@@ -7,15 +7,16 @@ import type { Masker } from "../../core/masker.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import { JournalWriter } from "../../platform/journal.ts";
 import { lockJournal, type Unlock } from "../../platform/journal-lock.ts";
-import { FORMAT_VERSION, HEADER, type JournalLine } from "./format.ts";
+import { HEADER, type JournalLine } from "./format.ts";
 import { encodeLine } from "./large-values.ts";
 import { makePrivateFolder, writePrivateFile } from "./private-files.ts";
+import { writeSaved } from "./saved-state.ts";
 import type { SessionFiles } from "./session-files.ts";
 import type { SessionIndex } from "./session-index.ts";
 
 const WRITE_DELAY_MS = 250;
 const RETRY_DELAY_MS = 3000;
-/** A flood is written in batches of this many events, so that encoding one takes a few milliseconds. */
+/** A flood is encoded in batches of this many events, so that each takes a few milliseconds. */
 const BATCH_EVENTS = 1000;
 /** While writes fail, this much waits in memory for the disk. */
 const MAX_UNWRITTEN_BYTES = 128 * 1024 * 1024;
@@ -40,12 +41,12 @@ export class SessionWriter {
   readonly #batch: EventBatch;
   readonly #journal: JournalWriter;
   readonly #largeValues = new Map<string, string>();
+  readonly #saved = new Map<string, unknown>();
   readonly #problem = new Emitter<[string | undefined]>();
   /** Says why writing has stopped, and undefined once it works again. */
   readonly onProblem = this.#problem.on;
   #summary: Summary;
   #changes: Partial<Summary> | undefined;
-  #saved: object | undefined;
   #unlock: Unlock | undefined;
   #timer: NodeJS.Timeout | undefined;
   #work: Promise<void> = Promise.resolve();
@@ -77,8 +78,8 @@ export class SessionWriter {
   record(event: ThreadEvent, beganEntry: boolean): void {
     if (this.#state === "ended") return;
     this.#batch.add(event, beganEntry);
-    if (this.#batch.size === BATCH_EVENTS) void this.flush();
-    else this.#schedule(WRITE_DELAY_MS);
+    if (this.#batch.size >= BATCH_EVENTS) this.#append(this.#batch.take());
+    this.#schedule(WRITE_DELAY_MS);
   }
 
   describe(changes: Partial<Summary>): void {
@@ -88,8 +89,9 @@ export class SessionWriter {
     this.#schedule(WRITE_DELAY_MS);
   }
 
-  save(saved: object): void {
-    this.#saved = saved;
+  /** Undefined removes the key. */
+  save(key: string, value: unknown): void {
+    this.#saved.set(key, value);
     this.#schedule(WRITE_DELAY_MS);
   }
 
@@ -134,6 +136,8 @@ export class SessionWriter {
 
   async #write(durable: boolean): Promise<void> {
     this.#append(this.#batch.take());
+    // A prompt moves from the draft to the queue to the journal. Removals go last, so a crash finds it in one of them.
+    const saved = [...this.#saved].sort(([, a], [, b]) => Number(a === undefined) - Number(b === undefined));
     await this.claim(0);
     // Long strings go first, so that no line names a file that is not there.
     for (const [sha256, value] of this.#largeValues) {
@@ -144,13 +148,10 @@ export class SessionWriter {
     const changes = this.#changes;
     if (changes) await this.#index.update(this.#summary, changes);
     if (this.#changes === changes) this.#changes = undefined;
-    const saved = this.#saved;
-    if (!saved) return;
-    await writePrivateFile(
-      this.#files.saved,
-      JSON.stringify({ version: FORMAT_VERSION, saved: this.#masker.json(saved) }),
-    );
-    if (this.#saved === saved) this.#saved = undefined;
+    for (const [key, value] of saved) {
+      await writeSaved(this.#files.saved, key, this.#masker.json(value));
+      if (this.#saved.get(key) === value) this.#saved.delete(key);
+    }
   }
 
   #recover(): void {

@@ -1,9 +1,10 @@
 import { cp, rm } from "node:fs/promises";
-import * as z from "zod/mini";
+import type { Conversation } from "../../core/history/hand-over.ts";
 import type { Summary } from "../../core/history/summary.ts";
 import type { Masker } from "../../core/masker.ts";
-import { isMissing, makePrivateFolder, readJsonFile } from "./private-files.ts";
+import { makePrivateFolder, orIfMissing } from "./private-files.ts";
 import { checkVersion, journalSize, type Replay, replayTail, replayWhole } from "./replay.ts";
+import { readSaved } from "./saved-state.ts";
 import { type SearchHit, searchJournals } from "./search.ts";
 import { type SessionFiles, sessionFiles } from "./session-files.ts";
 import { SessionIndex } from "./session-index.ts";
@@ -11,8 +12,6 @@ import { SessionInUseError, SessionWriter } from "./session-writer.ts";
 
 /** After a reload, the window that is closing still holds its sessions for a moment. */
 const LOCK_WAIT_MS = 5000;
-
-const savedSchema = z.object({ saved: z.record(z.string(), z.unknown()) });
 
 /** A stored session that this window may now write. */
 export interface OpenedSession {
@@ -57,7 +56,7 @@ export class SessionStore {
       // Read after the lock, since its last owner may have written up to then.
       const [summary = listed, saved, size] = await Promise.all([
         this.index.read(id),
-        this.#readSaved(files),
+        readSaved(files.saved),
         journalSize(files),
       ]);
       if (size === 0) writer.begin();
@@ -75,6 +74,11 @@ export class SessionStore {
     return replayWhole(files, await journalSize(files), signal);
   }
 
+  /** The conversation that a session was handed when it began. */
+  async readInherited(id: string): Promise<Conversation | undefined> {
+    return (await readSaved(this.#files(id).saved)).inherited as Conversation | undefined;
+  }
+
   /** Stores the conversation of `id` again under a new summary. The source stays as it is. */
   async copy(id: string, summary: Summary): Promise<void> {
     const from = this.#files(id);
@@ -83,9 +87,7 @@ export class SessionStore {
     try {
       await makePrivateFolder(to.folder);
       await cp(from.journal, to.journal);
-      await cp(from.large, to.large, { recursive: true }).catch((error) => {
-        if (!isMissing(error)) throw error;
-      });
+      await cp(from.large, to.large, { recursive: true }).catch(orIfMissing(undefined));
       await this.index.update(summary, summary);
     } catch (error) {
       await rm(to.folder, { recursive: true, force: true });
@@ -117,10 +119,6 @@ export class SessionStore {
 
   #writer(summary: Summary): SessionWriter {
     return new SessionWriter(this.#files(summary.id), summary, this.index, this.#masker);
-  }
-
-  async #readSaved(files: SessionFiles): Promise<Record<string, unknown>> {
-    return savedSchema.safeParse(await readJsonFile(files.saved)).data?.saved ?? {};
   }
 }
 

@@ -1,0 +1,31 @@
+import { basename } from "node:path";
+import { ageOf, byPinAndAge, type Summary } from "../../core/history/summary.ts";
+import { plain } from "../../core/plain-text.ts";
+import type { Standing } from "../../host/history/attention.ts";
+import { workspaceFolders } from "../chat/chats.ts";
+
+/** How each standing looks in a list. The word is there for those who cannot see the icon. */
+export const LOOKS: Record<Standing, { icon: string; color?: string; word?: string }> = {
+  needsYou: { icon: "bell-dot", color: "list.warningForeground", word: "needs you" },
+  working: { icon: "loading~spin", word: "working" },
+  failed: { icon: "error", color: "list.errorForeground", word: "failed" },
+  unread: { icon: "circle-filled", color: "textLink.foreground", word: "done, unread" },
+  open: { icon: "comment-discussion" },
+  closed: { icon: "history" },
+};
+
+export function describeRow(summary: Summary, standing: Standing): string {
+  const folders = workspaceFolders();
+  const isOnlyFolder = folders.length === 1 && folders[0] === summary.cwd;
+  const { agentName, updatedAt, cwd } = summary;
+  const parts = [LOOKS[standing].word, agentName, ageOf(updatedAt), !isOnlyFolder && basename(cwd)];
+  return plain(parts.filter(Boolean).join(" · "));
+}
+
+/** This workspace's sessions, and all others. */
+export function byWorkspace(summaries: readonly Summary[]): { here: Summary[]; elsewhere: Summary[] } {
+  const folders = workspaceFolders();
+  const sorted = summaries.toSorted(byPinAndAge);
+  const isHere = ({ cwd }: Summary): boolean => folders.includes(cwd);
+  return { here: sorted.filter(isHere), elsewhere: sorted.filter((summary) => !isHere(summary)) };
+}

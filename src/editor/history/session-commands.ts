@@ -1,0 +1,119 @@
+import * as vscode from "vscode";
+import { messageOf } from "../../core/errors.ts";
+import { exportFileName, exportMarkdown } from "../../core/history/export.ts";
+import { type Summary, titleOf, toTitle } from "../../core/history/summary.ts";
+import { plain } from "../../core/plain-text.ts";
+import {
+  closeSession,
+  continueWith,
+  deleteAgentsCopy,
+  deleteSession,
+  forkSession,
+} from "../../host/history/actions.ts";
+import { pickAgent } from "../agents/pick-agent.ts";
+import { activeSession } from "../chat/active-session.ts";
+import type { HistoryUi } from "./opening.ts";
+
+type Action = (summary: Summary, ui: HistoryUi) => Promise<unknown>;
+
+const actions: Record<string, Action> = {
+  renameSession: rename,
+  pinSession: ({ id }, { history }) => history.describe(id, { pinned: true }),
+  unpinSession: ({ id }, { history }) => history.describe(id, { pinned: undefined }),
+  closeSession: close,
+  deleteSession: remove,
+  forkSession: async ({ id }, { history, chats }) => chats.show(await whileBusy("Forking", forkSession(history, id))),
+  continueWithAgent: handOver,
+  exportSession: save,
+};
+
+/** Each acts on the session whose id it is given, as from the Sessions view, and otherwise on the active one. */
+export function sessionCommands(ui: HistoryUi): Record<string, (target?: unknown) => Promise<void>> {
+  const run = async (action: Action, target: unknown): Promise<void> => {
+    const id = typeof target === "string" ? target : activeSession(ui.history.sessions).id;
+    await action(await ui.history.summaryOf(id), ui);
+  };
+  return Object.fromEntries(
+    Object.entries(actions).map(([name, action]) => [name, (target?: unknown) => run(action, target)]),
+  );
+}
+
+async function rename(summary: Summary, { history }: HistoryUi): Promise<void> {
+  const prompt = "Leave it empty to follow the agent's title.";
+  const typed = await vscode.window.showInputBox({ title: "Rename Session", value: titleOf(summary), prompt });
+  if (typed === undefined) return;
+  const name = toTitle(typed);
+  await history.describe(summary.id, { name });
+  const live = history.sessions.get(summary.id)?.live;
+  // Our name stands whatever the agent makes of it.
+  if (name) live?.connection.setTitle?.(live.sessionId, name).catch(() => {});
+}
+
+async function close(summary: Summary, { history: { sessions } }: HistoryUi): Promise<void> {
+  const session = sessions.get(summary.id);
+  if (!session) return;
+  if (session.turn) {
+    const question = plain(`${summary.agentName} is still working in “${titleOf(summary)}”.`);
+    const detail = "Closing stops the turn. The transcript is kept.";
+    if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Stop and Close"))) return;
+  }
+  await whileBusy("Closing", closeSession(sessions, session));
+}
+
+async function remove(summary: Summary, { history }: HistoryUi): Promise<void> {
+  const { id, agentName, agentSessionId, agentDeletes } = summary;
+  const both = agentSessionId !== undefined && agentDeletes;
+  const theirs = both
+    ? `${agentName}'s own copy is deleted too, unless you keep it.`
+    : `${agentName} offers no way to delete its own copy, so any that it has stays.`;
+  const detail = `Its transcript, draft and checkpoints are deleted for good. Your files stay as they are.${agentSessionId ? `\n\n${theirs}` : ""}`;
+  const buttons = both ? ["Delete", "Delete, but Keep the Agent's Copy"] : ["Delete"];
+  const chosen = await vscode.window.showWarningMessage(
+    plain(`Delete “${titleOf(summary)}”?`),
+    { modal: true, detail },
+    ...buttons,
+  );
+  if (!chosen) return;
+  await whileBusy("Deleting", deleteSession(history, id));
+  if (!both || chosen !== "Delete") return;
+  const progress = {
+    location: vscode.ProgressLocation.Notification,
+    title: plain(`Deleting ${agentName}'s copy`),
+    cancellable: true,
+  };
+  await vscode.window.withProgress(progress, async (_progress, token) => {
+    const cancelled = new AbortController();
+    token.onCancellationRequested(() => cancelled.abort());
+    await deleteAgentsCopy(history.sessions, summary, cancelled.signal).catch((error) => {
+      if (cancelled.signal.aborted) return;
+      throw new Error(
+        `The session is deleted here, but ${agentName} kept its own copy. ${history.masker.text(messageOf(error))}`,
+      );
+    });
+  });
+}
+
+async function handOver({ id }: Summary, { history, chats, catalog }: HistoryUi): Promise<void> {
+  const agentId = await pickAgent(catalog, "Continue with Another Agent");
+  if (agentId !== undefined) chats.show(await whileBusy("Reading", continueWith(history, id, agentId)));
+}
+
+async function save(summary: Summary, { history }: HistoryUi): Promise<void> {
+  const defaultUri = vscode.Uri.joinPath(vscode.Uri.file(summary.cwd), exportFileName(summary));
+  const uri = await vscode.window.showSaveDialog({
+    title: "Export Session",
+    defaultUri,
+    filters: { Markdown: ["md"] },
+  });
+  if (!uri) return;
+  const thread = await whileBusy("Reading", history.threadOf(summary.id));
+  await vscode.workspace.fs.writeFile(uri, Buffer.from(exportMarkdown(summary, thread, history.masker)));
+  await vscode.commands.executeCommand("vscode.open", uri);
+}
+
+function whileBusy<T>(verb: string, work: Promise<T>): Thenable<T> {
+  return vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Window, title: `${verb} the session` },
+    () => work,
+  );
+}

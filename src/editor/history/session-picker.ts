@@ -1,0 +1,172 @@
+import * as vscode from "vscode";
+import { messageOf } from "../../core/errors.ts";
+import { ageOf, type Summary, titleOf, toTitle } from "../../core/history/summary.ts";
+import { plain } from "../../core/plain-text.ts";
+import type { AgentCatalog, AgentListing } from "../../host/agents/catalog.ts";
+import { type AgentSession, listAgentSessions } from "../../host/history/agent-sessions.ts";
+import { standingOf } from "../../host/history/attention.ts";
+import type { History } from "../../host/history/history.ts";
+import { workspaceFolders } from "../chat/chats.ts";
+import { showError } from "../commands.ts";
+import { byWorkspace, describeRow, LOOKS } from "./rows.ts";
+
+const SEARCH_DELAY_MS = 200;
+const DRAW_DELAY_MS = 50;
+const MIN_QUERY_LENGTH = 2;
+
+/** The id of one of our sessions, or a session that only its agent knows. */
+export type Picked = string | AgentSession;
+
+interface Item extends vscode.QuickPickItem {
+  key?: string;
+  target?: Picked;
+  ask?: AgentListing;
+}
+
+/** Open Session…: our sessions at once, then the agents' own and the matches in the full text as they are found. */
+export class SessionPicker {
+  readonly #pick = vscode.window.createQuickPick<Item>();
+  readonly #closed = new AbortController();
+  readonly #answers = new Map<string, AgentSession[] | "asking" | { error: string }>();
+  #excerpts = new Map<string, string>();
+  #search = new AbortController();
+  #jobs = 0;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly history: History,
+    private readonly catalog: AgentCatalog,
+  ) {}
+
+  show(): Promise<Picked | undefined> {
+    const pick = this.#pick;
+    pick.title = "Open Session";
+    pick.placeholder = "Search titles and full text";
+    pick.matchOnDescription = true;
+    pick.keepScrollPosition = true;
+    const listed = this.#track(this.history.flush().then(() => this.history.store.index.refresh()));
+    pick.onDidChangeValue((query) => void this.#track(this.#findText(query, listed)));
+    // Starting every agent would take gigabytes, so the others are asked on request.
+    const running = this.history.sessions.all().flatMap(({ live, agentId }) => (live ? [agentId] : []));
+    for (const agent of this.#agents()) {
+      if (agent.id === this.catalog.defaultId() || running.includes(agent.id)) this.#ask(agent, listed);
+    }
+    this.#draw();
+    pick.show();
+    return new Promise((resolve) => {
+      pick.onDidAccept(() => {
+        const { ask, target } = pick.selectedItems[0] ?? {};
+        if (ask) this.#ask(ask, listed);
+        if (!target) return;
+        resolve(target);
+        pick.hide();
+      });
+      pick.onDidHide(() => {
+        resolve(undefined);
+        this.#closed.abort();
+        this.#search.abort();
+        pick.dispose();
+      });
+    });
+  }
+
+  #agents(): AgentListing[] {
+    return workspaceFolders().length > 0 ? this.catalog.list().filter(({ mistake }) => !mistake) : [];
+  }
+
+  #ask({ id }: AgentListing, listed: Promise<void>): void {
+    this.#answers.set(id, "asking");
+    const answer = listed
+      .then(() => listAgentSessions(this.history, id, workspaceFolders(), this.#closed.signal))
+      .catch((error) => ({ error: this.history.masker.text(messageOf(error)) }));
+    void this.#track(answer.then((found) => this.#answers.set(id, found)));
+  }
+
+  async #findText(query: string, listed: Promise<void>): Promise<void> {
+    this.#search.abort();
+    this.#search = new AbortController();
+    const { signal } = this.#search;
+    const excerpts = new Map<string, string>();
+    this.#excerpts = excerpts;
+    if (query.trim().length < MIN_QUERY_LENGTH) return;
+    await Promise.all([listed, new Promise((resolve) => setTimeout(resolve, SEARCH_DELAY_MS))]);
+    const { here, elsewhere } = byWorkspace(this.history.summaries);
+    for await (const { summary, excerpt } of this.history.store.search([...here, ...elsewhere], query, signal)) {
+      excerpts.set(summary.id, excerpt);
+      this.#drawSoon();
+    }
+  }
+
+  async #track(job: Promise<unknown>): Promise<void> {
+    this.#jobs++;
+    this.#drawSoon();
+    await job.catch((error) => void showError(error));
+    this.#jobs--;
+    this.#drawSoon();
+  }
+
+  #drawSoon(): void {
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      if (!this.#closed.signal.aborted) this.#draw();
+    }, DRAW_DELAY_MS);
+  }
+
+  #draw(): void {
+    const pick = this.#pick;
+    const { here, elsewhere } = byWorkspace(this.history.summaries);
+    const items = [
+      ...section(
+        "this workspace",
+        here.map((summary) => this.#ownItem(summary)),
+      ),
+      ...this.#agents().flatMap((agent) => section(plain(`from ${agent.name}`), this.#agentItems(agent))),
+      ...section(
+        "other workspaces",
+        elsewhere.map((summary) => this.#ownItem(summary)),
+      ),
+    ];
+    pick.busy = this.#jobs > 0;
+    if (JSON.stringify(items) === JSON.stringify(pick.items)) return;
+    // New items would move the highlight back to the top, from under the person's Enter.
+    const activeKey = pick.activeItems[0]?.key;
+    pick.items = items;
+    const active = items.find(({ key }) => key !== undefined && key === activeKey);
+    if (active) pick.activeItems = [active];
+  }
+
+  #ownItem(summary: Summary): Item {
+    const standing = standingOf(summary, this.history.sessions.get(summary.id));
+    const excerpt = this.#excerpts.get(summary.id);
+    return {
+      key: summary.id,
+      target: summary.id,
+      label: `$(${summary.pinned ? "pinned" : LOOKS[standing].icon}) ${plain(titleOf(summary))}`,
+      description: describeRow(summary, standing),
+      ...(excerpt !== undefined && { detail: plain(excerpt), alwaysShow: true }),
+    };
+  }
+
+  #agentItems(agent: AgentListing): Item[] {
+    const answer = this.#answers.get(agent.id);
+    const name = plain(agent.name);
+    const key = `agent ${agent.id}`;
+    if (answer === undefined) return [{ key, ask: agent, label: `$(search) Ask ${name} for its own sessions` }];
+    if (answer === "asking") return [{ key, label: `$(loading~spin) Asking ${name}…` }];
+    if ("error" in answer) {
+      return [{ key, ask: agent, label: `$(warning) Ask ${name} again`, detail: plain(answer.error) }];
+    }
+    return answer
+      .toSorted((a, b) => (b.updatedAt ?? 0) - (a.updatedAt ?? 0))
+      .map((found) => ({
+        key: `${key} ${found.sessionId}`,
+        target: found,
+        label: `$(terminal) ${plain(toTitle(found.title ?? "") ?? found.sessionId)}`,
+        description: [name, found.updatedAt && ageOf(found.updatedAt)].filter(Boolean).join(" · "),
+      }));
+  }
+}
+
+function section(label: string, items: Item[]): Item[] {
+  return items.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...items] : [];
+}

@@ -1,0 +1,103 @@
+import * as vscode from "vscode";
+import { type Summary, titleOf } from "../../core/history/summary.ts";
+import { plain } from "../../core/plain-text.ts";
+import { type Attention, type Standing, standingOf } from "../../host/history/attention.ts";
+import type { History } from "../../host/history/history.ts";
+import { reportingErrors } from "../commands.ts";
+import { byWorkspace, describeRow, LOOKS } from "./rows.ts";
+
+const OTHER_WORKSPACES = "other workspaces";
+const REDRAW_DELAY_MS = 100;
+const AGE_REFRESH_MS = 60_000;
+
+/** The Sessions view. Its elements are session ids, which its menus pass to the commands. */
+export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Disposable {
+  readonly #changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeTreeData = this.#changed.event;
+  readonly #view: vscode.TreeView<string>;
+  readonly #parts: vscode.Disposable;
+  readonly #ages = setInterval(() => this.#redraw(), AGE_REFRESH_MS);
+  #listed = new Map<string, Summary>();
+  #read: Promise<unknown> | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly history: History,
+    attention: Attention,
+  ) {
+    this.#view = vscode.window.createTreeView("acpHost.sessions", { treeDataProvider: this });
+    this.#parts = vscode.Disposable.from(
+      this.#view,
+      this.#changed,
+      history.onDidChange(() => this.#redraw()),
+      attention.onDidChange(() => this.#redraw()),
+      // Other windows write to the same store.
+      this.#view.onDidChangeVisibility(({ visible }) => visible && this.#readAgain()),
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.#view.visible && this.#readAgain()),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.#redraw()),
+    );
+  }
+
+  async getChildren(parent?: string): Promise<string[]> {
+    this.#read ??= reportingErrors(() => this.history.store.index.refresh());
+    await this.#read;
+    const { summaries, sessions } = this.history;
+    this.#listed = new Map(summaries.map((summary) => [summary.id, summary]));
+    const { here, elsewhere } = byWorkspace(summaries);
+    const others = elsewhere.map(({ id }) => id);
+    const closed = others.filter((id) => !sessions.get(id));
+    if (parent) return closed;
+    const group = closed.length > 0 ? [OTHER_WORKSPACES] : [];
+    return [...here.map(({ id }) => id), ...others.filter((id) => sessions.get(id)), ...group];
+  }
+
+  getTreeItem(id: string): vscode.TreeItem {
+    const summary = this.#listed.get(id);
+    if (!summary) return { id, label: "Other Workspaces", collapsibleState: vscode.TreeItemCollapsibleState.Collapsed };
+    const standing = this.#standingOf(summary);
+    const { icon, color, word } = LOOKS[standing];
+    const label = plain(titleOf(summary));
+    const description = describeRow(summary, standing);
+    return {
+      id,
+      label,
+      description,
+      tooltip: [label, description, summary.cwd, new Date(summary.updatedAt).toLocaleString()].join("\n"),
+      iconPath: new vscode.ThemeIcon(
+        summary.pinned && !word ? "pinned" : icon,
+        color === undefined ? undefined : new vscode.ThemeColor(color),
+      ),
+      contextValue: `session ${summary.pinned ? "pinned" : "loose"} ${this.history.sessions.get(id) ? "open" : "closed"}`,
+      command: { command: "acpHost.openSession", title: "Open", arguments: [id] },
+      accessibilityInformation: { label: [label, summary.pinned && "pinned", description].filter(Boolean).join(", ") },
+    };
+  }
+
+  dispose(): void {
+    clearInterval(this.#ages);
+    clearTimeout(this.#timer);
+    this.#parts.dispose();
+  }
+
+  #standingOf(summary: Summary): Standing {
+    return standingOf(summary, this.history.sessions.get(summary.id));
+  }
+
+  #readAgain(): void {
+    this.#read = undefined;
+    this.#redraw();
+  }
+
+  #redraw(): void {
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      this.#changed.fire();
+      const value = this.history.summaries.filter(
+        (summary) =>
+          this.history.sessions.get(summary.id) && (summary.unread || this.#standingOf(summary) === "needsYou"),
+      ).length;
+      const tooltip = value === 1 ? "1 session waits for you" : `${value} sessions wait for you`;
+      this.#view.badge = value > 0 ? { value, tooltip } : undefined;
+    }, REDRAW_DELAY_MS);
+  }
+}

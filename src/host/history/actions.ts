@@ -1,0 +1,90 @@
+import { randomUUID } from "node:crypto";
+import { AgentError } from "../../core/errors.ts";
+import { type Summary, titleOf } from "../../core/history/summary.ts";
+import { abortable } from "../abort.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Sessions } from "../sessions/sessions.ts";
+import { handOver } from "./hand-over.ts";
+import type { History } from "./history.ts";
+import { SessionInUseError } from "./session-writer.ts";
+
+const CLOSE_PATIENCE_MS = 2000;
+const DAY_MS = 86_400_000;
+
+/** Ends a session's process and keeps its history. */
+export async function closeSession(sessions: Sessions, session: Session): Promise<void> {
+  const { live } = session;
+  if (live?.connection.close) {
+    const closed = session.stop().then(() => live.connection.close?.(live.sessionId));
+    // The process is ended next, whatever it answers.
+    await abortable(closed, AbortSignal.timeout(CLOSE_PATIENCE_MS)).catch(() => {});
+  }
+  await sessions.close(session);
+}
+
+/** Deletes our copy. Throws if another window has the session open. */
+export async function deleteSession(history: History, id: string): Promise<void> {
+  const summary = await history.summaryOf(id);
+  const session = history.sessions.get(id);
+  if (session) await closeSession(history.sessions, session);
+  await history.remove(summary);
+}
+
+export async function deleteAgentsCopy(sessions: Sessions, summary: Summary, signal: AbortSignal): Promise<void> {
+  const { agentSessionId } = summary;
+  if (!agentSessionId) return;
+  try {
+    await sessions.withAgent(
+      summary,
+      (connection) => connection.delete?.(agentSessionId) ?? Promise.reject(new Error("It no longer offers that.")),
+      signal,
+    );
+  } catch (error) {
+    if (!(error instanceof AgentError && error.kind === "notFound")) throw error;
+  }
+}
+
+/**
+ * Opens a copy of a session and starts its agent, which forks its own context if it can. If it cannot, the copy goes on
+ * in a new session that is given the conversation.
+ */
+export async function forkSession(history: History, id: string): Promise<Session> {
+  if (history.sessions.get(id)?.turn) throw new Error("A session can be forked between turns. Wait, or stop the turn.");
+  const source = await history.summaryOf(id);
+  if ((await history.conversationOf(id)).parts.length === 0) throw new Error("This session has nothing to fork yet.");
+  await history.flush();
+  const { agentSessionId, pinned, unread, failed, ...shared } = source;
+  const copy = { ...shared, id: randomUUID(), name: `${titleOf(source)} (fork)`, updatedAt: Date.now() };
+  await history.store.copy(id, copy);
+  const session = await history.restore(copy.id, { forkOf: agentSessionId });
+  if (!session) throw new Error("The copy was deleted before it could be opened.");
+  handOver(session, await history.store.readInherited(id));
+  session.start().catch(() => (session.failure?.kind === "cannotContinue" ? session.startFresh() : undefined));
+  return session;
+}
+
+/** Opens a session on another agent, which gets the conversation with its first prompt. */
+export async function continueWith(history: History, id: string, agentId: string): Promise<Session> {
+  const source = await history.summaryOf(id);
+  const conversation = await history.conversationOf(id);
+  if (conversation.parts.length === 0) throw new Error("This session has no conversation to go on with yet.");
+  const { cwd, additionalDirectories, agentName } = source;
+  const session = history.sessions.add({ agentId, cwd, additionalDirectories });
+  session.record({ type: "title", title: titleOf(source) });
+  session.record({ type: "notice", severity: "info", title: `Goes on from “${titleOf(source)}” with ${agentName}.` });
+  handOver(session, conversation);
+  session.start().catch(() => {});
+  return session;
+}
+
+/** Deletes our copy of each session that has not been used for `days`, unless it is pinned or open. 0 keeps all. */
+export async function pruneSessions(history: History, days: number): Promise<void> {
+  if (!(days >= 1)) return;
+  for (const summary of await history.store.index.refresh()) {
+    const isOld = summary.updatedAt < Date.now() - days * DAY_MS;
+    if (!isOld || summary.pinned || history.sessions.get(summary.id)) continue;
+    await history.remove(summary).catch((error) => {
+      if (!(error instanceof SessionInUseError)) throw error;
+    });
+  }
+}

@@ -1,0 +1,55 @@
+import { realpath } from "node:fs/promises";
+import type { AgentConnection, AgentSessionInfo } from "../../core/agent.ts";
+import { abortable } from "../abort.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Sessions } from "../sessions/sessions.ts";
+import type { History } from "./history.ts";
+
+/** A session that only its agent knows, such as one begun in the agent's own terminal program. */
+export interface AgentSession extends AgentSessionInfo {
+  agentId: string;
+}
+
+/** Asks a running process of the agent if there is one, and otherwise starts one for the question. */
+export async function listAgentSessions(
+  history: History,
+  agentId: string,
+  folders: readonly string[],
+  signal: AbortSignal,
+): Promise<AgentSession[]> {
+  const [cwd] = folders;
+  if (cwd === undefined) return [];
+  const open = history.sessions.all().filter((session) => session.agentId === agentId);
+  const running = open.find(({ live }) => live)?.connection;
+  const list = (connection: AgentConnection): Promise<AgentSessionInfo[]> => listInFolders(connection, folders);
+  const listed = await (running
+    ? abortable(list(running), signal)
+    : history.sessions.withAgent({ agentId, cwd }, list, signal));
+  const ours = new Set([
+    ...history.summaries.filter((summary) => summary.agentId === agentId).map(({ agentSessionId }) => agentSessionId),
+    ...open.map(({ live }) => live?.sessionId),
+  ]);
+  return listed.filter(({ sessionId }) => !ours.has(sessionId)).map((info) => ({ ...info, agentId }));
+}
+
+/** Shows the agent's replay, which is stored from then on like any other session. */
+export function openAgentSession(sessions: Sessions, found: AgentSession, folders: readonly string[]): Session {
+  const { agentId, cwd, sessionId, title } = found;
+  const additionalDirectories = folders.includes(cwd) ? folders.filter((folder) => folder !== cwd) : [];
+  const session = sessions.add({ agentId, cwd, additionalDirectories, agentSessionId: sessionId });
+  if (title) session.record({ type: "title", title });
+  session.start().catch(() => {});
+  return session;
+}
+
+async function listInFolders({ list }: AgentConnection, folders: readonly string[]): Promise<AgentSessionInfo[]> {
+  const byId = new Map<string, AgentSessionInfo>();
+  for (const folder of folders) {
+    // An agent may answer with the folder's real path. It is given back the spelling that it was asked with.
+    const real = await realpath(folder).catch(() => folder);
+    for (const info of (await list?.(folder)) ?? []) {
+      if (!byId.has(info.sessionId)) byId.set(info.sessionId, { ...info, cwd: info.cwd === real ? folder : info.cwd });
+    }
+  }
+  return [...byId.values()];
+}

@@ -1,0 +1,72 @@
+import { messageOf } from "../../core/errors.ts";
+import type { ThreadEvent } from "../../core/thread/events.ts";
+import { applyEvent } from "../../core/thread/reducer.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Replay } from "./replay.ts";
+import type { OpenedSession } from "./store.ts";
+
+/** The page has the processor to itself for its first screen. */
+const HEAD_START_MS = 1000;
+
+const INTERRUPTED = "The editor closed before this turn ended.";
+const DAMAGED = "Part of this session's journal could not be read. The rest is shown, and the file is kept.";
+
+export interface Loading {
+  /** Resolves, without further delay, once the session has its whole thread or cannot get it. */
+  whole(): Promise<void>;
+}
+
+/** Gives a session that was opened at its tail its whole thread. No agent starts and no prompt is sent until then. */
+export function finishLoading(session: Session, opened: OpenedSession): Loading {
+  if (opened.tail.whole) {
+    reportGaps(session, opened.tail);
+    return { whole: async () => {} };
+  }
+  const closed = new AbortController();
+  const since: ThreadEvent[] = [];
+  let begin = (): void => {};
+  const begun = new Promise<void>((resolve) => {
+    begin = resolve;
+  });
+  const timer = setTimeout(begin, HEAD_START_MS);
+  const subscriptions = [
+    session.onEvent((event) => since.push(event)),
+    session.onDidChange(() => session.state !== "stopped" && begin()),
+    session.onDidClose(() => {
+      closed.abort();
+      begin();
+    }),
+  ];
+  const load = async (): Promise<void> => {
+    await begun;
+    clearTimeout(timer);
+    try {
+      const replay = await opened.readWhole(closed.signal);
+      for (const event of since) applyEvent(replay.thread, event);
+      session.replaceThread(replay.thread);
+      reportGaps(session, replay);
+    } catch (error) {
+      if (!closed.signal.aborted)
+        session.warn(`The earlier part of this session could not be read: ${messageOf(error)}`);
+    } finally {
+      for (const subscription of subscriptions) subscription.dispose();
+      session.view.set("loadingHistory", undefined);
+    }
+  };
+  session.view.set("loadingHistory", true);
+  const loaded = load();
+  session.holdUntil(loaded);
+  return {
+    whole: () => {
+      begin();
+      return loaded;
+    },
+  };
+}
+
+function reportGaps(session: Session, { interrupted, damaged, thread }: Replay): void {
+  if (interrupted) session.record({ type: "turnEnd", reason: "error", error: INTERRUPTED });
+  else if (thread.unfinished.size > 0) session.record({ type: "settled" });
+  const wasReported = (): boolean => thread.entries.some((entry) => entry.type === "notice" && entry.title === DAMAGED);
+  if (damaged > 0 && !wasReported()) session.warn(DAMAGED);
+}

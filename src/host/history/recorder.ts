@@ -1,0 +1,121 @@
+import { textOf } from "../../core/content.ts";
+import { Emitter } from "../../core/emitter.ts";
+import { type Summary, toTitle } from "../../core/history/summary.ts";
+import type { Masker } from "../../core/masker.ts";
+import type { ThreadEvent } from "../../core/thread/events.ts";
+import type { Session } from "../sessions/session.ts";
+import type { SessionWriter } from "./session-writer.ts";
+import type { OpenedSession, SessionStore } from "./store.ts";
+
+/** Stores an open session as it happens. A new one is not stored until it has a prompt, a draft, a name or a pin. */
+export class Recorder {
+  summary: Summary;
+  readonly #changed = new Emitter();
+  readonly #problem = new Emitter<[string | undefined]>();
+  readonly onDidChange = this.#changed.on;
+  readonly onProblem = this.#problem.on;
+  #writer: SessionWriter | undefined;
+  /** What happened before the session was worth storing. */
+  #early: ThreadEvent[] = [];
+  #entryCount: number;
+
+  constructor(
+    private readonly session: Session,
+    private readonly store: SessionStore,
+    private readonly masker: Masker,
+    opened?: OpenedSession,
+  ) {
+    const { id, agentId, agentName, cwd, additionalDirectories, saved } = session;
+    this.summary = opened?.summary ?? { id, agentId, agentName, cwd, additionalDirectories, updatedAt: Date.now() };
+    this.#entryCount = session.thread.entries.length;
+    if (opened) this.#use(opened.writer);
+    session.onEvent((event) => this.#record(event));
+    session.onDidChange(() => this.#followSession());
+    session.onDidReplaceThread(() => {
+      this.#entryCount = session.thread.entries.length;
+    });
+    session.beforePrompt(() => this.flush());
+    saved.onDidChange((key) => this.#save(key));
+  }
+
+  get isStored(): boolean {
+    return this.#writer !== undefined;
+  }
+
+  /** Nothing in the session would be missed. */
+  get isEmpty(): boolean {
+    const { thread, saved, agentSessionId } = this.session;
+    const wasPrompted = thread.entries.some((entry) => entry.type === "message" && entry.role === "user");
+    const hasMore = this.session.view.get("loadingHistory") || agentSessionId || this.summary.pinned;
+    return !wasPrompted && !hasMore && !this.summary.title && Object.keys(saved.all()).length === 0;
+  }
+
+  describe(wanted: Partial<Summary>): void {
+    const changes = Object.entries(wanted).filter(([key, value]) => this.summary[key as keyof Summary] !== value);
+    if (changes.length === 0) return;
+    this.summary = { ...this.summary, ...wanted };
+    if (wanted.pinned || wanted.name) this.#begin();
+    this.#writer?.describe(Object.fromEntries(changes));
+    this.#changed.emit();
+  }
+
+  async flush(): Promise<void> {
+    await this.#writer?.flush({ durable: true });
+  }
+
+  async close(): Promise<void> {
+    await this.#writer?.close();
+  }
+
+  #record(event: ThreadEvent): void {
+    const { thread, agentSessionId } = this.session;
+    const beganEntry = thread.entries.length > this.#entryCount;
+    this.#entryCount = thread.entries.length;
+    if (event.type === "prompt" || (beganEntry && agentSessionId)) this.#begin();
+    if (this.#writer) this.#writer.record(event, beganEntry);
+    else this.#early.push(event);
+
+    if (event.type === "title") this.#entitle(event.title);
+    else if (event.type === "prompt" || event.type === "turnEnd") {
+      const failed = event.type === "turnEnd" && event.reason === "error";
+      this.describe({ updatedAt: Date.now(), failed: failed || undefined });
+      if (event.type === "prompt" && event.steering) void this.flush();
+    }
+    const last = thread.entries.at(-1);
+    if (!this.summary.title && beganEntry && last?.type === "message" && last.role === "user") {
+      this.#entitle(textOf(last.content));
+    }
+  }
+
+  /** Masks first, since cutting could leave part of a secret. */
+  #entitle(text: string): void {
+    const title = toTitle(this.masker.text(text));
+    if (title) this.describe({ title });
+  }
+
+  #followSession(): void {
+    const { agentSessionId, agentName, connection } = this.session;
+    this.describe({ agentSessionId });
+    if (connection) this.describe({ agentName, agentDeletes: connection.delete ? true : undefined });
+  }
+
+  #save(key: string): void {
+    const value = this.session.saved.get(key);
+    if (key === "name") this.describe({ name: typeof value === "string" ? this.masker.text(value) : undefined });
+    else if (this.#writer) this.#writer.save(key, value);
+    else if (value !== undefined) this.#begin();
+  }
+
+  #begin(): void {
+    if (this.#writer) return;
+    const writer = this.#use(this.store.create(this.summary));
+    for (const event of this.#early.splice(0)) writer.record(event, false);
+    for (const [key, value] of Object.entries(this.session.saved.all())) if (key !== "name") writer.save(key, value);
+  }
+
+  #use(writer: SessionWriter): SessionWriter {
+    this.#writer = writer;
+    writer.onProblem((problem) => this.#problem.emit(problem));
+    return writer;
+  }
+}

@@ -1,0 +1,71 @@
+import { expect, test } from "vitest";
+import { standingOf } from "../../src/host/history/attention.ts";
+import { releaseWhenIdle } from "../../src/host/history/idle-release.ts";
+import { outline, text } from "../support/sessions.ts";
+import { agentWith, machine } from "./window.ts";
+
+test("two agents that both call their session s1 each get only their own updates, live and stored", async () => {
+  const { window } = machine({ first: agentWith([]), second: agentWith([]) });
+  const { add, close } = window();
+  const both = [add("first"), add("second")];
+  await Promise.all(both.map((session) => session.prompt(text(session.agentId))));
+  await close();
+  const { history } = window();
+  for (const session of both) {
+    const expected = [`user: ${session.agentId}`, `agent: re ${session.agentId}`, "end: end_turn"];
+    expect([session.agentSessionId, outline(session), outline(await history.restore(session.id))]).toEqual([
+      "s1",
+      expected,
+      expected,
+    ]);
+  }
+});
+
+test("a session in the background calls when it needs the person and when it ends, and is unread until seen", async () => {
+  const agent = agentWith([], (agent) =>
+    agent.onPrompt(async (words) => {
+      if (words === "fail") throw new Error("no");
+      await agent.ask({ toolCallId: "t" });
+    }),
+  );
+  const standings = [];
+  const note = () => standings.push(standingOf(history.summaries[0], session));
+  const requestPermission = async ({ view }) => {
+    view.set("permissions", [{ id: 1 }]);
+    note();
+    view.set("permissions", []);
+    note();
+    return "yes";
+  };
+  const { add, history, attention, sessions } = machine({ agent }, { requestPermission }).window();
+  const calls = [];
+  attention.onCall((_session, call) => calls.push(call));
+  const session = add();
+  const run = async (words) => {
+    await session.prompt(text(words));
+    await new Promise(setImmediate);
+    note();
+  };
+  await run("go");
+  await run("fail");
+  session.setVisible(true);
+  sessions.setActive(session);
+  await run("go");
+  expect(calls).toEqual(["permission", "finished", "failed"]);
+  expect(standings).toEqual(["needsYou", "working", "unread", "failed", "needsYou", "working", "open"]);
+});
+
+test("only a session that is idle, out of view and able to go on releases its process", async () => {
+  const resumes = agentWith(["resume"]);
+  const { add } = machine({ resumes, forgets: agentWith([]) }).window();
+  const [visible, forgetful, hidden] = [add("resumes"), add("forgets"), add("resumes")];
+  visible.setVisible(true);
+  for (const session of [visible, forgetful, hidden]) {
+    releaseWhenIdle(session, () => 20);
+    await session.prompt(text("one"));
+  }
+  await expect.poll(() => hidden.state).toBe("stopped");
+  expect([visible.state, forgetful.state]).toEqual(["idle", "idle"]);
+  await hidden.prompt(text("two"));
+  expect([outline(hidden).at(-2), resumes.received("session/resume").length]).toEqual(["agent: re two", 1]);
+});
