@@ -148,6 +148,14 @@ export class Peer<Message> {
     }
   }
 
+  /** Asks which account is in use. It is only for show, so nothing waits for the answer. */
+  askForAccount(): void {
+    this.request("auth/status", {}).then(
+      (status) => this.#notified("auth/status_update", status),
+      (error) => this.conversation.log(`The agent did not name its account: ${messageOf(error)}`),
+    );
+  }
+
   async setConfigOption(params: { sessionId: string; configId: string; value: string | boolean }): Promise<void> {
     const { configOptions } = await this.request("session/set_config_option", params);
     this.conversation.changeControls((controls) => {

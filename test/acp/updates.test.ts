@@ -119,6 +119,14 @@ describe.each([1, 2])("on version %i", (protocol) => {
     });
   });
 
+  test("an agent that can name its account is asked for it", async () => {
+    const capabilities = { session: {}, auth: { status: {} } };
+    const { wire, thread } = await opened({ protocol, hello: { capabilities, agentCapabilities: capabilities } });
+    await wire.answer("auth/status", { state: "authenticated", accounts: [{ label: "Work" }] });
+    await wire.flush();
+    expect(thread.usage).toEqual({ account: "Work" });
+  });
+
   test("a new message id starts a new message, and a thought may share its answer's id", async () => {
     const { wire, thread } = await opened({ protocol });
     const thought = says("hm", { sessionUpdate: "agent_thought_chunk", messageId: "1" });

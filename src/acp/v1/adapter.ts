@@ -26,6 +26,7 @@ export async function initialize(link: Link): Promise<AgentConnection> {
     if (typeof answer.protocolVersion === "number" && answer.protocolVersion > 1)
       throw new AgentError("version", `The agent answered with protocol version ${answer.protocolVersion}, not 1.`);
     peer.conversation.quirks = quirksOf(text(fields(answer.agentInfo).name));
+    if (isFields(fields(fields(answer.agentCapabilities).auth).status)) peer.askForAccount();
     return adapt(peer, answer);
   } catch (error) {
     peer.dispose();

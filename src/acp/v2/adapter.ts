@@ -25,6 +25,7 @@ export async function initialize(link: Link): Promise<AgentConnection> {
     const answer = await peer.request("initialize", request);
     if (!isFields(fields(answer.capabilities).session)) throw new Error("It offers no sessions.");
     peer.conversation.quirks = quirksOf(text(fields(answer.info).name));
+    if (isFields(fields(fields(answer.capabilities).auth).status)) peer.askForAccount();
     return adapt(peer, answer);
   } catch (error) {
     peer.dispose();
