@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import { expect, test } from "./support/index.ts";
+
+test("Run Self-Test and Check Agent…", async ({ launch, scratch }) => {
+  const unruly = (name, behaviour) => ({
+    name,
+    command: process.execPath,
+    args: [join(import.meta.dirname, "../checks/unruly-agent.mjs"), join(scratch, "log"), behaviour],
+  });
+  const agents = { unruly: unruly("Unruly [x](command:a)", ""), silent: unruly("Silent", "silent") };
+  const editor = await launch({ settings: { "acpHost.agents": agents } });
+  const notification = (text) => editor.notifications.filter({ hasText: text });
+  const report = () => editor.evaluate((vscode) => vscode.window.activeTextEditor?.document.getText());
+
+  await test.step("the self-test shows progress, its counts and a line for each check", async () => {
+    await editor.command("ACP Host: Run Self-Test");
+    await expect(notification("Self-test: ").getByRole("button", { name: "Cancel" })).toBeVisible();
+    await expect(notification(/\d+ passed, 0 failed/)).toBeVisible({ timeout: 60_000 });
+    const [, count] = /(\d+) passed/.exec(await notification("passed").innerText());
+    expect((await report()).match(/^PASS /gm)).toHaveLength(Number(count));
+    await editor.screenshot("server-self-test");
+  });
+
+  await test.step("Enter in the question sends no prompt", async () => {
+    await editor.command("ACP Host: Check Agent…");
+    await editor.pick("Reference Agent");
+    await expect(editor.modal).toContainText("may charge");
+    await editor.screenshot("server-check-question");
+    await editor.page.keyboard.press("Enter");
+    await expect(notification(/Check of Reference Agent: \d+ passed, 0 failed/)).toBeVisible();
+    expect(await report()).toContain("No prompt was sent.");
+  });
+
+  await test.step("an agent's faults are reported, and its name stays text", async () => {
+    await editor.command("ACP Host: Check Agent…");
+    await editor.pick("Unruly");
+    await editor.answer("Send Prompts");
+    await expect(notification("6 failed")).toContainText("command:a");
+    expect(await report()).toMatch(/FAIL {2}Stdout carries only protocol messages\n +"Starting up"/);
+    await editor.screenshot("server-check-report");
+  });
+
+  await test.step("a check that hangs can be cancelled", async () => {
+    await editor.evaluate((vscode) => vscode.commands.executeCommand("notifications.clearAll"));
+    await editor.command("ACP Host: Check Agent…");
+    await editor.pick("Silent");
+    await editor.answer("Check Without Prompts");
+    await notification("A new session opens").getByRole("button", { name: "Cancel" }).click();
+    await expect(editor.notifications).toHaveCount(0);
+  });
+});
