@@ -36,6 +36,9 @@ function* optionalUpdates(turn: Turn): Iterable<SessionUpdate> {
     yield { sessionUpdate: "plan_removed", planId: "dropped" };
   }
   if (session?.notices) yield { sessionUpdate: "notice", severity: "warning", title: "A notice" };
+  if (session?.promptSuggestions) {
+    yield { sessionUpdate: "prompt_suggestions_update", suggestions: [{ prompt: [text("A suggestion")] }] };
+  }
   if (session?.compaction) {
     yield { sessionUpdate: "compaction_update", compactionId: "c", status: "in_progress" };
     yield { sessionUpdate: "compaction_summary_chunk", compactionId: "c", content: text("A summary") };

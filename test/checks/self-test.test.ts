@@ -58,8 +58,8 @@ test("the self-test passes, with a line for each check and every kind of update 
   expect(summaryOf(report)).toBe(`${progress.length} passed, 0 failed`);
   expect(formatReport(report).match(/(?<=^PASS {2}).*/gm)).toEqual(progress);
   const kinds = wireSchema(1).definitions.SessionUpdate.oneOf.map(({ properties }) => properties.sessionUpdate.const);
-  // The client advertises neither, so no agent may send them.
-  expect(kinds.filter((kind) => !seen.has(kind))).toEqual(["prompt_suggestions_update", "cursor_update"]);
+  // The client does not advertise cursors, so no agent may send them.
+  expect(kinds.filter((kind) => !seen.has(kind))).toEqual(["cursor_update"]);
 });
 
 test("it fails when the server is broken", async () => {

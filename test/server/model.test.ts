@@ -105,6 +105,15 @@ test("without --context-size, tokens are reported and no context size is", async
   expect(JSON.stringify(requests[0].messages)).toContain("data:image/png;base64,AQI=");
 });
 
+test("an image that the model refused is not sent again", async () => {
+  const client = await connect([SERVER, "--model", "openai/m"], { env: { OPENAI_BASE_URL: `${mock.url}/v1` } });
+  const session = await client.newSession();
+  modelWill({ error: { message: "No images here" }, status: 400 }, { content: "Fine." });
+  await expect(session.prompt([{ type: "image", mimeType: "image/png", data: "AQI=" }])).rejects.toThrow("No images");
+  await session.prompt("Words, then");
+  expect(requests.map(({ messages }) => JSON.stringify(messages).includes("AQI="))).toEqual([true, false]);
+});
+
 test("a missing key is named", async () => {
   const client = await connect([SERVER, "--model", "gemini/x"], { env: { GOOGLE_GEMINI_BASE_URL: mock.url } });
   await expect((await client.newSession()).prompt("Hi")).rejects.toThrow("Set GEMINI_API_KEY");

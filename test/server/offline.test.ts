@@ -5,6 +5,7 @@ import { beforeEach, expect, test } from "vitest";
 import { isRunning } from "../support/processes.ts";
 import { connect, folder, ofKind, SERVER, said, select, text, toolCalls } from "./client.ts";
 
+const WAIT = "console.log(process.pid); setInterval(() => {}, 1000)";
 let asked = [];
 
 const client = await connect([SERVER, "--max-sessions", "100"], { env: { ANTHROPIC_API_KEY: "secret" } });
@@ -116,8 +117,24 @@ test("/run asks with the command, hides model keys, and reports a failure with t
   expect(call.text).toMatch(/^\[Only the end.*\nx+ undefined\n\[Ended with exit code 3]$/);
 });
 
+test("a server that is told to stop ends the running command and stores the turn", async () => {
+  const args = [SERVER, "--store", folder()];
+  const doomed = await connect(args);
+  const session = await doomed.newSession(folder({ "wait.js": WAIT }));
+  const turn = session.prompt("/run node wait.js").catch(() => {});
+  await expect.poll(() => toolCalls(session.updates())[0]?.text).toMatch(/^\d+\n$/);
+  const pid = Number(toolCalls(session.updates())[0].text);
+  // Windows has no signal that a process can handle.
+  if (process.platform === "win32") doomed.child.stdin.end();
+  else process.kill(doomed.child.pid, "SIGTERM");
+  await Promise.all([turn, doomed.exited]);
+  expect([doomed.child.exitCode, isRunning(pid)]).toEqual([0, false]);
+  const { updates } = await (await connect(args)).observe("session/load", session.again);
+  expect(toolCalls(updates)).toMatchObject([{ status: "failed", text: `${pid}\n[Cancelled]` }]);
+});
+
 test("a command's output is live, and cancel ends it before the turn ends", async () => {
-  const session = await open({ "wait.js": "console.log(process.pid); setInterval(() => {}, 1000)" });
+  const session = await open({ "wait.js": WAIT });
   const turn = session.prompt("/run node wait.js && echo never");
   await expect.poll(() => toolCalls(session.updates())[0]?.text).toMatch(/^\d+\n$/);
   const pid = Number(toolCalls(session.updates())[0].text);

@@ -14,7 +14,7 @@ export class WireAudit {
   /** The requests that are still open, by the channel that they went on. */
   readonly #open = { sent: new Map<unknown, string>(), received: new Map<unknown, string>() };
   #schema = new WireSchema(1);
-  #version: unknown;
+  #version: unknown = 1;
   #cancelled = false;
   /** The answer after which the transcript must stay as it is until our next request. */
   #quietAfter: string | undefined;

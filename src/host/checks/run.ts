@@ -3,12 +3,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Rule, WireAudit } from "../../acp/checks/wire-audit.ts";
-import type { SessionSetup } from "../../core/agent.ts";
+import type { ClientServices, SessionSetup, TraceLine } from "../../core/agent.ts";
 import type { Report } from "../../core/checks/report.ts";
 import { AgentError, messageOf } from "../../core/errors.ts";
+import { Masker } from "../../core/masker.ts";
 import { abortable } from "../abort.ts";
 import type { AgentLaunch } from "../agents/catalog.ts";
 import { AgentFault } from "../sessions/agent-process.ts";
+import { Session } from "../sessions/session.ts";
 import { Probe } from "./probe.ts";
 
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -53,7 +55,7 @@ function detailOf(error: unknown): string {
 /** A series of checks, with the scratch folder and the processes that they use. */
 export class CheckRun {
   readonly setup: SessionSetup;
-  readonly #probes: Promise<Probe>[] = [];
+  readonly #stops: ((graceMs?: number) => Promise<void>)[] = [];
   readonly #findings = new Map(Object.keys(RULES).map((rule) => [rule, new Set<string>()]));
   #heard = false;
 
@@ -77,7 +79,7 @@ export class CheckRun {
       return run.report;
     } finally {
       const graceMs = options.signal.aborted ? 0 : undefined;
-      await Promise.allSettled(run.#probes.map(async (probe) => (await probe).stop(graceMs)));
+      await Promise.allSettled(run.#stops.map((stop) => stop(graceMs)));
       await rm(scratch, { recursive: true, force: true, maxRetries: 3 });
     }
   }
@@ -102,23 +104,54 @@ export class CheckRun {
   /** `cwd` is the process's folder. Its sessions are always in the scratch folder. */
   start(launch: AgentLaunch, cwd = this.setup.cwd): Promise<Probe> {
     const { clientVersion, signal } = this.options;
-    const audit = new WireAudit((rule, finding) => {
-      const findings = this.#findings.get(rule);
-      if (findings && findings.size < MAX_FINDINGS) findings.add(finding);
-    });
     const probe = Probe.start({
       launch,
       cwd,
       clientVersion,
       signal,
       timeoutMs: REQUEST_TIMEOUT_MS,
-      trace: (line) => {
-        this.#heard ||= line.channel === "received" || (line.channel === "noise" && !line.note);
-        audit.add(line);
-      },
+      trace: this.#audit(),
     });
-    this.#probes.push(probe);
+    this.#stops.push(async (graceMs) => (await probe).stop(graceMs));
     return probe;
+  }
+
+  /** A session as a chat has it, without the editor. */
+  chat(launch: AgentLaunch, requestPermission: ClientServices["requestPermission"]): Session {
+    const session = new Session(
+      { agentId: launch.name, cwd: this.setup.cwd },
+      {
+        clientVersion: this.options.clientVersion,
+        masker: new Masker(),
+        choices: { get: () => ({}), set() {} },
+        startTimeoutMs: () => REQUEST_TIMEOUT_MS,
+        agentName: () => launch.name,
+        launch: async () => launch,
+        mcpServers: async () => [],
+        signIn: (_session, { reason }) => Promise.reject(new Error(reason)),
+        requestPermission: (_session, request, signal) => requestPermission(request, signal),
+      },
+    );
+    session.onTrace(this.#audit());
+    // A chat's turn has no time limit of its own.
+    let limit: NodeJS.Timeout | undefined;
+    session.beforePrompt(() => {
+      limit = setTimeout(() => void session.release(0), REQUEST_TIMEOUT_MS);
+    });
+    session.afterTurn(() => clearTimeout(limit));
+    this.#stops.push(() => session.close());
+    return session;
+  }
+
+  #audit(): (line: TraceLine) => void {
+    const audit = new WireAudit((rule, finding) => {
+      const findings = this.#findings.get(rule);
+      if (findings && findings.size < MAX_FINDINGS) findings.add(finding);
+    });
+    return (line) => {
+      this.#heard ||= line.channel === "received" || (line.channel === "noise" && !line.note);
+      audit.add(line);
+    };
   }
 
   async #reportFindings(): Promise<void> {

@@ -74,6 +74,7 @@ export async function checkUpdates(run: CheckRun, launch: AgentLaunch): Promise<
       thread.commands.map(({ name, hint }) => [name, hint]),
       [["script", "ANYTHING"]],
     ],
+    ["A prompt is suggested", thread.suggestions.map(textOf), ["A suggestion"]],
     ["The title arrives", thread.title, "A title"],
     [
       "Usage has tokens, context size and cost",

@@ -15,11 +15,13 @@ function asText(part: Part): string {
   }
 }
 
+const asTextPart = (part: Part): TextPart => ({ type: "text", text: asText(part) });
+
 function asUserContent(part: Part): TextPart | FilePart {
   const mediaType = "bytes" in part ? part.mimeType : undefined;
   const readable = part.type !== "blob" || /^image\/|^application\/pdf$/.test(mediaType ?? "");
   if ("bytes" in part && mediaType && readable) return { type: "file", data: part.bytes, mediaType };
-  return { type: "text", text: asText(part) };
+  return asTextPart(part);
 }
 
 export function toolMessage(toolCallId: string, toolName: string, result: ToolResult): ModelMessage {
@@ -31,8 +33,12 @@ export function toolMessage(toolCallId: string, toolName: string, result: ToolRe
 /** Thoughts are left out: providers take back only those that they signed, and need none from earlier turns. */
 export function toMessages(history: readonly HistoryEvent[]): ModelMessage[] {
   const results = new Map(history.flatMap((event) => (event.type === "tool_result" ? [[event.id, event]] : [])));
-  return history.flatMap((event): ModelMessage[] => {
-    if (event.type === "user") return [{ role: "user", content: event.parts.map(asUserContent) }];
+  return history.flatMap((event, index): ModelMessage[] => {
+    if (event.type === "user") {
+      // A prompt that got no answer may hold a file that the model refuses, and would then fail every later turn.
+      const unanswered = history[index + 1]?.type === "user";
+      return [{ role: "user", content: event.parts.map(unanswered ? asTextPart : asUserContent) }];
+    }
     if (event.type === "agent") {
       const text = event.parts.map(asText).join("");
       return text.trim() ? [{ role: "assistant", content: text }] : [];

@@ -27,7 +27,7 @@ function describeAttachment(part: Part): string[] {
 async function* tour(turn: Turn): AsyncIterable<AgentEvent> {
   yield say("I am the offline agent. I have no model, so I cannot answer questions, but I can work on your files.\n\n");
   const listing = await turn.callTool("list", {});
-  const names = textOf(listing.parts).match(/^[^[\n].*/gm) ?? [];
+  const names = textOf(listing.parts).match(/^(?!\[\d+ more ).+/gm) ?? [];
   const folders = names.filter((name) => name.endsWith("/"));
   const files = names.filter((name) => !name.endsWith("/"));
   const workspace = codeSpan(basename(turn.session.cwd) || turn.session.cwd);
