@@ -1,14 +1,71 @@
-import type * as vscode from "vscode";
-import type { SessionServices } from "../../host/sessions/services.ts";
+import * as vscode from "vscode";
+import type { FileEdit } from "../../core/edits/edit.ts";
+import { shorten, visible } from "../../core/permissions/details.ts";
+import type { ToolEntry } from "../../core/thread/entries.ts";
+import type { Consent } from "../../host/agents/consent.ts";
+import { DialogQueue } from "../../host/permissions/dialogs.ts";
+import { Guard } from "../../host/permissions/guard.ts";
+import { PermissionRequests } from "../../host/permissions/requests.ts";
+import { reviewDocument } from "../../host/permissions/review-document.ts";
+import type { Session } from "../../host/sessions/session.ts";
 import type { Sessions } from "../../host/sessions/sessions.ts";
+import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
+import { registerCommands, reportingErrors } from "../commands.ts";
+import { settings } from "../settings.ts";
+import type { Snapshots } from "../transcript/snapshots.ts";
+import { createRuleBook } from "./rule-stores.ts";
+import { manageRules } from "./rules-picker.ts";
 
 interface Parts {
   context: vscode.ExtensionContext;
   sessions: Sessions;
   intents: Intents;
+  chats: Chats;
+  consent: Consent;
+  snapshots: Snapshots;
+  review: {
+    proposedEdits(session: Session, tool: ToolEntry): Promise<FileEdit[]>;
+    openProposal(session: Session, tool: ToolEntry): Promise<void>;
+  };
 }
 
-export function registerPermissions(_parts: Parts): Pick<SessionServices, "requestPermission"> {
-  return { requestPermission: async () => undefined };
+export function registerPermissions(parts: Parts): { requests: PermissionRequests; guard: Guard } {
+  const { context, sessions, intents, chats, consent, snapshots, review } = parts;
+  const rules = createRuleBook(context, consent);
+  const requests = new PermissionRequests(rules, review.proposedEdits);
+  const dialogs = new DialogQueue(sessions, requests, {
+    isWanted: () => settings.permissionPrompt() === "modal",
+    show: async (heading, detail, buttons) => {
+      const items = buttons.map((button) => ({ button, title: buttonLabel(button.title) }));
+      return (await vscode.window.showWarningMessage(heading, { modal: true, detail }, ...items))?.button;
+    },
+    review: (question) => {
+      const { session, tool } = question;
+      if (!session.visible) chats.show(session, { preserveFocus: true });
+      const document = reviewDocument(question);
+      const command = document?.name.endsWith(".md") ? "markdown.showPreview" : "vscode.open";
+      void reportingErrors(() => (document ? snapshots.open(document, { command }) : review.openProposal(session, tool)));
+    },
+    sayExpired: () => void vscode.window.showInformationMessage("That request has expired, so nothing was done."),
+  });
+
+  registerCommands(context, { managePermissionRules: () => manageRules(rules, sessions.active) });
+  intents.handle({
+    answerPermission: ({ key, optionId }, session) => {
+      const question = requests.find(session, key);
+      question?.answer(question.options.find(({ id }) => id === optionId));
+    },
+    reviewPermission: ({ key }, session) => {
+      const question = requests.find(session, key);
+      if (question) dialogs.review(question);
+    },
+    allowByRule: ({ key }, session) => requests.find(session, key)?.allowByRule(),
+  });
+  return { requests, guard: new Guard(rules, requests) };
+}
+
+/** In a dialog's button, `&&` would make the next letter a key that presses it. */
+function buttonLabel(name: string): string {
+  return shorten(visible(name).replace(/\s+/g, " "), 100).replace(/&(?=&)/g, "&\u200b");
 }

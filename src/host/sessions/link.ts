@@ -44,7 +44,7 @@ export class AgentLink {
     private readonly services: SessionServices,
     private readonly owner: LinkOwner,
   ) {
-    this.#terminals = services.terminals?.(session);
+    this.#terminals = services.terminals?.(session, () => this.#withdrawn());
   }
 
   get connection(): AgentConnection | undefined {
@@ -116,18 +116,22 @@ export class AgentLink {
   #client(): ClientServices {
     const { session, services, owner } = this;
     const { elicit } = services;
-    const withdrawn = (signal: AbortSignal): AbortSignal =>
-      AbortSignal.any([signal, this.#lifetime.signal, owner.turnSignal() ?? signal]);
     return {
       onEvent: (event) => {
         if (this.#lifetime.signal.aborted || (this.#dropsReplay && !DESCRIBES_SESSION.has(event.type))) return;
         owner.onEvent(event);
       },
-      requestPermission: (request, signal) => services.requestPermission(session, request, withdrawn(signal)),
-      elicit: elicit && ((request, signal) => elicit(session, request, withdrawn(signal))),
-      files: services.files?.(session),
+      requestPermission: (request, signal) => services.requestPermission(session, request, this.#withdrawn(signal)),
+      elicit: elicit && ((request, signal) => elicit(session, request, this.#withdrawn(signal))),
+      files: services.files?.(session, () => this.#withdrawn()),
       terminals: this.#terminals,
     };
+  }
+
+  /** A question to the person ends with its turn and with the process. */
+  #withdrawn(byAgent?: AbortSignal): AbortSignal {
+    const signals = [byAgent, this.#lifetime.signal, this.owner.turnSignal()];
+    return AbortSignal.any(signals.filter((signal) => signal !== undefined));
   }
 
   async #openSession(agent: RunningAgent): Promise<LiveSession> {

@@ -25,9 +25,9 @@ export interface SessionServices {
   signIn(session: Session, request: SignInRequest): Promise<void>;
   requestPermission(session: Session, request: PermissionRequest, signal: AbortSignal): Promise<string | undefined>;
   elicit?: ((session: Session, request: Elicitation, signal: AbortSignal) => Promise<ElicitationAnswer>) | undefined;
-  /** These two are called for each process. */
-  files?: ((session: Session) => FileService) | undefined;
-  terminals?: ((session: Session) => OwnedTerminals) | undefined;
+  /** These two are called for each process. `withdrawn` gives the signal for a question that is asked now. */
+  files?: ((session: Session, withdrawn: () => AbortSignal) => FileService) | undefined;
+  terminals?: ((session: Session, withdrawn: () => AbortSignal) => OwnedTerminals) | undefined;
   choices: Choices;
 }
 

@@ -217,7 +217,7 @@ export class Session {
     const link = this.#running?.link;
     this.#running = undefined;
     this.failure = undefined;
-    await Promise.all([this.stop(), link?.stop(graceMs)]);
+    await Promise.all([this.stop(), link && this.#unlink(link, graceMs)]);
     this.#changes.emit();
   }
 
@@ -293,7 +293,13 @@ export class Session {
     if (this.#running?.link !== link) return;
     this.failure = describeFailure(this.#running.ready ? "crash" : "start", error, this.agentId, this.#services.masker);
     this.#running = undefined;
-    void link.stop(0);
+    void this.#unlink(link, 0);
     this.#changes.emit();
+  }
+
+  #unlink(link: AgentLink, graceMs: number | undefined): Promise<void> {
+    // What ran in the background has gone with the process.
+    if (this.thread.unfinished.size > 0) this.record({ type: "settled" });
+    return link.stop(graceMs);
   }
 }

@@ -1,0 +1,24 @@
+import type { ToolKind } from "../thread/entries.ts";
+import type { SimpleCommand } from "./shell.ts";
+
+/** One of the things that a request would do. A request is allowed only if each of its actions is. */
+export type Action =
+  | { type: "command"; kind: "execute"; command: SimpleCommand }
+  | { type: "file"; kind: ToolKind; file: FileName }
+  /** A tool that names no file and no command. */
+  | { type: "tool"; kind: ToolKind }
+  /** Something that we cannot see the whole of. No rule allows it. */
+  | { type: "unknown"; kind: ToolKind }
+  /** A command's argument, which may be a file. It needs no rule, but a rule against that file has the request asked. */
+  | { type: "argument"; kind: "execute"; file: FileName };
+
+/** With links resolved, and `asWritten` without. */
+export interface FileName extends PathPair {
+  asWritten: PathPair;
+}
+
+/** Both use forward slashes. `relative` is there if the path is inside one of the session's folders. */
+export interface PathPair {
+  absolute: string;
+  relative: string | undefined;
+}

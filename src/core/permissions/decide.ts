@@ -1,0 +1,98 @@
+import picomatch from "picomatch/posix.js";
+import type { ToolKind } from "../thread/entries.ts";
+import type { Action, FileName, PathPair } from "./action.ts";
+import { prefixWords, type Rule } from "./rule.ts";
+import type { ShellWord } from "./shell.ts";
+
+export interface Decision<R> {
+  effect: Rule["effect"];
+  /** The rules that decided. */
+  rules: R[];
+  /** The actions for which an allow rule is all that is missing. */
+  unmatched: Action[];
+}
+
+/** Programs that run the command that follows their own options. */
+const WRAPPERS = /^(sudo|doas|env|command|builtin|exec|eval|nohup|nice|time|timeout|xargs|stdbuf|setsid)$/;
+const ALSO_COVERS: Partial<Record<ToolKind, ToolKind[]>> = { edit: ["delete", "move"], read: ["search"] };
+
+/**
+ * Deny wins over ask, and ask over allow. An allow rule is read narrowly and the other two widely, so that doubt
+ * always ends in asking.
+ */
+export function decide<R extends { rule: Rule }>(rules: R[], agentId: string, actions: Action[]): Decision<R> {
+  const own = rules.filter(({ rule }) => rule.agent === undefined || rule.agent === agentId);
+  const against = own.filter(({ rule }) => rule.effect !== "allow");
+  const denial = against.find(({ rule }) => rule.effect === "deny" && actions.some((a) => restricts(rule, a) === "yes"));
+  if (denial) return { effect: "deny", rules: [denial], unmatched: [] };
+  const doubts = against.filter(({ rule }) => actions.some((action) => restricts(rule, action) !== "no"));
+  if (doubts.length > 0) return { effect: "ask", rules: doubts, unmatched: [] };
+
+  const needed = actions.filter(({ type }) => type !== "argument");
+  const allowing = needed.map((action) => own.find(({ rule }) => rule.effect === "allow" && allows(rule, action)));
+  const unmatched = needed.filter((_, index) => !allowing[index]);
+  if (needed.length === 0 || unmatched.length > 0) return { effect: "ask", rules: [], unmatched };
+  return { effect: "allow", rules: [...new Set(allowing.filter((rule) => rule !== undefined))], unmatched };
+}
+
+function allows({ kind, path, command }: Rule, action: Action): boolean {
+  if (action.type === "unknown" || (kind !== undefined && kind !== action.kind)) return false;
+  if (command !== undefined) {
+    if (action.type !== "command" || action.command.setsVariables) return false;
+    return startsWith(action.command.words, command) === "yes";
+  }
+  if (action.type !== "file") return path === undefined;
+  if (path === undefined) return action.file.relative !== undefined;
+  return matchesPath(path, action.file, false);
+}
+
+type Match = "yes" | "maybe" | "no";
+
+function restricts({ kind, path, command }: Rule, action: Action): Match {
+  if (action.type === "argument") return path !== undefined && touches(path, action.file) ? "maybe" : "no";
+  if (kind !== undefined && kind !== action.kind && !ALSO_COVERS[kind]?.includes(action.kind)) return "no";
+  if (path !== undefined) return action.type === "file" && touches(path, action.file) ? "yes" : "no";
+  if (command === undefined) return "yes";
+  if (action.type !== "command") return "no";
+  const { words } = action.command;
+  const starts = WRAPPERS.test(programName(words[0]) ?? "") ? words.map((_, index) => index) : [0];
+  const matches = starts.map((start) => resembles(words, start, command));
+  return matches.includes("yes") ? "yes" : matches.includes("maybe") ? "maybe" : "no";
+}
+
+function startsWith(words: ShellWord[], prefix: string): Match {
+  return prefixWords(prefix)?.every((word, index) => word === words[index]) ? "yes" : "no";
+}
+
+/** `/bin/git push` is `git push`. `git -C repo push` and `git $VERB` may be. */
+function resembles(words: ShellWord[], start: number, prefix: string): Match {
+  const program = words[start];
+  const [wanted, ...rest] = prefixWords(prefix) ?? [];
+  if (program === undefined) return "maybe";
+  if (programName(program) !== programName(wanted)) return "no";
+  if (rest.every((word, index) => word === words[start + 1 + index])) return "yes";
+  return words.includes(undefined) || rest.every((word) => words.includes(word)) ? "maybe" : "no";
+}
+
+function programName(word: ShellWord): ShellWord {
+  return word?.slice(word.lastIndexOf("/") + 1);
+}
+
+function touches(pattern: string, file: FileName): boolean {
+  return matchesPath(pattern, file, true) || matchesPath(pattern, file.asWritten, true);
+}
+
+/** As in .gitignore: a pattern without a slash matches at any depth, and a folder covers what is in it. */
+function matchesPath(pattern: string, { absolute, relative }: PathPair, widely: boolean): boolean {
+  const bare = pattern.replace(/(.)\/+$/, "$1");
+  const glob = bare === "." ? "**" : bare.includes("/") ? bare : `**/${bare}`;
+  const isAbsolute = /^([a-z]:)?\//i.test(glob);
+  const path = isAbsolute ? absolute : (relative ?? (widely && glob.startsWith("**/") ? absolute : undefined));
+  if (path === undefined) return false;
+  const options = { dot: true, nonegate: true, nocase: widely || /^[a-z]:/i.test(absolute) };
+  return picomatch([glob, `${glob.replace(/\/$/, "")}/**`], options)(path || ".");
+}
+
+export function escapeGlob(path: string): string {
+  return path.replace(/[\\*?[\]{}()!+@|^$"]/g, "\\$&");
+}

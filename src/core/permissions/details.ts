@@ -1,0 +1,84 @@
+import type { PermissionOption } from "../agent.ts";
+import type { ToolKind } from "../thread/entries.ts";
+
+/** What the person is shown of a request. Every text has been through `visible`. */
+export interface RequestDetails {
+  /** Such as "Claude wants to run a command". */
+  heading: string;
+  /** The agent's own words, which need not match what it will do. */
+  title: string;
+  reason?: string | undefined;
+  command?: string | undefined;
+  /** There for any request that runs a command, even one whose command is unknown. */
+  folder?: string | undefined;
+  files: FileDetails[];
+  /** A tool's arguments, when there is neither a command nor a diff to show. */
+  input?: string | undefined;
+}
+
+export interface FileDetails {
+  path: string;
+  /** Such as "+3 −1". */
+  change?: string | undefined;
+  outside: boolean;
+}
+
+const DIALOG_CHARACTERS = 1000;
+const DIALOG_LINES = 12;
+
+export const WANTS: Record<ToolKind, string> = {
+  read: "read",
+  edit: "edit",
+  delete: "delete",
+  move: "move",
+  search: "search",
+  execute: "run a command",
+  think: "use a tool",
+  fetch: "fetch from the network",
+  switch_mode: "switch mode",
+  other: "use a tool",
+};
+
+/** Spells out the characters that would hide or reorder text, such as an escape code or a right-to-left override. */
+export function visible(text: string): string {
+  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+}
+
+export function isRejection({ kind }: PermissionOption): boolean {
+  return kind === "reject_once" || kind === "reject_always";
+}
+
+const ORDER: PermissionOption["kind"][] = ["reject_once", "reject_always", "allow_once", "allow_always", "other"];
+
+export function inOrder(options: readonly PermissionOption[]): PermissionOption[] {
+  return options.toSorted((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
+}
+
+export function fileLine({ path, change, outside }: FileDetails): string {
+  return [path, change && `(${change})`, outside && "is outside the session's folders"].filter(Boolean).join(" ");
+}
+
+/** The text under a dialog's heading. Unless it is `whole`, the dialog must offer no way to approve. */
+export function dialogText(details: RequestDetails): { text: string; whole: boolean } {
+  const { title, reason, command, folder, files, input } = details;
+  const fits = (text: string): boolean => text.length <= DIALOG_CHARACTERS && text.split("\n").length <= DIALOG_LINES;
+  const brief = (text = ""): string => shorten(text.replace(/\s+/g, " ").trim(), 300);
+  const fileList = files.map(fileLine).join("\n");
+  const unknown = folder !== undefined && command === undefined;
+  const tooLong = !fits(command ?? "") || !fits(fileList);
+  const paragraphs = [
+    command === undefined && !files.some(({ change }) => change) && brief(title),
+    command !== undefined && (fits(command) ? command : brief(command)),
+    folder !== undefined && `Folder: ${folder}`,
+    fits(fileList) ? fileList : `${files.length} files`,
+    input !== undefined && (fits(input) ? input : brief(input)),
+    brief(reason),
+    unknown && "The agent did not say which command it will run. Choose Review to see all that it sent.",
+    tooLong && "This is too long to show whole. Choose Review to read all of it.",
+  ];
+  return { text: paragraphs.filter(Boolean).join("\n\n"), whole: !unknown && !tooLong };
+}

@@ -1,0 +1,74 @@
+import path from "node:path";
+import type { Action, FileName, PathPair } from "../../core/permissions/action.ts";
+import { parseShell, type ShellParts } from "../../core/permissions/shell.ts";
+import type { ToolEntry, ToolKind } from "../../core/thread/entries.ts";
+import { diffsOf } from "../../core/thread/tools.ts";
+import { isInside, realPath } from "../../platform/real-path.ts";
+
+/** Past this many, a command's arguments are not checked against path rules, and it is asked about. */
+const MOST_ARGUMENTS = 1000;
+const FILE_KINDS = new Set<ToolKind>(["read", "edit", "delete", "move"]);
+
+export interface Place {
+  cwd: string;
+  folders: readonly string[];
+}
+
+/** All that a tool call would do, going by its command, diffs and locations as well as the kind that it claims. */
+export async function actionsOfTool(tool: ToolEntry, place: Place): Promise<Action[]> {
+  const { kind, command } = tool;
+  const diffs = diffsOf(tool.content);
+  const files = await Promise.all([
+    ...diffs.map((diff) => fileAction(diff.deleted ? "delete" : "edit", diff.path, place)),
+    ...(kind === "execute" ? [] : tool.locations)
+      .filter((location) => !diffs.some((diff) => diff.path === location.path))
+      .map((location) => fileAction(kind, location.path, place)),
+  ]);
+  const shell = command === undefined ? [] : await actionsOfShell(parseLine(command), tool.cwd, place);
+  if (kind === "execute") return [...files, ...(shell.length > 0 ? shell : [{ type: "unknown", kind } as const])];
+  const isCovered = files.some((file) => file.kind === kind) || (diffs.length > 0 && FILE_KINDS.has(kind));
+  const claimed: Action[] = isCovered ? [] : [{ type: FILE_KINDS.has(kind) ? "unknown" : "tool", kind }];
+  return [...files, ...shell, ...claimed];
+}
+
+export function parseLine(command: string): ShellParts {
+  return parseShell(command, process.platform === "win32");
+}
+
+export async function actionsOfShell(shell: ShellParts, cwd: string | undefined, place: Place): Promise<Action[]> {
+  const folder = await nameFile(cwd ?? ".", place);
+  const there = { cwd: folder.absolute, folders: place.folders };
+  const words = new Set(shell.commands.flatMap(({ words }) => words.slice(1)));
+  const candidates = [...words].filter((word) => word !== undefined).slice(0, MOST_ARGUMENTS);
+  const isKnown = shell.understood && folder.relative !== undefined && words.size <= MOST_ARGUMENTS;
+  return Promise.all<Action>([
+    ...shell.commands.map((command): Action => ({ type: "command", kind: "execute", command })),
+    ...shell.redirections.map(({ kind, path: target }) => fileAction(kind, target, there)),
+    ...candidates.map(async (word): Promise<Action> => {
+      return { type: "argument", kind: "execute", file: await nameFile(word.replace(/^-[\w-]+=/, ""), there) };
+    }),
+    ...(isKnown ? [] : [{ type: "unknown", kind: "execute" } as const]),
+  ]);
+}
+
+export async function fileAction(kind: ToolKind, file: string, place: Place): Promise<Action & { type: "file" }> {
+  return { type: "file", kind, file: await nameFile(file, place) };
+}
+
+export async function nameFile(file: string, { cwd, folders }: Place): Promise<FileName> {
+  // Joined as text: `path.resolve` would cancel a `..` against a link that has not been followed yet.
+  const written = path.isAbsolute(file) ? file : cwd + path.sep + file;
+  const [real, ...realFolders] = await Promise.all([written, ...folders].map((each) => realPath(each).catch(() => "")));
+  const asWritten = pairOf(path.resolve(written), [...folders, ...realFolders.filter(Boolean)]);
+  // A path that cannot be resolved is not known to be inside.
+  return { ...(real ? pairOf(real, realFolders.filter(Boolean)) : { ...asWritten, relative: undefined }), asWritten };
+}
+
+function pairOf(file: string, folders: readonly string[]): PathPair {
+  const folder = folders.find((candidate) => isInside(file, candidate));
+  return { absolute: withSlashes(file), relative: folder && withSlashes(path.relative(folder, file)) };
+}
+
+export function withSlashes(file: string): string {
+  return file.replaceAll(path.sep, "/");
+}

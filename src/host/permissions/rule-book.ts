@@ -1,0 +1,134 @@
+import { homedir } from "node:os";
+import picomatch from "picomatch/posix.js";
+import type { Action } from "../../core/permissions/action.ts";
+import { type Decision, decide, escapeGlob } from "../../core/permissions/decide.ts";
+import { describeRule, findMistake, type Rule, type RuleScope } from "../../core/permissions/rule.ts";
+import { realPath } from "../../platform/real-path.ts";
+import type { Consent, StateStore } from "../agents/consent.ts";
+import type { Session } from "../sessions/session.ts";
+import { withSlashes } from "./actions.ts";
+
+const STORE_KEY = "permissionRules.v1";
+const MOST_RULES = 1000;
+
+/** `workspace` is our own state, which an agent cannot edit as it can the workspace's settings. */
+export type RuleSource = "session" | "workspace" | "workspaceSettings" | "userSettings";
+
+export interface ListedRule {
+  rule: Rule;
+  source: RuleSource;
+  description: string;
+}
+
+export interface RuleStores {
+  settings(source: "workspaceSettings" | "userSettings"): unknown;
+  writeSettings(source: "workspaceSettings" | "userSettings", rules: unknown[]): PromiseLike<void>;
+  workspaceState: StateStore;
+  consent: Pick<Consent, "has" | "request">;
+  /** Called once for each mistake. */
+  reportMistake(message: string): void;
+}
+
+const SCOPES: Record<RuleSource, RuleScope> = {
+  session: "session",
+  workspace: "workspace",
+  workspaceSettings: "workspace",
+  userSettings: "everywhere",
+};
+
+/** The permission rules of every scope. */
+export class RuleBook {
+  readonly #reported = new Set<string>();
+  #refused: string | undefined;
+
+  constructor(private readonly stores: RuleStores) {}
+
+  list(session: Session | undefined): ListedRule[] {
+    return this.#check(session).rules;
+  }
+
+  async add(rules: Rule[], source: RuleSource, session: Session | undefined): Promise<void> {
+    await this.#write(source, session, [...this.#without(rules, source, session), ...rules]);
+  }
+
+  async remove({ rule, source }: ListedRule, session: Session | undefined): Promise<void> {
+    await this.#write(source, session, this.#without([rule], source, session));
+  }
+
+  async decide(session: Session, actions: Action[]): Promise<Decision<ListedRule>> {
+    const { rules, hasMistake } = this.#check(session);
+    // A wrong rule may have been meant to deny something that another allows.
+    const usable = rules.filter(({ rule }) => rule.effect !== "allow" || !hasMistake);
+    const resolved = await Promise.all(usable.map(withRealPattern));
+    const loosens = ({ rule, source }: ListedRule): boolean => source === "workspaceSettings" && rule.effect === "allow";
+    const unaided = decide(resolved.filter((rule) => !loosens(rule)), session.agentId, actions);
+    const aided = decide(resolved, session.agentId, actions);
+    const needsWorkspace = aided.effect === "allow" && unaided.effect !== "allow";
+    return needsWorkspace && (await this.#isAccepted(rules.filter(loosens))) ? aided : unaided;
+  }
+
+  /** Only the deny rules, for what an agent does without asking. */
+  async findDenial(session: Session, actions: () => Promise<Action[]>): Promise<ListedRule | undefined> {
+    const denials = this.list(session).filter(({ rule }) => rule.effect === "deny");
+    if (denials.length === 0) return undefined;
+    const { effect, rules } = decide(await Promise.all(denials.map(withRealPattern)), session.agentId, await actions());
+    return effect === "deny" ? rules[0] : undefined;
+  }
+
+  async #isAccepted(rules: ListedRule[]): Promise<boolean> {
+    const detail = rules.map(({ description }) => description).join("\n");
+    const question = "This workspace's settings would let agents act without asking you. Use these rules?";
+    if (detail === this.#refused) return false;
+    const accepted = await this.stores.consent.request({ key: "permissionRules", question, detail });
+    if (!accepted) this.#refused = detail;
+    return accepted;
+  }
+
+  #check(session: Session | undefined): { rules: ListedRule[]; hasMistake: boolean } {
+    const rules: ListedRule[] = [];
+    const mistakes: string[] = [];
+    for (const source of Object.keys(SCOPES) as RuleSource[]) {
+      const stored = this.#stored(source, session) ?? [];
+      const values: unknown[] = Array.isArray(stored) ? stored : [];
+      if (values !== stored) mistakes.push("acpHost.permissions.rules must be a list");
+      if (values.length > MOST_RULES) mistakes.push(`acpHost.permissions.rules can hold ${MOST_RULES} rules`);
+      for (const [index, value] of values.slice(0, MOST_RULES).entries()) {
+        const mistake = findMistake(value);
+        if (mistake) mistakes.push(`Rule ${index + 1} of acpHost.permissions.rules is wrong: ${mistake}`);
+        else rules.push({ rule: value as Rule, source, description: describeRule(value as Rule, SCOPES[source]) });
+      }
+    }
+    const [first] = mistakes;
+    if (first && !this.#reported.has(first)) {
+      this.#reported.add(first);
+      this.stores.reportMistake(`${first}. Until that is mended, no rule allows anything.`);
+    }
+    return { rules, hasMistake: mistakes.length > 0 };
+  }
+
+  #stored(source: RuleSource, session: Session | undefined): unknown {
+    if (source === "session") return session?.saved.get(STORE_KEY);
+    return source === "workspace" ? this.stores.workspaceState.get(STORE_KEY) : this.stores.settings(source);
+  }
+
+  #without(rules: Rule[], source: RuleSource, session: Session | undefined): unknown[] {
+    const unwanted = new Set(rules.map((rule) => JSON.stringify(rule)));
+    return [this.#stored(source, session) ?? []].flat().filter((rule) => !unwanted.has(JSON.stringify(rule)));
+  }
+
+  async #write(source: RuleSource, session: Session | undefined, rules: unknown[]): Promise<void> {
+    if (source === "session") session?.saved.set(STORE_KEY, rules);
+    else if (source === "workspace") await this.stores.workspaceState.update(STORE_KEY, rules);
+    else await this.stores.writeSettings(source, rules);
+  }
+}
+
+/** Files are compared with their links resolved, so the fixed start of an absolute pattern must be too. */
+async function withRealPattern(listed: ListedRule): Promise<ListedRule> {
+  const pattern = listed.rule.path?.replace(/^~(?=\/|$)/, () => escapeGlob(withSlashes(homedir())));
+  if (pattern === undefined || !/^([a-z]:)?\//i.test(pattern)) return listed;
+  const { base, glob } = picomatch.scan(pattern);
+  const real = await realPath(base.replace(/\\(.)/g, "$1")).catch(() => undefined);
+  const path = real === undefined ? pattern : [escapeGlob(withSlashes(real)).replace(/\/$/, ""), glob].join("/");
+  return { ...listed, rule: { ...listed.rule, path } };
+}
