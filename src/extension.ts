@@ -14,11 +14,13 @@ import { registerReview } from "./editor/review/register.ts";
 import { settings } from "./editor/settings.ts";
 import { registerStatus } from "./editor/status/register.ts";
 import { registerTranscript } from "./editor/transcript/register.ts";
+import { Snapshots } from "./editor/transcript/snapshots.ts";
 import type { SessionServices } from "./host/sessions/services.ts";
+import type { Session } from "./host/sessions/session.ts";
 import { Sessions } from "./host/sessions/sessions.ts";
 import { Terminals } from "./host/terminals/terminals.ts";
 
-let openSessions: Sessions | undefined;
+let shutDown: (() => Promise<unknown>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const agentServices = createAgentServices(context);
@@ -33,19 +35,29 @@ export function activate(context: vscode.ExtensionContext): void {
     launch: (agentId, cwd) => catalog.resolve(agentId, cwd),
     signIn: (...args) => agents.signIn(...args),
     mcpServers: (...args) => composer.mcpServers(...args),
-    requestPermission: (...args) => permissions.requestPermission(...args),
-    terminals: (session) => new Terminals({ cwd: session.cwd, record: (event) => session.record(event) }),
+    requestPermission: (...args) => permissions.requests.ask(...args),
+    terminals: (session, withdrawn) =>
+      new Terminals({
+        cwd: session.cwd,
+        record: (event) => session.record(event),
+        authorize: (request) => permissions.guard.checkCommand(session, request, withdrawn()),
+      }),
     get elicit() {
       return elicitation.elicit;
     },
     get files() {
-      return review.files;
+      const { files } = review as Pick<SessionServices, "files">;
+      if (!files) return undefined;
+      return (session: Session, withdrawn: () => AbortSignal) =>
+        permissions.guard.files(session, files(session, withdrawn), withdrawn);
     },
   };
   const sessions = new Sessions(services);
   const intents = new Intents();
   const chats = new Chats({ context, sessions, intents, catalog, restore: (id) => history.restore(id) });
-  const parts = { context, sessions, intents, chats, services, ...agentServices };
+  let created: Snapshots | undefined;
+  const snapshots = { open: (...args) => (created ??= new Snapshots()).open(...args) } as Snapshots;
+  const parts = { snapshots, context, sessions, intents, chats, services, ...agentServices };
 
   // Their steps before a prompt run in this order: the prompt is stored before the checkpoint is taken.
   const history = registerHistory(parts);
@@ -53,14 +65,17 @@ export function activate(context: vscode.ExtensionContext): void {
   const agents = registerAgents(parts);
   const composer = registerComposer({ ...parts, ...{ history, review } });
   const elicitation = registerElicitation(parts);
-  const permissions = registerPermissions({ ...parts, ...{ review } });
+  const permissions = registerPermissions({
+    ...parts,
+    review: Object.assign({ proposedEdits: async () => [], openProposal: async () => {} }, review),
+  });
   registerChecks(parts);
   registerControls(parts);
   registerStatus(parts);
   registerTranscript(parts);
-  openSessions = sessions;
+  shutDown = () => Promise.all([sessions.releaseAll(), (history as { shutDown?(): Promise<void> }).shutDown?.()]);
 }
 
 export async function deactivate(): Promise<void> {
-  await openSessions?.releaseAll();
+  await shutDown?.();
 }

@@ -23,7 +23,9 @@ const ALSO_COVERS: Partial<Record<ToolKind, ToolKind[]>> = { edit: ["delete", "m
 export function decide<R extends { rule: Rule }>(rules: R[], agentId: string, actions: Action[]): Decision<R> {
   const own = rules.filter(({ rule }) => rule.agent === undefined || rule.agent === agentId);
   const against = own.filter(({ rule }) => rule.effect !== "allow");
-  const denial = against.find(({ rule }) => rule.effect === "deny" && actions.some((a) => restricts(rule, a) === "yes"));
+  const denial = against.find(
+    ({ rule }) => rule.effect === "deny" && actions.some((a) => restricts(rule, a) === "yes"),
+  );
   if (denial) return { effect: "deny", rules: [denial], unmatched: [] };
   const doubts = against.filter(({ rule }) => actions.some((action) => restricts(rule, action) !== "no"));
   if (doubts.length > 0) return { effect: "ask", rules: doubts, unmatched: [] };

@@ -41,7 +41,10 @@ export const WANTS: Record<ToolKind, string> = {
 
 /** Spells out the characters that would hide or reorder text, such as an escape code or a right-to-left override. */
 export function visible(text: string): string {
-  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+  return text.replace(
+    /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
+    (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`,
+  );
 }
 
 export function shorten(text: string, length: number): string {

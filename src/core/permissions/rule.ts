@@ -1,7 +1,18 @@
 import * as z from "zod/mini";
 import { parseShell } from "./shell.ts";
 
-const KINDS = ["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other"] as const;
+const KINDS = [
+  "read",
+  "edit",
+  "delete",
+  "move",
+  "search",
+  "execute",
+  "think",
+  "fetch",
+  "switch_mode",
+  "other",
+] as const;
 const words = z.optional(z.string().check(z.minLength(1), z.maxLength(4096)));
 
 const ruleSchema = z.strictObject({

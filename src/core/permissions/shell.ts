@@ -116,5 +116,7 @@ function knownText({ text, value, parts = [] }: Word): ShellWord {
 }
 
 function isConstant(part: WordPart): boolean {
-  return part.type === "DoubleQuoted" ? part.parts.every(isConstant) : part.type === "Literal" || part.type === "SingleQuoted";
+  return part.type === "DoubleQuoted"
+    ? part.parts.every(isConstant)
+    : part.type === "Literal" || part.type === "SingleQuoted";
 }

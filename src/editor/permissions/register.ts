@@ -45,7 +45,9 @@ export function registerPermissions(parts: Parts): { requests: PermissionRequest
       if (!session.visible) chats.show(session, { preserveFocus: true });
       const document = reviewDocument(question);
       const command = document?.name.endsWith(".md") ? "markdown.showPreview" : "vscode.open";
-      void reportingErrors(() => (document ? snapshots.open(document, { command }) : review.openProposal(session, tool)));
+      void reportingErrors(() =>
+        document ? snapshots.open(document, { command }) : review.openProposal(session, tool),
+      );
     },
     sayExpired: () => void vscode.window.showInformationMessage("That request has expired, so nothing was done."),
   });

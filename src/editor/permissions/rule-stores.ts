@@ -13,8 +13,11 @@ export function createRuleBook(context: vscode.ExtensionContext, consent: Consen
     consent,
     // Not `get`, where a workspace's list would replace the user's, deny rules included.
     settings: (source) =>
-      vscode.workspace.getConfiguration().inspect(SETTING)?.[source === "userSettings" ? "globalValue" : "workspaceValue"],
-    writeSettings: (source, rules) => vscode.workspace.getConfiguration().update(SETTING, rules, source === "userSettings"),
+      vscode.workspace.getConfiguration().inspect(SETTING)?.[
+        source === "userSettings" ? "globalValue" : "workspaceValue"
+      ],
+    writeSettings: (source, rules) =>
+      vscode.workspace.getConfiguration().update(SETTING, rules, source === "userSettings"),
     reportMistake: (message) => void showError(new RemediableError(message, [openSetting])),
   });
 }

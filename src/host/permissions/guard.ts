@@ -55,7 +55,13 @@ export class Guard {
   async #checkDenials(session: Session, call: Call, actions: () => Promise<Action[]>): Promise<void> {
     const rule = (await this.rules.findDenial(session, actions))?.description;
     if (rule === undefined) return;
-    session.record({ type: "tool", id: randomUUID(), ...call, status: "failed", permission: { decision: "rejected", rule } });
+    session.record({
+      type: "tool",
+      id: randomUUID(),
+      ...call,
+      status: "failed",
+      permission: { decision: "rejected", rule },
+    });
     throw new Error(`The user has a rule against this: ${rule}.`);
   }
 

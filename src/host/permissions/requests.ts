@@ -52,7 +52,9 @@ export class PermissionRequests {
 
   /** Oldest first. */
   of(session: Session): Question[] {
-    return [...this.#questions.values()].filter((question) => question.session === session).sort((a, b) => a.key - b.key);
+    return [...this.#questions.values()]
+      .filter((question) => question.session === session)
+      .sort((a, b) => a.key - b.key);
   }
 
   find(session: Session, key: number): Question | undefined {
@@ -131,7 +133,10 @@ export function rejectOnce(options: readonly PermissionOption[]): PermissionOpti
 }
 
 function answerWith(option: PermissionOption | undefined, rule?: string): Answer {
-  return { option, outcome: { decision: option && !isRejection(option) ? "allowed" : "rejected", option: option?.name, rule } };
+  return {
+    option,
+    outcome: { decision: option && !isRejection(option) ? "allowed" : "rejected", option: option?.name, rule },
+  };
 }
 
 /** All that an approval is about. */

@@ -7,7 +7,8 @@ export function reviewDocument({ tool, details }: Question): { name: string; tex
   const { heading, title, reason, command, folder, files } = details;
   if (diffsOf(tool.content).length > 0 && folder === undefined) return undefined;
   const said = tool.content.flatMap((block) => (block.type === "text" ? [visible(block.text)] : [])).join("\n\n");
-  if (tool.kind === "switch_mode" && said && folder === undefined) return { name: "Plan.md", text: withoutEmbeds(said) };
+  if (tool.kind === "switch_mode" && said && folder === undefined)
+    return { name: "Plan.md", text: withoutEmbeds(said) };
 
   const sections = {
     Command: command ?? (folder && "The agent did not say which command it will run."),

@@ -60,8 +60,13 @@ export class RuleBook {
     // A wrong rule may have been meant to deny something that another allows.
     const usable = rules.filter(({ rule }) => rule.effect !== "allow" || !hasMistake);
     const resolved = await Promise.all(usable.map(withRealPattern));
-    const loosens = ({ rule, source }: ListedRule): boolean => source === "workspaceSettings" && rule.effect === "allow";
-    const unaided = decide(resolved.filter((rule) => !loosens(rule)), session.agentId, actions);
+    const loosens = ({ rule, source }: ListedRule): boolean =>
+      source === "workspaceSettings" && rule.effect === "allow";
+    const unaided = decide(
+      resolved.filter((rule) => !loosens(rule)),
+      session.agentId,
+      actions,
+    );
     const aided = decide(resolved, session.agentId, actions);
     const needsWorkspace = aided.effect === "allow" && unaided.effect !== "allow";
     return needsWorkspace && (await this.#isAccepted(rules.filter(loosens))) ? aided : unaided;

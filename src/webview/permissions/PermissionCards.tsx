@@ -47,7 +47,9 @@ function Card({ card: { key, details, options, shortened, ruleOffer } }: { card:
         <Button variant="primary" onClick={() => send({ type: "reviewPermission", key })}>
           Review
         </Button>
-        {!options.some(isRejection) && <Button onClick={onSingleClick({ type: "answerPermission", key })}>Reject</Button>}
+        {!options.some(isRejection) && (
+          <Button onClick={onSingleClick({ type: "answerPermission", key })}>Reject</Button>
+        )}
         {options.map(({ id, name }) => (
           <Button key={id} onClick={onSingleClick({ type: "answerPermission", key, optionId: id })}>
             {name}
@@ -56,7 +58,9 @@ function Card({ card: { key, details, options, shortened, ruleOffer } }: { card:
       </div>
       {ruleOffer && (
         <Button variant="link" onClick={onSingleClick({ type: "allowByRule", key })}>
-          <span>{ruleOffer.split("`").map((part, index) => (index % 2 === 1 ? <code key={part}>{part}</code> : part))}</span>
+          <span>
+            {ruleOffer.split("`").map((part, index) => (index % 2 === 1 ? <code key={part}>{part}</code> : part))}
+          </span>
         </Button>
       )}
     </div>
