@@ -1,12 +1,13 @@
 import { plain, styledLike } from "../files/text-style.ts";
+import { splitLines } from "../review/hunks.ts";
 import type { ToolDiff } from "../thread/entries.ts";
 import type { Sides } from "./edit.ts";
 
 /** The text of a file once these diffs, each a whole file or a fragment, are made. Undefined unless each fits one place. */
 export function applyDiffs(text: string, diffs: readonly ToolDiff[]): string | undefined {
   let result: string | undefined = plain(text);
-  for (const { oldText, newText } of diffs) {
-    result = oldText ? replaceOnce(result, plain(oldText), plain(newText)) : plain(newText);
+  for (const { oldText, newText, line } of withLinesAfter(diffs)) {
+    result = oldText ? replaceOnce(result, plain(oldText), plain(newText), line) : plain(newText);
     if (result === undefined) return undefined;
   }
   return styledLike(text, result);
@@ -15,15 +16,32 @@ export function applyDiffs(text: string, diffs: readonly ToolDiff[]): string | u
 /** The text of a file before these diffs were made. A diff with no old text tells nothing of that. */
 export function revertDiffs(text: string, diffs: readonly ToolDiff[]): string | undefined {
   let result: string | undefined = plain(text);
-  for (const { oldText, newText } of diffs.toReversed()) {
-    result = oldText ? replaceOnce(result, plain(newText), plain(oldText)) : undefined;
+  for (const { oldText, newText, line } of withLinesAfter(diffs).toReversed()) {
+    result = oldText ? replaceOnce(result, plain(newText), plain(oldText), line) : undefined;
     if (result === undefined) return undefined;
   }
   return styledLike(text, result);
 }
 
-function replaceOnce(text: string, from: string, to: string): string | undefined {
+/** Each hunk with the line at which it starts once the hunks above it are made. */
+function withLinesAfter(diffs: readonly ToolDiff[]): ToolDiff[] {
+  let growth = 0;
+  return diffs.map((diff) => {
+    const moved = { ...diff, line: diff.line && diff.line + growth };
+    growth += splitLines(diff.newText).length - splitLines(diff.oldText ?? "").length;
+    return moved;
+  });
+}
+
+function replaceOnce(text: string, from: string, to: string, line: number | undefined): string | undefined {
   if (text === from) return to;
+  const above = line
+    ? splitLines(text)
+        .slice(0, line - 1)
+        .join("")
+    : undefined;
+  if (above !== undefined && from !== "" && text.startsWith(from, above.length))
+    return above + to + text.slice(above.length + from.length);
   const at = text.indexOf(from);
   if (from === "" || at < 0 || text.includes(from, at + 1)) return undefined;
   return text.slice(0, at) + to + text.slice(at + from.length);

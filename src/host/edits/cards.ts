@@ -5,8 +5,8 @@ import type { ToolDiff, ToolEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import { findTool } from "../../core/thread/thread.ts";
 import { isFinished } from "../../core/thread/update.ts";
-import { realPath } from "../../platform/real-path.ts";
 import type { Documents } from "../files/documents.ts";
+import { realOrGiven } from "../files/paths.ts";
 import type { Changes } from "../review/changes.ts";
 import { type FileState, readState, UNKNOWN } from "../review/file-state.ts";
 import type { Step } from "../review/ledger.ts";
@@ -161,8 +161,4 @@ export class Cards {
     if (edits.length > 0 && findTool(this.session.thread, tool.id) === tool)
       this.session.record({ type: "tool", id: tool.id, edits });
   }
-}
-
-function realOrGiven(path: string): Promise<string> {
-  return realPath(path).catch(() => path);
 }

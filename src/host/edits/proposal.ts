@@ -3,8 +3,8 @@ import { describeEdit, type FileEdit, type Sides } from "../../core/edits/edit.t
 import { fragmentSides, groupByPath, placeProposal } from "../../core/edits/place.ts";
 import type { ToolDiff, ToolEntry } from "../../core/thread/entries.ts";
 import { diffsOf } from "../../core/thread/tools.ts";
-import { realPath } from "../../platform/real-path.ts";
 import type { Documents } from "../files/documents.ts";
+import { realOrGiven } from "../files/paths.ts";
 import { isText, readState } from "../review/file-state.ts";
 
 export interface Proposal {
@@ -27,7 +27,7 @@ export function proposalsOf(tool: ToolEntry, cwd: string, documents?: Documents)
 }
 
 export async function propose(path: string, diffs: readonly ToolDiff[], documents?: Documents): Promise<Proposal> {
-  const real = await realPath(path).catch(() => path);
+  const real = await realOrGiven(path);
   const now = await readState(real);
   const unsaved = (await documents?.unsaved(real))?.text;
   const placed =
@@ -36,5 +36,6 @@ export async function propose(path: string, diffs: readonly ToolDiff[], document
   const sides = placed ?? fragmentSides(diffs);
   const edit = describeEdit(path, sides, placed !== undefined);
   if (placed && now.kind === "absent" && sides.before === "") edit.note = "created";
+  if (diffs.some(({ deleted }) => deleted)) edit.note = "deleted";
   return { edit, sides, placed: placed !== undefined };
 }

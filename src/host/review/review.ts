@@ -3,6 +3,7 @@ import type { FileService } from "../../core/agent.ts";
 import { Emitter } from "../../core/emitter.ts";
 import type { Hunk } from "../../core/review/hunks.ts";
 import type { ChangedFile } from "../../core/review/messages.ts";
+import { isInside } from "../../platform/real-path.ts";
 import { Cards } from "../edits/cards.ts";
 import type { Documents } from "../files/documents.ts";
 import { createFileService } from "../files/file-service.ts";
@@ -61,7 +62,7 @@ export class Review {
     tracker.onDidEndTurn((turn) => others.turnEnded(this, turn));
     changes.onDidChange(() => this.#publish());
     tracker.onDidChange(() => this.#publish());
-    void tracker.recover().then(() => this.refresh(Object.keys(changes.ledger.pending)));
+    void tracker.recover().then(() => this.refresh());
   }
 
   /** What is still to review. */
@@ -100,11 +101,13 @@ export class Review {
     });
   }
 
-  /** These files have changed on disk. */
-  async refresh(paths: readonly string[]): Promise<void> {
+  /** These files or folders have changed on disk, or any may have. */
+  async refresh(paths?: readonly string[]): Promise<void> {
     const { changes, tracker } = this;
     if (tracker.turn) return tracker.syncSoon();
-    const pending = paths.filter((path) => changes.ledger.pending[path]);
+    const pending = Object.keys(changes.ledger.pending).filter(
+      (path) => paths?.some((changed) => isInside(path, changed)) ?? true,
+    );
     if (pending.length === 0) return;
     await changes.inBackground(async () => {
       for (const path of pending) await changes.pending.refresh(path);

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm, stat, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import type { FileEdit, Sides } from "../../core/edits/edit.ts";
 import { Emitter } from "../../core/emitter.ts";
 import { realPath } from "../../platform/real-path.ts";
 import { type Documents, noDocuments } from "../files/documents.ts";
@@ -71,10 +70,9 @@ export class Reviews {
     return review;
   }
 
-  /** Both whole texts of a card's edit. */
-  async sidesOf({ owner, before, after }: NonNullable<FileEdit["sides"]>): Promise<Sides> {
-    const copies = new Copies(join(this.#folderOf(owner), "copies"));
-    return { before: (await copies.read(before)).toString(), after: (await copies.read(after)).toString() };
+  /** One side of a card's edit. A fork's cards name the session that it came from. */
+  async copyOf(owner: string, id: string): Promise<string> {
+    return (await new Copies(join(this.#folderOf(owner), "copies")).read(id)).toString();
   }
 
   /** Deletes the checkpoints and copies of a session that is closed. A folder's store goes with its last session. */

@@ -1,5 +1,15 @@
-import type { ComponentChildren } from "preact";
+import type { VNode } from "preact";
+import { send, slice } from "../store.ts";
+import { IconButton } from "../ui/Button.tsx";
 
-export function RestoreButton(_props: { turnId: string }): ComponentChildren {
-  return null;
+export function RestoreButton({ turnId }: { turnId: string }): VNode | null {
+  if (!slice("restorable").value?.includes(turnId)) return null;
+  return (
+    <IconButton
+      icon="discard"
+      label="Restore files to here"
+      disabled={slice("status").value?.busy}
+      onClick={() => send({ type: "restoreFiles", turnId })}
+    />
+  );
 }

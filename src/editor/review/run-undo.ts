@@ -1,0 +1,36 @@
+import * as vscode from "vscode";
+import { plain } from "../../core/plain-text.ts";
+import type { Review } from "../../host/review/review.ts";
+import type { UndoResult } from "../../host/review/undo.ts";
+
+const SKIPPED_NAMED = 5;
+
+/** Runs an undo or a redo with progress, and says how it went. False if it was cancelled or left a file as it was. */
+export async function runUndo(
+  review: Review,
+  verb: "Undid" | "Redid",
+  action: () => Promise<UndoResult>,
+  { quiet = false } = {},
+): Promise<boolean> {
+  const result = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Window, title: "Restoring files" },
+    action,
+  );
+  if (result.outcome !== "done") {
+    if (result.outcome === "nothing" && !quiet)
+      void vscode.window.showInformationMessage(
+        `There is nothing to ${verb === "Undid" ? "undo" : "redo"} in this session.`,
+      );
+    return result.outcome === "nothing";
+  }
+  const { label, written, skipped } = result;
+  if (written.length > 0 && !quiet) {
+    const title = `${verb} ${label}: ${written.length === 1 ? "1 file" : `${written.length} files`} changed.`;
+    review.session.record({ type: "notice", severity: "quiet", title });
+  }
+  if (skipped.length === 0) return true;
+  const reasons = skipped.slice(0, SKIPPED_NAMED).map(({ path, reason }) => `${review.label(path)} (${reason})`);
+  if (skipped.length > SKIPPED_NAMED) reasons.push(`and ${skipped.length - SKIPPED_NAMED} more`);
+  void vscode.window.showWarningMessage(plain(`Left unchanged: ${reasons.join(", ")}.`));
+  return false;
+}
