@@ -1,0 +1,86 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { expect } from "vitest";
+import { proposalsOf } from "../../src/host/edits/proposal.ts";
+import { DialogQueue } from "../../src/host/permissions/dialogs.ts";
+import { Guard } from "../../src/host/permissions/guard.ts";
+import { PermissionRequests } from "../../src/host/permissions/requests.ts";
+import { RuleBook } from "../../src/host/permissions/rule-book.ts";
+import { Terminals } from "../../src/host/terminals/terminals.ts";
+import { fakeAgent } from "../support/fake-agent.ts";
+import { scratchFolder, testSessions, text } from "../support/sessions.ts";
+
+export function ruleBook({ userSettings = [], workspaceSettings = [], accepts = false } = {}) {
+  const settings = { userSettings, workspaceSettings };
+  const state = new Map();
+  const mistakes = [];
+  const consents = [];
+  const rules = new RuleBook({
+    settings: (source) => settings[source],
+    writeSettings: async (source, value) => void Object.assign(settings, { [source]: value }),
+    workspaceState: { get: (key) => state.get(key), update: async (key, value) => void state.set(key, value) },
+    consent: { request: async ({ detail }) => consents.push(detail) && accepts },
+    reportMistake: (message) => mistakes.push(message),
+  });
+  return { rules, mistakes, consents };
+}
+
+/** A session whose turn runs `script`, with the real queue and rules. The test plays the person at the dialogs. */
+export function asking(script, { data, ...stores } = {}) {
+  const agent = fakeAgent(`(agent, data) => agent.onPrompt((words) => (${script})(agent, data, words))`, data);
+  const { rules } = ruleBook(stores);
+  const requests = new PermissionRequests(rules, async (session, tool) =>
+    (await proposalsOf(tool, session.cwd)).map(({ edit }) => edit),
+  );
+  const guard = new Guard(rules, requests);
+  const disk = { read: (path) => readFile(path, "utf8"), write: writeFile };
+  const sessions = testSessions(
+    { agent: agent.entry },
+    {
+      requestPermission: (...args) => requests.ask(...args),
+      files: (session, withdrawn) => guard.files(session, disk, withdrawn),
+      terminals: (session, withdrawn) =>
+        new Terminals({
+          cwd: session.cwd,
+          record: (event) => session.record(event),
+          authorize: (request) => guard.checkCommand(session, request, withdrawn()),
+        }),
+    },
+  );
+  const session = sessions.add({ agentId: "agent", cwd: scratchFolder() });
+  sessions.setActive(session);
+
+  const screen = { dialogs: [], reviewed: [], expired: 0 };
+  new DialogQueue(sessions, requests, {
+    isWanted: () => true,
+    show: (heading, text, buttons) =>
+      new Promise((resolve) => {
+        const titles = buttons.map(({ title }) => title);
+        screen.dialogs.push({ heading, text, titles, press: (title) => resolve(buttons[titles.indexOf(title)]) });
+      }),
+    review: (question) => screen.reviewed.push(question),
+    sayExpired: () => screen.expired++,
+  });
+
+  return {
+    agent,
+    session,
+    sessions,
+    requests,
+    rules,
+    screen,
+    run: (words = "go") => session.prompt(text(words)),
+    cards: () => session.view.get("permissions") ?? [],
+    /** Waits for the dialog of this number, counted from 1. */
+    dialog: async (number = 1) => {
+      await expect.poll(() => screen.dialogs.length).toBeGreaterThanOrEqual(number);
+      return screen.dialogs[number - 1];
+    },
+    /** What the agent was told, in order: an option's id, "cancelled", a result, or an error's message. */
+    told: () =>
+      agent.answers().map(({ result, error }) => {
+        return error
+          ? `${error.message} ${error.data?.details ?? ""}`
+          : (result.outcome?.optionId ?? result.outcome?.outcome ?? result);
+      }),
+  };
+}
