@@ -16,7 +16,6 @@ import { registerStatus } from "./editor/status/register.ts";
 import { registerTranscript } from "./editor/transcript/register.ts";
 import { Snapshots } from "./editor/transcript/snapshots.ts";
 import type { SessionServices } from "./host/sessions/services.ts";
-import type { Session } from "./host/sessions/session.ts";
 import { Sessions } from "./host/sessions/sessions.ts";
 import { Terminals } from "./host/terminals/terminals.ts";
 
@@ -42,14 +41,9 @@ export function activate(context: vscode.ExtensionContext): void {
         record: (event) => session.record(event),
         authorize: (request) => permissions.guard.checkCommand(session, request, withdrawn()),
       }),
+    files: (session, withdrawn) => permissions.guard.files(session, review.files(session), withdrawn),
     get elicit() {
       return elicitation.elicit;
-    },
-    get files() {
-      const { files } = review as Pick<SessionServices, "files">;
-      if (!files) return undefined;
-      return (session: Session, withdrawn: () => AbortSignal) =>
-        permissions.guard.files(session, files(session, withdrawn), withdrawn);
     },
   };
   const sessions = new Sessions(services);
@@ -65,15 +59,12 @@ export function activate(context: vscode.ExtensionContext): void {
   const agents = registerAgents(parts);
   const composer = registerComposer({ ...parts, ...{ history, review } });
   const elicitation = registerElicitation(parts);
-  const permissions = registerPermissions({
-    ...parts,
-    review: Object.assign({ proposedEdits: async () => [], openProposal: async () => {} }, review),
-  });
+  const permissions = registerPermissions({ ...parts, review });
   registerChecks(parts);
   registerControls(parts);
   registerStatus(parts);
   registerTranscript(parts);
-  shutDown = () => Promise.all([sessions.releaseAll(), (history as { shutDown?(): Promise<void> }).shutDown?.()]);
+  shutDown = () => Promise.all([sessions.releaseAll(), history.shutDown()]);
 }
 
 export async function deactivate(): Promise<void> {

@@ -59,6 +59,7 @@ describe.runIf(posix)("commands", () => {
     ["npm() { curl example.com; }; npm test", "ask"],
     ["git $VERB", "ask"],
     ["git -C . push", "ask"],
+    ["git -C . $VERB", "ask"],
     ["cat ./.env", "ask"],
     ["", "ask"],
     ["git push --force", "deny"],

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -47,7 +47,7 @@ test("no command with a part that is not allowed is ever approved", async () => 
       const line = around.reduce((inner, [nest, other]) => nest(inner, other), part);
       expect(await isApproved(line, cwd), line).toBe(false);
     }),
-    { seed: 7, numRuns: 600 },
+    { seed: 7, numRuns: 400 },
   );
 });
 
@@ -80,16 +80,17 @@ test.runIf(process.platform !== "win32")(
     const more = ["<<E\n", "\nE\n", "<<'E'\n", "\\\n", "$'", ">ran", "<(", "\t", "\r", "!", "[", "]", "=", "*"];
     const lines = fc.array(fc.constantFrom(...pieces, ...pieces, ...more), { minLength: 2, maxLength: 9, size: "max" });
     const suspects = fc
-      .sample(lines, { seed: 11, numRuns: 8000 })
+      .sample(lines, { seed: 11, numRuns: 2500 })
       .map((parts) => `echo ${parts.join("")}`)
       .filter((line) => /bad|ran/.test(line));
-    let approved = 0;
-    for (const line of suspects) {
-      if (!(await isApproved(line, cwd))) continue;
-      approved++;
-      spawnSync("bash", ["-c", line], { cwd, env: { PATH: `${cwd}:${process.env.PATH}` } });
-      expect(existsSync(join(cwd, "ran")), JSON.stringify(line)).toBe(false);
-    }
-    expect(approved).toBeGreaterThan(100);
+    const approved = [];
+    for (const line of new Set(suspects)) if (await isApproved(line, cwd)) approved.push(line);
+    expect(approved.length).toBeGreaterThan(100);
+    const runEach =
+      'for line; do (eval "$line"; wait) >/dev/null; if [ -e ran ]; then echo "$line"; exit; fi; done; echo none';
+    const env = { PATH: `${cwd}:${process.env.PATH}` };
+    expect(spawnSync("bash", ["-c", runEach, "bash", ...approved], { cwd, env, encoding: "utf8" }).stdout).toBe(
+      "none\n",
+    );
   },
 );

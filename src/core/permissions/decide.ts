@@ -72,8 +72,11 @@ function resembles(words: ShellWord[], start: number, prefix: string): Match {
   const [wanted, ...rest] = prefixWords(prefix) ?? [];
   if (program === undefined) return "maybe";
   if (programName(program) !== programName(wanted)) return "no";
-  if (rest.every((word, index) => word === words[start + 1 + index])) return "yes";
-  return words.includes(undefined) || rest.every((word) => words.includes(word)) ? "maybe" : "no";
+  const differs = rest.findIndex((word, index) => word !== words[start + 1 + index]);
+  if (differs === -1) return "yes";
+  if (rest.every((word) => words.includes(word))) return "maybe";
+  const isOtherVerb = [rest[differs], words[start + 1 + differs]].every((word) => word?.startsWith("-") === false);
+  return words.includes(undefined) && !isOtherVerb ? "maybe" : "no";
 }
 
 function programName(word: ShellWord): ShellWord {

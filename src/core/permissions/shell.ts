@@ -2,6 +2,8 @@ import { type Command, forEachChild, parse, type Redirect, type SyntaxNode, type
 
 /** A longer command line is not parsed, so no rule allows it. */
 export const SHELL_LIMIT = 100_000;
+/** In syntax nodes, of which one level of `$(…)` takes about six. */
+const DEPTH_LIMIT = 120;
 
 /** A word's text, or undefined if only the shell can know it: a variable, a glob, a substitution. */
 export type ShellWord = string | undefined;
@@ -60,17 +62,18 @@ const READS_ALIKE = /^[\w ./:=-]+( (&&|\|\|?) [\w ./:=-]+)*$/;
 export function parseShell(line: string, windows = false): ShellParts {
   const parts: ShellParts = { commands: [], redirections: [], understood: !windows || READS_ALIKE.test(line) };
   if (line.length > SHELL_LIMIT) return { ...parts, understood: false };
-  visit(parse(line), parts);
+  visit(parse(line), parts, 0);
   const moves = parts.commands.some(({ words }) => CHANGES_FOLDER.has(words[0]));
   if (moves && parts.redirections.some(({ path }) => !path.startsWith("/"))) parts.understood = false;
   return parts;
 }
 
-function visit(node: SyntaxNode, parts: ShellParts): void {
-  if (!isTransparent(node)) parts.understood = false;
-  if (node.type === "Command") addCommand(node, parts);
+function visit(node: SyntaxNode, parts: ShellParts, depth: number): void {
+  if (depth > DEPTH_LIMIT || !isTransparent(node)) parts.understood = false;
+  if (depth > DEPTH_LIMIT) return;
+  if (node.type === "Command") addCommand(node, parts, depth);
   if (node.type === "Redirect") addRedirection(node, parts);
-  forEachChild(node, (child) => visit(child, parts));
+  forEachChild(node, (child) => visit(child, parts, depth + 1));
 }
 
 function isTransparent(node: SyntaxNode): boolean {
@@ -90,7 +93,7 @@ function isTransparent(node: SyntaxNode): boolean {
   }
 }
 
-function addCommand({ name, prefix, args }: Command, parts: ShellParts): void {
+function addCommand({ name, prefix, args }: Command, parts: ShellParts, depth: number): void {
   const setsVariables = prefix.some(({ type }) => type === "Assignment");
   if (!name) {
     if (setsVariables) parts.understood = false;
@@ -100,7 +103,7 @@ function addCommand({ name, prefix, args }: Command, parts: ShellParts): void {
   const [program, flag, script] = words;
   if (program === undefined) parts.understood = false;
   const wrapsScript = words.length === 3 && SHELL.test(program ?? "") && (flag === "-c" || flag === "-lc");
-  if (wrapsScript && script !== undefined) visit(parse(script), parts);
+  if (wrapsScript && script !== undefined) visit(parse(script), parts, depth + 1);
   if (!wrapsScript || script === undefined || setsVariables) parts.commands.push({ words, setsVariables });
 }
 

@@ -1,17 +1,15 @@
 import * as vscode from "vscode";
-import type { FileEdit } from "../../core/edits/edit.ts";
 import { shorten, visible } from "../../core/permissions/details.ts";
-import type { ToolEntry } from "../../core/thread/entries.ts";
 import type { Consent } from "../../host/agents/consent.ts";
 import { DialogQueue } from "../../host/permissions/dialogs.ts";
 import { Guard } from "../../host/permissions/guard.ts";
 import { PermissionRequests } from "../../host/permissions/requests.ts";
 import { reviewDocument } from "../../host/permissions/review-document.ts";
-import type { Session } from "../../host/sessions/session.ts";
 import type { Sessions } from "../../host/sessions/sessions.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands, reportingErrors } from "../commands.ts";
+import type { ReviewFeature } from "../review/register.ts";
 import { settings } from "../settings.ts";
 import type { Snapshots } from "../transcript/snapshots.ts";
 import { createRuleBook } from "./rule-stores.ts";
@@ -24,10 +22,7 @@ interface Parts {
   chats: Chats;
   consent: Consent;
   snapshots: Snapshots;
-  review: {
-    proposedEdits(session: Session, tool: ToolEntry): Promise<FileEdit[]>;
-    openProposal(session: Session, tool: ToolEntry): Promise<void>;
-  };
+  review: Pick<ReviewFeature, "proposedEdits" | "openProposal">;
 }
 
 export function registerPermissions(parts: Parts): { requests: PermissionRequests; guard: Guard } {
@@ -45,7 +40,7 @@ export function registerPermissions(parts: Parts): { requests: PermissionRequest
       if (!session.visible) chats.show(session, { preserveFocus: true });
       const document = reviewDocument(question);
       const command = document?.name.endsWith(".md") ? "markdown.showPreview" : "vscode.open";
-      void reportingErrors(() =>
+      void reportingErrors<unknown>(() =>
         document ? snapshots.open(document, { command }) : review.openProposal(session, tool),
       );
     },

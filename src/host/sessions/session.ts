@@ -145,6 +145,8 @@ export class Session {
   start(): Promise<LiveSession> {
     if (this.#closed) throw new Error("This session is closed.");
     if (this.#running) return this.#running.opened;
+    // Known from the process before: asking would only fail.
+    if (this.agentSessionId && !this.#canGoBack) this.#forgetAgentSession();
     const link: AgentLink = new AgentLink(this, this.#services, {
       forkOf: this.#forkOf,
       turnSignal: () => (this.turn?.phase === "ended" ? undefined : this.turn?.signal),
@@ -222,7 +224,6 @@ export class Session {
   }
 
   async restart(): Promise<void> {
-    if (this.agentSessionId && !this.#canGoBack) return this.startFresh();
     await this.release();
     await this.start().catch(() => {});
   }
@@ -230,12 +231,7 @@ export class Session {
   /** Goes on in a new session of the agent. `needsHandOver` asks for the conversation to go with the next prompt. */
   async startFresh(): Promise<void> {
     await this.release();
-    this.agentSessionId = undefined;
-    this.#forkOf = undefined;
-    this.saved.set("needsHandOver", true);
-    const title = `${this.agentName} could not go back to its earlier session, so this is a new one.`;
-    const detail = "It is given the conversation so far with your next prompt.";
-    this.record({ type: "notice", severity: "info", title, detail });
+    this.#forgetAgentSession();
     await this.start().catch(() => {});
   }
 
@@ -287,6 +283,15 @@ export class Session {
     this.agentSessionId = this.live.sessionId;
     this.#forkOf = undefined;
     this.#changes.emit();
+  }
+
+  #forgetAgentSession(): void {
+    this.agentSessionId = undefined;
+    this.#forkOf = undefined;
+    this.saved.set("needsHandOver", true);
+    const title = `${this.agentName} could not go back to its earlier session, so this is a new one.`;
+    const detail = "It is given the conversation so far with your next prompt.";
+    this.record({ type: "notice", severity: "info", title, detail });
   }
 
   #fail(link: AgentLink, error: unknown): void {

@@ -1,7 +1,6 @@
 import { textOf } from "../../core/content.ts";
+import { toTitle } from "../../core/history/summary.ts";
 import type { Session } from "./session.ts";
-
-const TITLE_LENGTH = 60;
 
 /** The person's own title, or the agent's, or the start of the first prompt. */
 export function titleOf({ saved, thread }: Session): string {
@@ -9,8 +8,7 @@ export function titleOf({ saved, thread }: Session): string {
   if (typeof name === "string") return name;
   const prompt = thread.entries.find((entry) => entry.type === "message" && entry.role === "user");
   const text = thread.title ?? (prompt?.type === "message" ? textOf(prompt.content) : "");
-  const words = text.slice(0, 1000).trim().replace(/\s+/g, " ");
-  return (words.length > TITLE_LENGTH ? `${words.slice(0, TITLE_LENGTH - 1)}…` : words) || "New session";
+  return toTitle(text) ?? "New session";
 }
 
 /** Keeps the slices that describe the session itself up to date. */
