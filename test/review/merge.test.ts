@@ -1,0 +1,63 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { applyHunk, countLines, findHunks, followRange, revertHunk, splitLines } from "../../src/core/review/hunks.ts";
+import { merge } from "../../src/core/review/merge.ts";
+
+const seeded = { seed: 4, numRuns: 500 };
+const texts = fc
+  .array(fc.constantFrom("a\n", "b\n", "c\r\n", "\n", "d"), { maxLength: 12 })
+  .map((lines) => lines.join(""));
+
+test("making every hunk gives the new text, and taking every hunk back gives the old", () => {
+  fc.assert(
+    fc.property(texts, texts, (before, after) => {
+      let [made, undone] = [before, after];
+      for (const hunk of findHunks(splitLines(before), splitLines(after)).toReversed()) {
+        made = applyHunk(splitLines(made), splitLines(after), hunk);
+        undone = revertHunk(splitLines(before), splitLines(undone), hunk);
+      }
+      expect([made, undone]).toEqual([after, before]);
+    }),
+    seeded,
+  );
+});
+
+test("a diff of 100,000 lines has exact counts", () => {
+  const before = Array.from({ length: 100_000 }, (_, at) => `line ${at}\n`);
+  const after = before.map((line, at) => (at % 2 ? line : `changed ${at}\n`));
+  expect(countLines(findHunks(before, after))).toEqual({ added: 50_000, removed: 50_000 });
+});
+
+test("a merge without a conflict does not depend on which side is ours", () => {
+  fc.assert(
+    fc.property(texts, texts, texts, (ancestor, left, right) => {
+      const merged = merge(ancestor, left, right, "ours");
+      expect(merge(ancestor, right, left, "theirs")).toEqual(merged);
+      if (!merged.conflict) expect(merge(ancestor, left, right, "theirs")).toEqual(merged);
+    }),
+    seeded,
+  );
+});
+
+test.each([
+  ["lines that touch", "a\nb\n", "A\nb\n", "a\nB\n", "A\nB\n", false],
+  ["the same change on both sides", "a\nb\nc\n", "A\nb\nc\n", "A\nb\nC\n", "A\nb\nC\n", false],
+  ["an insertion above a changed line", "a\n", "new\na\n", "A\n", "new\nA\n", false],
+  ["one line changed in two ways", "a\nb\nc\n", "ours\nb\nc\n", "theirs\nb\nC\n", "ours\nb\nC\n", true],
+  ["two insertions at one place", "a\n", "a\nours\n", "a\ntheirs\n", "a\nours\n", true],
+  ["an insertion into deleted lines", "a\nb\nc\n", "a\nnew\nb\nc\n", "c\n", "a\nnew\nb\nc\n", true],
+  ["a line added after one that lost its end", "a\n", "a\nb\n", "a", "a\nb\n", true],
+])("merges %s", (_, ancestor, ours, theirs, text, conflict) => {
+  expect(merge(ancestor, ours, theirs)).toEqual({ text, conflict });
+});
+
+test.each([
+  ["a line added above", "xabcde", { start: 2, end: 5 }],
+  ["a line added below", "abcdxe", { start: 1, end: 4 }],
+  ["a line added inside", "abxcde", { start: 1, end: 5 }],
+  ["its first line changed", "axcde", { start: 2, end: 4 }],
+  ["its last line changed", "abcxe", { start: 1, end: 3 }],
+  ["all of it changed", "axe", undefined],
+])("follows a range with %s", (_, edited, place) => {
+  expect(followRange(1, 4, findHunks([..."abcde"], [...edited]))).toEqual(place);
+});

@@ -1,0 +1,120 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { outline, scratchFolder } from "../support/sessions.ts";
+import { midTurn, reviewed, snapshot } from "./support.ts";
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+const editBoth = ({ write }) => {
+  write("a", "A\n");
+  write("b", "B\n");
+};
+const ledgerOf = ({ storage, session }) => path.join(storage, "sessions", session.id, "ledger.json");
+
+/** The storage as a killed editor would leave it at this moment. */
+function copyOf(storage) {
+  const copy = scratchFolder();
+  fs.cpSync(storage, copy, { recursive: true, filter: (name) => !name.endsWith(".lock") });
+  return copy;
+}
+
+test("the changes still to review come back after a crash in mid-turn, before any agent starts", async () => {
+  const first = reviewed({ a: "a\n", b: "b\n", c: "c\n" });
+  await first.run(editBoth);
+  await first.review.keep([first.at("a")]);
+  const { gate, reached, open } = midTurn();
+  const turn = first.run((agent, gate) => agent.write("c", "C\n") ?? agent.pause(gate), gate);
+  await reached();
+
+  const second = reviewed({}, { cwd: first.cwd, storage: copyOf(first.storage), id: first.session.id });
+  await expect.poll(() => second.session.view.get("review")?.files.map(({ label }) => label)).toEqual(["b", "c"]);
+  expect(second.agent.starts()).toEqual([]);
+  await second.undo.lastTurn();
+  expect(second.asked.unnamed[0].cautions).toEqual([expect.stringMatching(/editor closed/)]);
+  expect(second.read("c")).toBe("c\n");
+  open();
+  await turn;
+});
+
+test.each(["redo", "lastTurn"])(
+  "a restore that was killed half way loses nothing, and %s finishes it",
+  async (action) => {
+    let killed = "";
+    const documents = {
+      reloaded: async () => {},
+      // Asked right after each file is written.
+      unsaved: async () => {
+        if (!killed && first.read("a") === "a\n" && first.read("b") === "B\n") killed = copyOf(first.storage);
+      },
+    };
+    const first = reviewed({ a: "a\n", b: "b\n" }, { documents });
+    await first.run(editBoth);
+    await first.undo.lastTurn();
+
+    const second = reviewed({ a: "a\n", b: "B\n" }, { cwd: first.cwd, storage: killed, id: first.session.id });
+    await second.undo[action]();
+    expect(second.read("a") + second.read("b")).toBe(action === "redo" ? "A\nB\n" : "a\nb\n");
+  },
+);
+
+test("if the state before a restore cannot be stored, no file is touched", async () => {
+  const session = reviewed({ a: "a\n", b: "b\n" });
+  await session.run(editBoth);
+  fs.rmSync(ledgerOf(session));
+  fs.mkdirSync(ledgerOf(session));
+  await expect(session.undo.lastTurn()).rejects.toThrow("ledger.json");
+  expect(snapshot(session.cwd)).toEqual({ a: "- A\n", b: "- B\n" });
+});
+
+test("a ledger from a newer version is refused and left as it is, and a damaged one is set aside", async () => {
+  const storage = scratchFolder();
+  const open = (id, content) => {
+    fs.mkdirSync(path.join(storage, "sessions", id), { recursive: true });
+    fs.writeFileSync(path.join(storage, "sessions", id, "ledger.json"), content);
+    return reviewed({}, { storage, id });
+  };
+  const newer = open("newer", '{"format":2}');
+  await newer.run(editBoth);
+  await expect(newer.undo.lastTurn()).rejects.toThrow("newer ACP Host");
+  expect(outline(newer.session).filter((line) => line.includes("newer ACP Host"))).toHaveLength(1);
+  expect(fs.readFileSync(ledgerOf(newer), "utf8")).toBe('{"format":2}');
+
+  const damaged = open("damaged", '{"format":1,"tur');
+  await damaged.run(editBoth);
+  expect(damaged.listed()).toHaveLength(2);
+  expect(fs.readFileSync(`${ledgerOf(damaged)}.damaged`, "utf8")).toBe('{"format":1,"tur');
+});
+
+test("checkpoints are deleted with their session, and a folder's store with its last session", async () => {
+  const one = reviewed({ a: "a\n" });
+  const two = one.add();
+  await one.run(editBoth);
+  await two.run(({ write }) => write("c", "c\n"));
+  const left = () => ["sessions", "folders"].map((name) => fs.readdirSync(path.join(one.storage, name)).length);
+
+  await one.sessions.close(one.session);
+  await one.reviews.delete(one.session.id);
+  expect(left()).toEqual([1, 1]);
+  expect((await two.undo.lastTurn()).written).toEqual([one.at("c")]);
+  await one.sessions.close(two.session);
+  await one.reviews.delete(two.session.id);
+  expect(left()).toEqual([0, 0]);
+  await expect(one.reviews.delete("..")).rejects.toThrow("not a session id");
+});
+
+test("prunes by age and by size, the longest unused first, and never an open session", async () => {
+  const { storage, reviews, session, run, undo } = reviewed();
+  await run(editBoth);
+  const folder = path.join(storage, "sessions");
+  for (const [name, days] of Object.entries({ today: 0, recent: 2, older: 5, ancient: 40, [session.id]: 50 })) {
+    fs.mkdirSync(path.join(folder, name), { recursive: true });
+    fs.writeFileSync(path.join(folder, name, "filler"), Buffer.alloc(100_000));
+    fs.utimesSync(path.join(folder, name), new Date(), new Date(Date.now() - days * DAY_MS));
+  }
+  const left = () => fs.readdirSync(folder).filter((name) => name !== session.id);
+  await reviews.prune({ days: 30, bytes: Infinity });
+  expect(left()).toEqual(["older", "recent", "today"]);
+  await reviews.prune({ days: 30, bytes: 250_000 });
+  expect(left()).toEqual(["recent", "today"]);
+  expect((await undo.lastTurn()).written).toHaveLength(2);
+});
