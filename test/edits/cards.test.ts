@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { describeEdit } from "../../src/core/edits/edit.ts";
 import { applyDiffs, revertDiffs } from "../../src/core/edits/place.ts";
 import { proposalsOf } from "../../src/host/edits/proposal.ts";
-import { midTurn, numbered, reviewed, writeFiles } from "../review/support.ts";
+import { midTurn, reviewed } from "../review/support.ts";
+import { numbered, writeFiles } from "../review/workspace.ts";
 
 const changedLines = ({ preview }) =>
   preview.filter(({ kind }) => kind !== "same").map(({ line, kind, text }) => `${line} ${kind} ${text}`);

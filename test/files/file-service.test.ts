@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { TEXT_FILE_BYTES } from "../../src/host/files/file-service.ts";
-import { numbered, reviewed } from "../review/support.ts";
+import { reviewed } from "../review/support.ts";
+import { numbered } from "../review/workspace.ts";
 
 /** Sends requests as the agent, and returns each result or error. */
 async function ask({ run, agent }, ...requests) {

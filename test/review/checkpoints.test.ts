@@ -5,7 +5,8 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Checkpoints } from "../../src/host/review/checkpoints.ts";
 import { TREE_LIMITS } from "../../src/host/review/limits.ts";
 import { scratchFolder } from "../support/sessions.ts";
-import { git, numbered, reviewed, snapshot, writeFiles } from "./support.ts";
+import { reviewed } from "./support.ts";
+import { git, numbered, snapshot, writeFiles } from "./workspace.ts";
 
 const posix = process.platform !== "win32";
 
@@ -122,9 +123,8 @@ test("an ignored file is restored if a call names it first, and is marked if the
   });
   await run(async (agent) => {
     agent.tool({ toolCallId: "t", title: "Edit", kind: "edit", locations: [{ path: agent.at("a.env") }] });
-    // The answer to a request shows that the client has seen the call.
-    await agent.request("fs/read_text_file", { path: agent.at("a.env") });
-    await agent.request("fs/read_text_file", { path: agent.at("a.env") });
+    // Several reads in a row take longer than the one that the call has set off.
+    for (let n = 0; n < 10; n++) await agent.request("fs/read_text_file", { path: agent.at("a.env") });
     for (const name of ["a.env", "b.env", "c.env"]) agent.write(name, "changed\n");
     agent.toolUpdate({ toolCallId: "t", status: "completed" });
     agent.report("b.env", { oldText: null, newText: "changed\n" });

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { midTurn, reviewed, snapshot } from "./support.ts";
+import { midTurn, reviewed } from "./support.ts";
+import { snapshot } from "./workspace.ts";
 
 const TEXTS = ["lf.txt", "crlf.txt"];
 const OTHERS = ["a", "b é", "deep/c", "deep/er/d"];

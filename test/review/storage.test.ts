@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { outline, scratchFolder } from "../support/sessions.ts";
-import { midTurn, reviewed, snapshot } from "./support.ts";
+import { midTurn, reviewed } from "./support.ts";
+import { snapshot } from "./workspace.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 const editBoth = ({ write }) => {

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { hunksIn, textWithout } from "../../src/host/review/shown-hunks.ts";
 import { outline, scratchFolder } from "../support/sessions.ts";
-import { git, midTurn, numbered, reviewed, snapshot, writeFiles } from "./support.ts";
+import { midTurn, reviewed } from "./support.ts";
+import { git, numbered, snapshot, writeFiles } from "./workspace.ts";
 
 const decode = (bytes) => Buffer.from(bytes).toString();
 const editLine = (agent, [line, text]) => {

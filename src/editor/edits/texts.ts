@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
+import { fileColumn } from "../transcript/open-link.ts";
 
 const SCHEME = "acp-host-text";
 const TEXTS_KEPT = 400;
@@ -45,27 +46,20 @@ export class Texts implements vscode.TextDocumentContentProvider {
   }
 }
 
-/** The group that shows the person's files, so that a diff does not cover the chat. */
-export function columnForFiles(): vscode.ViewColumn {
-  const { all, activeTabGroup } = vscode.window.tabGroups;
-  const group = [activeTabGroup, ...all].find(({ activeTab }) => !(activeTab?.input instanceof vscode.TabInputWebview));
-  return group?.viewColumn ?? vscode.ViewColumn.Beside;
-}
-
 export async function showDiff(
   left: vscode.Uri,
   right: vscode.Uri,
   title: string,
   preserveFocus = false,
 ): Promise<void> {
-  const options: vscode.TextDocumentShowOptions = { viewColumn: columnForFiles(), preview: true, preserveFocus };
+  const options: vscode.TextDocumentShowOptions = { viewColumn: fileColumn(), preview: true, preserveFocus };
   await vscode.commands.executeCommand("vscode.diff", left, right, title, options);
 }
 
 /** Each row is a file, and its two sides. A side that does not exist is undefined. */
 export async function showChanges(title: string, rows: (vscode.Uri | undefined)[][]): Promise<void> {
   // This editor opens only in the active group.
-  const column = columnForFiles();
+  const column = fileColumn();
   if (column === vscode.ViewColumn.Beside) await vscode.commands.executeCommand("workbench.action.newGroupLeft");
   else if (column === vscode.ViewColumn.One)
     await vscode.commands.executeCommand("workbench.action.focusFirstEditorGroup");

@@ -2,8 +2,8 @@ import * as vscode from "vscode";
 import { realOrGiven } from "../../host/files/paths.ts";
 import type { Reviews } from "../../host/review/reviews.ts";
 import type { ShownHunk } from "../../host/review/shown-hunks.ts";
-import { columnForFiles } from "../edits/texts.ts";
 import type { OpenDocuments } from "../files/open-documents.ts";
+import { fileColumn } from "../transcript/open-link.ts";
 import type { HunkMarks } from "./hunk-marks.ts";
 import { runUndo } from "./run-undo.ts";
 
@@ -64,7 +64,7 @@ export class HunkCommands {
 
   async #reveal(document: vscode.TextDocument, { start }: ShownHunk): Promise<void> {
     const selection = document.validateRange(new vscode.Range(start, 0, start, 0));
-    await vscode.window.showTextDocument(document, { selection, viewColumn: columnForFiles() });
+    await vscode.window.showTextDocument(document, { selection, viewColumn: fileColumn() });
   }
 
   async #atCursor(): Promise<ShownHunk | undefined> {

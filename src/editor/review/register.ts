@@ -14,6 +14,7 @@ import { registerCommands, reportingErrors } from "../commands.ts";
 import { EditDiffs } from "../edits/edit-diffs.ts";
 import { Texts } from "../edits/texts.ts";
 import { OpenDocuments } from "../files/open-documents.ts";
+import type { HistoryFeature } from "../history/register.ts";
 import { ChangeDiffs } from "./change-diffs.ts";
 import { HunkCommands } from "./hunk-commands.ts";
 import { HunkMarks } from "./hunk-marks.ts";
@@ -25,6 +26,7 @@ interface Parts {
   context: vscode.ExtensionContext;
   sessions: Sessions;
   intents: Intents;
+  history: Pick<HistoryFeature, "onDidDelete">;
 }
 
 /** What other features use. */
@@ -38,11 +40,9 @@ export interface ReviewFeature {
   restoreTo(session: Session, turnId: string): Promise<boolean>;
   /** The real paths of the files that a session's turns have changed. */
   changedFiles(session: Session): Promise<string[]>;
-  /** For a session that has been closed. */
-  deleteCheckpoints(sessionId: string): Promise<void>;
 }
 
-export function registerReview({ context, sessions, intents }: Parts): ReviewFeature {
+export function registerReview({ context, sessions, intents, history }: Parts): ReviewFeature {
   const texts = new Texts(context);
   const documents = new OpenDocuments(context);
   const storage = vscode.Uri.joinPath(context.globalStorageUri, "checkpoints").fsPath;
@@ -53,6 +53,7 @@ export function registerReview({ context, sessions, intents }: Parts): ReviewFea
   context.subscriptions.push(
     reviews,
     sessions.onDidAdd((session) => reviews.of(session)),
+    history.onDidDelete((id) => void reportingErrors(() => reviews.delete(id))),
     followDisk(reviews),
     ...followPerson(reviews, documents),
   );
@@ -103,7 +104,6 @@ export function registerReview({ context, sessions, intents }: Parts): ReviewFea
       return (await reportingErrors(restoring)) ?? false;
     },
     changedFiles: (session) => reviews.of(session).changedPaths(),
-    deleteCheckpoints: (sessionId) => reviews.delete(sessionId),
   };
 }
 

@@ -6,6 +6,7 @@ import type { FileService } from "../../core/agent.ts";
 import { NotFoundError } from "../../core/errors.ts";
 import { plain, styledLike, withoutBom } from "../../core/files/text-style.ts";
 import { splitLines } from "../../core/review/hunks.ts";
+import { merge } from "../../core/review/merge.ts";
 import { isMissing, realPath } from "../../platform/real-path.ts";
 import { type AskOverlap, type DiskChange, type Documents, followDisk, mergeUnsaved } from "./documents.ts";
 
@@ -60,7 +61,11 @@ export function createFileService({ documents, askOverlap, track }: FileServiceO
       await writeFileAtomic(file, Buffer.from(change.after));
       await followDisk(documents, file, change, prefer);
     }
-    const carried = document && change.seen !== undefined ? encode(change.seen) : undefined;
+    const unsaved = change.seen === undefined ? undefined : plain(change.seen);
+    const carries =
+      unsaved !== undefined &&
+      merge(plain(before.toString()), unsaved, plain(content), "theirs").text === plain(content);
+    const carried = carries ? encode(unsaved) : undefined;
     await (track ? track(file, carried, writeDisk) : writeDisk());
     seen.delete(file);
     await documents.reloaded(file);
