@@ -1,0 +1,157 @@
+// What stored sessions cost: listing and searching 1,000 of them, and, in a real editor, opening a long one and the
+// heap after many. Run `npm run package` first.
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
+import { request } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { monitorEventLoopDelay } from "node:perf_hooks";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import { build } from "esbuild";
+import { driveEditor } from "../scripts/editor/drive.mjs";
+import { packageHelper } from "../scripts/editor/helper-extension.mjs";
+import { root, vsix } from "../scripts/paths.mjs";
+
+const ROUNDS = 5;
+const scratch = await mkdtemp(join(tmpdir(), "acp-host-bench-"));
+const workspace = join(scratch, "project");
+const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+const ms = (values) => `${median(values).toFixed(0)} ms`;
+const missed = (isMissed) => (isMissed ? ", missed" : "");
+
+async function loadStore() {
+  const outfile = join(scratch, "store.cjs");
+  const contents = 'export * from "./src/host/history/store.ts"; export * from "./src/core/masker.ts";';
+  await build({ stdin: { contents, resolveDir: root }, outfile, bundle: true, platform: "node" });
+  const { SessionStore, Masker } = (await import(pathToFileURL(outfile))).default;
+  return (folder) => new SessionStore(folder, new Masker());
+}
+
+/** Each turn has a prompt, a read with a 2 kB result and an answer. The last answer is `END-ID`. */
+async function storeSession(store, id, turns) {
+  const place = { agentId: "reference", agentName: "Reference Agent", cwd: workspace, additionalDirectories: [] };
+  const writer = store.create({ id, ...place, title: id, updatedAt: Date.now() });
+  const text = (text) => ({ type: "text", text });
+  for (let n = 1; n <= turns; n++) {
+    const answer = `## Step ${n}\n\nThe cache in \`store${n}.ts\` is read **before** it is filled.\n\n\`\`\`ts\nfill(${n});\n\`\`\``;
+    const result = [text(`line of output ${n}\n`.repeat(100))];
+    for (const event of [
+      { type: "prompt", id: `turn-${n}`, content: [text(`Why is request ${n} slow?`)], at: Date.now() },
+      { type: "tool", id: `call-${n}`, title: `read store${n}.ts`, kind: "read", status: "completed", content: result },
+      { type: "chunk", role: "agent", content: text(n === turns ? `END-${id}` : answer) },
+      { type: "turnEnd", reason: "end_turn" },
+    ]) {
+      writer.record(event, true);
+    }
+  }
+  await writer.close();
+}
+
+async function measureStore(storeAt) {
+  const folder = join(scratch, "history");
+  for (let n = 0; n < 1000; n++) await storeSession(storeAt(folder), `session-${n}`, 50);
+  const [lists, searches, pauses] = [[], [], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    const store = storeAt(folder);
+    const start = performance.now();
+    const summaries = await store.index.refresh();
+    const listed = performance.now();
+    const delay = monitorEventLoopDelay({ resolution: 1 });
+    delay.enable();
+    const hits = [];
+    for await (const hit of store.search(summaries, "END-session-999", new AbortController().signal)) hits.push(hit);
+    delay.disable();
+    if (summaries.length !== 1000 || hits.length !== 1) throw new Error("The store gave a wrong answer.");
+    lists.push(listed - start);
+    searches.push(performance.now() - listed);
+    pauses.push(delay.max / 1e6);
+  }
+  console.log(`| 1,000 stored sessions of 50 turns (median of ${ROUNDS}) | Time |\n| --- | --- |`);
+  console.log(`| Listing | ${ms(lists)} |\n| Searching the full text of all | ${ms(searches)} |`);
+  console.log(`| The longest pause of the event loop in that search | ${ms(pauses)} |\n`);
+}
+
+/** Runs a function in the extension host, through the tests' probe extension. */
+async function evaluate({ profile }, action, argument) {
+  const address = join(profile, "probe-address");
+  while (!existsSync(address)) await sleep(100);
+  const call = request({ socketPath: await readFile(address, "utf8"), method: "POST", agent: false });
+  call.end(JSON.stringify({ source: String(action), argument }));
+  const { value, error } = await json((await once(call, "response"))[0]);
+  if (error) throw new Error(error);
+  return value;
+}
+
+const command = (editor, ...args) => evaluate(editor, (vscode, args) => vscode.commands.executeCommand(...args), args);
+
+/** From the command to the frame that shows the last answer. */
+async function timeOpening(editor, id) {
+  const start = Date.now();
+  await command(editor, "acpHost.openSession", id);
+  const chat = editor.page.frameLocator("iframe.webview:visible").frameLocator("#active-frame");
+  const shown = await chat.locator("body").evaluate(async (body, marker) => {
+    while (!body.textContent.includes(marker)) await new Promise(requestAnimationFrame);
+    return Date.now();
+  }, `END-${id}`);
+  await command(editor, "acpHost.closeSession", id);
+  return shown - start;
+}
+
+/** Opens each session, has it read whole and its agent started, closes it, and gives the heap's size after. */
+async function heapAfter(editor, ids) {
+  for (const id of ids) {
+    for (const name of ["openSession", "restartAgent", "closeSession"]) await command(editor, `acpHost.${name}`, id);
+  }
+  // The timers of a closed session's process have run out by then.
+  await sleep(5000);
+  return evaluate(editor, async () => {
+    process.getBuiltinModule("v8").setFlagsFromString("--expose-gc");
+    const collect = process.getBuiltinModule("vm").runInNewContext("gc");
+    for (let pass = 0; pass < 3; pass++) await new Promise((done) => setTimeout(done, 100, collect()));
+    return process.memoryUsage().heapUsed / 1e6;
+  });
+}
+
+async function measureEditor(storeAt) {
+  await mkdir(workspace);
+  const probe = await packageHelper("test/e2e/support/probe", scratch);
+  const editor = await driveEditor({ target: workspace, packages: [vsix, probe] });
+  try {
+    const store = storeAt(join(editor.profile, "data/User/globalStorage/acp-host.acp-host/history"));
+    const ids = Array.from({ length: 105 }, (_, n) => `heap-${n}`);
+    for (const [id, turns] of [["short", 200], ["long", 20_000], ...ids.map((id) => [id, 200])]) {
+      await storeSession(store, id, turns);
+    }
+    await timeOpening(editor, "short");
+    const [short, long] = [[], []];
+    for (let round = 0; round < ROUNDS; round++) {
+      short.push(await timeOpening(editor, "short"));
+      long.push(await timeOpening(editor, "long"));
+    }
+    const ratio = median(long) / median(short);
+    console.log(`| Opening a stored session (median of ${ROUNDS}) | Time | Ratio (at most 2) |\n| --- | --- | --- |`);
+    console.log(`| 200 turns | ${ms(short)} | 1.00 |`);
+    console.log(`| 20,000 turns | ${ms(long)} | ${ratio.toFixed(2)}${missed(ratio > 2)} |\n`);
+
+    const before = await heapAfter(editor, ids.slice(0, 5));
+    const after = await heapAfter(editor, ids.slice(5));
+    const growth = (after / before - 1) * 100;
+    console.log("| The extension host's heap | Size | Growth (at most 10%) |\n| --- | --- | --- |");
+    console.log(`| After 5 sessions of 200 turns, each with its agent | ${before.toFixed(1)} MB | |`);
+    console.log(`| After 100 more | ${after.toFixed(1)} MB | ${growth.toFixed(1)}%${missed(growth > 10)} |`);
+  } finally {
+    await editor.close();
+  }
+}
+
+try {
+  const storeAt = await loadStore();
+  const wanted = (part) => process.argv.length === 2 || process.argv.includes(part);
+  if (wanted("store")) await measureStore(storeAt);
+  if (wanted("editor")) await measureEditor(storeAt);
+} finally {
+  await rm(scratch, { recursive: true, force: true });
+}
