@@ -48,8 +48,16 @@ function claude(): Quirks {
       });
       return { type: "usage", usage: { limits: [...limits.values()] } };
     },
-    // It suggests the next prompt in the `_meta` of an update that is otherwise empty.
     rewrite(update) {
+      // A subagent's report begins with a note that is meant for the model.
+      if (update.sessionUpdate === "session_message" && Array.isArray(update.content)) {
+        const note = /^<tools-used-before-summary>[^<]*<\/tools-used-before-summary>\s*/;
+        return {
+          ...update,
+          content: list(update.content, (block) => ({ ...block, text: text(block.text)?.replace(note, "") })),
+        };
+      }
+      // It suggests the next prompt in the `_meta` of an update that is otherwise empty.
       const { suggestions } = fields(fields(update._meta).promptSuggestions);
       if (update.sessionUpdate !== "session_info_update" || !suggestions) return update;
       const prompts = list(suggestions, (suggestion) => ({ prompt: [{ type: "text", text: suggestion.text }] }));

@@ -1,3 +1,4 @@
+import { textOf } from "../core/content.ts";
 import type { Role, ToolStatus } from "../core/thread/entries.ts";
 import type { ThreadEvent } from "../core/thread/events.ts";
 import { type Fields, fields, isFields, text } from "./json.ts";
@@ -18,6 +19,16 @@ export class Subagents {
   readonly #titles = new Map<string, string>();
   /** Where each message between sessions is shown, or undefined for the second view of one that is shown already. */
   readonly #messages = new Map<string, { role: Role; id: string; parentId: string | undefined } | undefined>();
+  readonly #lastWords = new Map<string, { messageId: string | undefined; words: string }>();
+
+  /** Follows the message that a subagent is streaming. */
+  said(sessionId: string, messageId: string | undefined, words: string): void {
+    const last = this.#lastWords.get(sessionId);
+    this.#lastWords.set(sessionId, {
+      messageId,
+      words: last && last.messageId === messageId ? last.words + words : words,
+    });
+  }
 
   has(sessionId: string): boolean {
     return this.#titles.has(sessionId);
@@ -65,9 +76,12 @@ export class Subagents {
     }
     const place = this.#messages.get(key);
     if (!place || update.content === undefined) return undefined;
-    return isFields(update.content)
-      ? { type: "chunk", ...place, content: readContent(update.content) }
-      : { type: "message", ...place, content: readContents(update.content) };
+    if (isFields(update.content)) return { type: "chunk", ...place, content: readContent(update.content) };
+    const content = readContents(update.content);
+    // A subagent's report to its parent is often just its last message again.
+    const last = place.role === "agent" ? this.#lastWords.get(place.parentId ?? "") : undefined;
+    const repeats = content.every(({ type }) => type === "text") && textOf(content).trim() === last?.words.trim();
+    return repeats ? undefined : { type: "message", ...place, content };
   }
 }
 

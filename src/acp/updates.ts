@@ -29,6 +29,8 @@ function chunk(role: Role): Handler {
     if (role === "user" && to.isEcho(scope, messageId)) return;
     const content = readContent(fields(update.content));
     if (content.type === "text" && content.text === "") return;
+    if (scope.parentId !== undefined && role === "agent" && content.type === "text")
+      to.subagents.said(scope.parentId, messageId, content.text);
     to.emit({ type: "chunk", role, content, id: messageId && scoped(scope, messageId), parentId: scope.parentId });
   };
 }

@@ -69,9 +69,12 @@ describe.each([1, 2])("on version %i", (protocol) => {
       message("reply", "a", "s1"),
       { sessionUpdate: "session_message_chunk", messageId: "reply", content: text("Found") },
     ]);
+    await wire.update([says("All ", { messageId: "m" }), says("done", { messageId: "m" })], "a");
+    await wire.update(message("report", "a", "s1", { content: [text("All done")] }));
     expect(thread.entries.slice(1)).toMatchObject([
       { role: "user", parentId: "a", content: [text("Find it")] },
       { role: "agent", parentId: "a", content: [text("Found")] },
+      { role: "agent", parentId: "a", content: [text("All done")] },
     ]);
   });
 
