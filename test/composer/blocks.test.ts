@@ -74,10 +74,17 @@ test("text with no file behind it is quoted for an agent that embeds nothing", a
 test.each([
   ["a.png", "image/png", "a.png: This agent does not take images."],
   ["a.wav", "audio/wav", "a.wav: This agent does not take audio."],
-  ["a.zip", "application/zip", "a.zip: This agent does not take binary files."],
+  ["a.zip", "application/zip", "a.zip: This agent does not take files of this type."],
 ])("a pasted %s is refused, with the reason, if the agent cannot take it", async (name, type, reason) => {
   expect(await blockOf(pasted(name, type, BINARY), ALL)).toMatchObject({ mimeType: type, data: "AP8B" });
   await expect(blockOf(pasted(name, type, BINARY), NONE)).rejects.toThrow(reason);
+});
+
+test("a binary type that the agent would skip goes as a link, or is refused", async () => {
+  const accepts = { ...ALL, binaryTypes: ["application/pdf"] };
+  expect(await blockOf(onDisk("a.pdf", BINARY).attachment, accepts)).toMatchObject({ type: "resource" });
+  expect(await blockOf(onDisk("a.zip", BINARY).attachment, accepts)).toMatchObject({ type: "link" });
+  await expect(blockOf(pasted("a.zip", "application/zip", BINARY), accepts)).rejects.toThrow("files of this type");
 });
 
 test("what is too large is refused with its size and the limit", async () => {

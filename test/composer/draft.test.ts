@@ -51,7 +51,7 @@ test("a sent prompt is edited and sent again with its attachments, after the fil
   await settled(1);
   type("my draft");
   composer.editSent(0);
-  expect(draft()).toMatchObject({ text: "first try", editing: "sent", canRestoreFiles: true });
+  expect(draft()).toMatchObject({ text: "first try", editing: "sent", turnId: session.thread.entries[0].turnId });
   submit("second try", { restoreFiles: true });
   await settled(2);
   expect(prompts()[1]).toEqual([{ type: "text", text: "second try" }, prompts()[0][1]]);

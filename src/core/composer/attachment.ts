@@ -32,16 +32,21 @@ export type Source =
   /** Pasted bytes, or a block of a prompt that was sent before. */
   | { kind: "block"; block: Content };
 
-export type PromptAccepts = Pick<AgentAccepts, "image" | "audio" | "embeddedContext">;
+export type PromptAccepts = Pick<AgentAccepts, "image" | "audio" | "embeddedContext"> & {
+  binaryTypes?: readonly string[] | undefined;
+};
 
 /** Why the agent cannot take this at all. What lies on disk can always go as a link, and text as text. */
 export function refusalOf({ source }: Attachment, accepts: PromptAccepts): string | undefined {
-  if (source.kind !== "block") return undefined;
-  const { block } = source;
+  return source.kind === "block" ? refusalOfBlock(source.block, accepts) : undefined;
+}
+
+export function refusalOfBlock(block: Content, accepts: PromptAccepts): string | undefined {
   if (block.type === "image" && !accepts.image) return "This agent does not take images.";
   if (block.type === "audio" && !accepts.audio) return "This agent does not take audio.";
-  if (block.type === "resource" && block.text === undefined && !accepts.embeddedContext) {
-    return "This agent does not take binary files. Mention the file with @ to send a link to it.";
+  if (block.type === "resource" && block.text === undefined) {
+    const isRead = accepts.embeddedContext && (accepts.binaryTypes?.includes(block.mimeType ?? "") ?? true);
+    if (!isRead) return "This agent does not take files of this type. Mention one with @ to send a link to it.";
   }
   return block.type === "unknown" ? "Content of this type cannot be sent." : undefined;
 }

@@ -67,7 +67,7 @@ export interface Mention {
 
 export interface ComposerSlices {
   /** The page takes the text only when the id changes: from then on, what it shows is newer than what comes back. */
-  draft: { id: string; text: string; editing?: "queued" | "sent" | undefined; canRestoreFiles: boolean };
+  draft: { id: string; text: string; editing?: "queued" | "sent" | undefined; turnId?: string | undefined };
   chips: Chip[];
   /** An attachment that was refused, or files that were left unsaved. */
   composerNote: string;

@@ -9,7 +9,9 @@ import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerContext } from "../context/register.ts";
 import { registerFollow } from "../follow/register.ts";
+import type { HistoryFeature } from "../history/register.ts";
 import { registerMcp } from "../mcp/register.ts";
+import type { ReviewFeature } from "../review/register.ts";
 import { AttachmentViewer } from "./attachment-viewer.ts";
 import { UnsavedFiles } from "./unsaved-files.ts";
 
@@ -18,17 +20,19 @@ interface Parts extends AgentServices {
   sessions: Sessions;
   intents: Intents;
   chats: Chats;
+  history: Pick<HistoryFeature, "earlier">;
+  review: Pick<ReviewFeature, "restoreTo">;
 }
 
 export function registerComposer(parts: Parts): Pick<SessionServices, "mcpServers"> {
-  const { context, sessions, intents } = parts;
+  const { context, sessions, intents, history, review } = parts;
   const unsaved = new UnsavedFiles();
   const viewer = new AttachmentViewer();
   const services: ComposerServices = {
     saveFiles: async (isWanted) =>
       vscode.workspace.getConfiguration("acpHost").get("saveBeforePrompt") ? unsaved.save(isWanted) : undefined,
     unsavedText: (path) => unsaved.textOf(path),
-    restoreFiles: async () => false,
+    restoreFiles: (session, turnId) => review.restoreTo(session, turnId),
   };
   const composers = new WeakMap<Session, Composer>();
   const composerOf = (session: Session): Composer => composers.get(session) as Composer;
@@ -58,7 +62,7 @@ export function registerComposer(parts: Parts): Pick<SessionServices, "mcpServer
       return attachment && viewer.open(id, attachment);
     },
   });
-  registerContext({ ...parts, composerOf, earlier: { list: async () => [], text: async () => "" } });
+  registerContext({ ...parts, composerOf, earlier: history.earlier });
   registerFollow(parts);
   return registerMcp(parts);
 }

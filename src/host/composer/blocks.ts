@@ -10,6 +10,7 @@ import {
   mediaKind,
   type PromptAccepts,
   refusalOf,
+  refusalOfBlock,
   tooLarge,
 } from "../../core/composer/attachment.ts";
 import type { Content, LinkContent } from "../../core/content.ts";
@@ -86,7 +87,7 @@ async function fileBlock(path: string, accepts: PromptAccepts, unsaved: string |
 
   const bytes = unsaved === undefined ? await readFile(path) : Buffer.from(unsaved);
   const block = blockOfBytes(link.uri, link.mimeType, bytes);
-  return bytes.length > limitOf(sizeClass(block)) ? link : block;
+  return bytes.length > limitOf(sizeClass(block)) || refusalOfBlock(block, accepts) ? link : block;
 }
 
 /** Text stays verbatim; anything else is base64. */

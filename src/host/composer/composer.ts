@@ -200,6 +200,6 @@ export class Composer {
     saved.set("editText", edit?.draft.text || undefined);
     const { id, text } = this.#shown;
     const editing = edit && (edit.queuedId ? "queued" : "sent");
-    view.set("draft", { id, text, editing, canRestoreFiles: edit?.turnId !== undefined });
+    view.set("draft", { id, text, editing, turnId: edit?.turnId });
   }
 }

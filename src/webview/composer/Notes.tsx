@@ -55,7 +55,7 @@ export function EditBanner(): ComponentChildren {
       <Button variant="link" onClick={cancel}>
         Cancel
       </Button>
-      {draft.canRestoreFiles && (
+      {slice("restorable").value?.includes(draft.turnId ?? "") && (
         <label>
           <input
             type="checkbox"
