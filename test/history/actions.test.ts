@@ -91,10 +91,14 @@ test("another agent gets the conversation and the changed files, as shown, and p
   const { session, history } = await afterOneTurn({ first, second, third });
   const content = [{ type: "diff", path: "/project/a.ts", newText: "x" }];
   session.record({ type: "tool", id: "edit", title: "Edit a.ts", status: "completed", content });
+  session.view.set("review", { files: [{ path: "/project/by-shell.ts" }] });
+  session.view.set("review", { files: [] });
   const next = await continueWith(history, session.id, "second");
   const { characters } = next.view.get("handOver");
   await next.prompt(text("two"));
-  expect(promptsTo(second)[0]).toMatch(/User: one\n\nAgent: re one.*Edit a\.ts.*- \/project\/a\.ts.*two$/s);
+  expect(promptsTo(second)[0]).toMatch(
+    /User: one\n\nAgent: re one.*Edit a\.ts.*by-shell\.ts\n- \/project\/a\.ts.*two$/s,
+  );
   expect(promptsTo(second)[0]).toHaveLength(characters + "two".length);
   await (await continueWith(history, next.id, "third")).prompt(text("three"));
   expect(promptsTo(third)[0]).toMatch(/User: one.*User: two.*- \/project\/a\.ts.*three$/s);

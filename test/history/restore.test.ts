@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sessionFiles } from "../../src/host/history/session-files.ts";
@@ -104,6 +104,23 @@ test("a prompt is in the journal before the agent gets it", async () => {
   });
   await session.prompt(text("precious"));
   expect(journal).toContain('"text":"precious"');
+});
+
+test("a disk that takes no more is reported, and the chat goes on", async () => {
+  const { window, root } = machine({ agent: agentWith([]) });
+  const { add, history } = window();
+  const problems = [];
+  history.onProblem((_session, problem) => problems.push(problem));
+  const session = add();
+  const { folder, journal } = sessionFiles(root, session.id);
+  // Only Linux has a device that is always full.
+  const isFull = existsSync("/dev/full");
+  mkdirSync(isFull ? folder : journal, { recursive: true });
+  if (isFull) symlinkSync("/dev/full", journal);
+  await session.prompt(text("one"));
+  await session.prompt(text("two"));
+  expect(outline(session)).toEqual([...FIRST, ...SECOND]);
+  expect(problems).toEqual([expect.stringContaining(isFull ? "The disk is full" : "tried again")]);
 });
 
 test("a turn that a crash cut short is ended, once, and leaves no spinner", async () => {

@@ -43,7 +43,11 @@ test("an export and a hand-over hold no key, and a title stays text in the expor
 });
 
 test("a title is one short line, and an age is its largest unit", () => {
-  expect([" \n", "a\n\n b", "😀".repeat(200)].map(toTitle)).toEqual([undefined, "a b", `${"😀".repeat(79)}…`]);
+  expect([" \n", "a\n\n b", "😀".repeat(200)].map((text) => toTitle(text))).toEqual([
+    undefined,
+    "a b",
+    `${"😀".repeat(79)}…`,
+  ]);
   expect([-5, 59_000, 60_000, 7_200_000, 4e10].map((age) => ageOf(0, age))).toEqual([
     "now",
     "now",

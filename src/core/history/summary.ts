@@ -31,7 +31,7 @@ export function titleOf({ name, title }: Pick<Summary, "name" | "title">): strin
 }
 
 /** One line of bounded length, or undefined if the text has nothing to show. */
-export function toTitle(text: string): string | undefined {
+export function toTitle(text: string, length = TITLE_LENGTH): string | undefined {
   const characters = [
     ...text
       .trimStart()
@@ -39,8 +39,8 @@ export function toTitle(text: string): string | undefined {
       .replace(/\s+/g, " ")
       .trim(),
   ];
-  if (characters.length <= TITLE_LENGTH) return characters.join("") || undefined;
-  return `${characters.slice(0, TITLE_LENGTH - 1).join("")}…`;
+  if (characters.length <= length) return characters.join("") || undefined;
+  return `${characters.slice(0, length - 1).join("")}…`;
 }
 
 const AGE_UNITS = [

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { handOverText } from "../../core/history/hand-over.ts";
 import type { Summary } from "../../core/history/summary.ts";
@@ -15,7 +14,7 @@ import type { Sessions } from "../../host/sessions/sessions.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands, reportingErrors } from "../commands.ts";
-import { fileColumn } from "../transcript/open-link.ts";
+import type { Snapshots } from "../transcript/snapshots.ts";
 import { notifyOfSessions } from "./notifications.ts";
 import { newSession, openSession, restoreSession } from "./opening.ts";
 import { byWorkspace } from "./rows.ts";
@@ -23,7 +22,6 @@ import { sessionCommands } from "./session-commands.ts";
 import { SessionsView } from "./sessions-view.ts";
 import { historySettings } from "./settings.ts";
 
-const HAND_OVER_SCHEME = "acp-host-hand-over";
 /** By then the tabs of the last window are open again, which protects their sessions. */
 const PRUNE_DELAY_MS = 60_000;
 
@@ -34,6 +32,7 @@ interface Parts {
   chats: Chats;
   catalog: AgentCatalog;
   masker: Masker;
+  snapshots: Snapshots;
 }
 
 export interface HistoryFeature extends Pick<History, "onDidDelete" | "shutDown"> {
@@ -43,7 +42,8 @@ export interface HistoryFeature extends Pick<History, "onDidDelete" | "shutDown"
   earlier: { list(): Promise<Summary[]>; text(id: string): Promise<string> };
 }
 
-export function registerHistory({ context, sessions, intents, chats, catalog, masker }: Parts): HistoryFeature {
+export function registerHistory(parts: Parts): HistoryFeature {
+  const { context, sessions, intents, chats, catalog, masker, snapshots } = parts;
   const store = new SessionStore(vscode.Uri.joinPath(context.globalStorageUri, "history").fsPath, masker);
   const history = new History(sessions, store, masker);
   const attention = new Attention(history);
@@ -59,23 +59,13 @@ export function registerHistory({ context, sessions, intents, chats, catalog, ma
   });
   intents.handle({
     dropHandOver: (_intent, session) => dropHandOver(session),
-    showHandOver: (_intent, { id }) => {
-      // The editor keeps a document's text for as long as its address stays the same.
-      const address = { scheme: HAND_OVER_SCHEME, path: "/Hand-over.md", query: id, fragment: randomUUID() };
-      return vscode.window.showTextDocument(vscode.Uri.from(address), { viewColumn: fileColumn() });
-    },
+    showHandOver: async (_intent, { id }) => snapshots.open({ name: "Hand-over.md", text: await text(id) }),
   });
   const prune = setTimeout(
     () => void reportingErrors(() => pruneSessions(history, historySettings.retentionDays())),
     PRUNE_DELAY_MS,
   );
-  context.subscriptions.push(
-    new SessionsView(history, attention),
-    vscode.workspace.registerTextDocumentContentProvider(HAND_OVER_SCHEME, {
-      provideTextDocumentContent: ({ query }) => text(query),
-    }),
-    { dispose: () => clearTimeout(prune) },
-  );
+  context.subscriptions.push(new SessionsView(history, attention), { dispose: () => clearTimeout(prune) });
 
   return {
     restore: (id) => restoreSession(history, id),

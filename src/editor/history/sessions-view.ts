@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { type Summary, titleOf } from "../../core/history/summary.ts";
+import { type Summary, titleOf, toTitle } from "../../core/history/summary.ts";
 import { plain } from "../../core/plain-text.ts";
 import { type Attention, type Standing, standingOf } from "../../host/history/attention.ts";
 import type { History } from "../../host/history/history.ts";
@@ -7,6 +7,8 @@ import { reportingErrors } from "../commands.ts";
 import { byWorkspace, describeRow, LOOKS } from "./rows.ts";
 
 const OTHER_WORKSPACES = "other workspaces";
+/** Leaves room for the state, the agent and the age in a side bar. */
+const LABEL_LENGTH = 32;
 const REDRAW_DELAY_MS = 100;
 const AGE_REFRESH_MS = 60_000;
 
@@ -56,20 +58,20 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     if (!summary) return { id, label: "Other Workspaces", collapsibleState: vscode.TreeItemCollapsibleState.Collapsed };
     const standing = this.#standingOf(summary);
     const { icon, color, word } = LOOKS[standing];
-    const label = plain(titleOf(summary));
+    const title = titleOf(summary);
     const description = describeRow(summary, standing);
     return {
       id,
-      label,
+      label: plain(toTitle(title, LABEL_LENGTH) ?? ""),
       description,
-      tooltip: [label, description, summary.cwd, new Date(summary.updatedAt).toLocaleString()].join("\n"),
+      tooltip: [title, description, summary.cwd, new Date(summary.updatedAt).toLocaleString()].join("\n"),
       iconPath: new vscode.ThemeIcon(
         summary.pinned && !word ? "pinned" : icon,
         color === undefined ? undefined : new vscode.ThemeColor(color),
       ),
       contextValue: `session ${summary.pinned ? "pinned" : "loose"} ${this.history.sessions.get(id) ? "open" : "closed"}`,
       command: { command: "acpHost.openSession", title: "Open", arguments: [id] },
-      accessibilityInformation: { label: [label, summary.pinned && "pinned", description].filter(Boolean).join(", ") },
+      accessibilityInformation: { label: [title, summary.pinned && "pinned", description].filter(Boolean).join(", ") },
     };
   }
 

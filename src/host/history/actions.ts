@@ -4,7 +4,7 @@ import { type Summary, titleOf } from "../../core/history/summary.ts";
 import { abortable } from "../abort.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
-import { handOver } from "./hand-over.ts";
+import { backgroundOf, handOver } from "./hand-over.ts";
 import type { History } from "./history.ts";
 import { SessionInUseError } from "./session-writer.ts";
 
@@ -58,7 +58,7 @@ export async function forkSession(history: History, id: string): Promise<Session
   await history.store.copy(id, copy);
   const session = await history.restore(copy.id, { forkOf: agentSessionId });
   if (!session) throw new Error("The copy was deleted before it could be opened.");
-  handOver(session, await history.store.readInherited(id));
+  handOver(session, backgroundOf(await history.store.readSaved(id)));
   session.start().catch(() => (session.failure?.kind === "cannotContinue" ? session.startFresh() : undefined));
   return session;
 }

@@ -3,8 +3,10 @@ import type { Masker } from "../../core/masker.ts";
 import { abortable } from "../abort.ts";
 import type { Session } from "../sessions/session.ts";
 
+const REMEMBERED_FILES = 1000;
+
 /** Has the next prompt take the session's conversation along, after the one that it goes on from. */
-export function handOver({ saved }: Session, inherited: Conversation | undefined): void {
+export function handOver({ saved }: Session, inherited: Conversation): void {
   saved.set("inherited", inherited);
   saved.set("needsHandOver", true);
 }
@@ -14,7 +16,20 @@ export function conversationSoFar({ thread, turn, saved }: Session, masker: Mask
   const first = thread.entries[thread.turnStart];
   const isSending = first?.type === "message" && turn?.phase === "preparing" && first.turnId === turn.id;
   const entries = isSending ? thread.entries.slice(0, thread.turnStart) : thread.entries;
-  return conversationOf(entries, masker, saved.get("inherited") as Conversation | undefined);
+  return conversationOf(entries, masker, backgroundOf(saved.all()));
+}
+
+/** What a session's transcript does not tell: the conversation that it was handed, and files changed unreported. */
+export function backgroundOf(saved: Readonly<Record<string, unknown>>): Conversation {
+  const { parts = [], files = [], trimmed = false } = (saved.inherited ?? {}) as Partial<Conversation>;
+  return { parts, files: [...files, ...((saved.changedFiles ?? []) as string[])], trimmed };
+}
+
+/** The list to review forgets a file once it is kept, and is gone when the session closes. */
+function rememberChangedFiles({ saved, view }: Session): void {
+  const known = (saved.get("changedFiles") ?? []) as string[];
+  const all = new Set([...known, ...(view.get("review")?.files ?? []).map(({ path }) => path)]);
+  if (all.size > known.length) saved.set("changedFiles", [...all].slice(-REMEMBERED_FILES));
 }
 
 export function dropHandOver({ saved }: Session): void {
@@ -39,6 +54,7 @@ export function attachHandOver(session: Session, masker: Masker): void {
     publish();
   });
   saved.onDidChange((key) => key === "needsHandOver" && publish());
+  view.onDidChange((key) => key === "review" && rememberChangedFiles(session));
   session.onDidReplaceThread(publish);
   publish();
 

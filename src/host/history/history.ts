@@ -6,7 +6,7 @@ import type { Thread } from "../../core/thread/thread.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import { finishLoading, type Loading } from "./finish-loading.ts";
-import { attachHandOver, conversationSoFar } from "./hand-over.ts";
+import { attachHandOver, backgroundOf, conversationSoFar } from "./hand-over.ts";
 import { Recorder } from "./recorder.ts";
 import type { OpenedSession, SessionStore } from "./store.ts";
 
@@ -76,7 +76,7 @@ export class History {
     const { entries } = await this.threadOf(id);
     const session = this.sessions.get(id);
     if (session) return conversationSoFar(session, this.masker);
-    return conversationOf(entries, this.masker, await this.store.readInherited(id));
+    return conversationOf(entries, this.masker, backgroundOf(await this.store.readSaved(id)));
   }
 
   /** Writes out what is waiting, for whoever is about to read the journals. */

@@ -1,5 +1,4 @@
 import { cp, rm } from "node:fs/promises";
-import type { Conversation } from "../../core/history/hand-over.ts";
 import type { Summary } from "../../core/history/summary.ts";
 import type { Masker } from "../../core/masker.ts";
 import { makePrivateFolder, orIfMissing } from "./private-files.ts";
@@ -74,9 +73,8 @@ export class SessionStore {
     return replayWhole(files, await journalSize(files), signal);
   }
 
-  /** The conversation that a session was handed when it began. */
-  async readInherited(id: string): Promise<Conversation | undefined> {
-    return (await readSaved(this.#files(id).saved)).inherited as Conversation | undefined;
+  readSaved(id: string): Promise<Record<string, unknown>> {
+    return readSaved(this.#files(id).saved);
   }
 
   /** Stores the conversation of `id` again under a new summary. The source stays as it is. */
