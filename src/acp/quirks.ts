@@ -9,6 +9,8 @@ export interface Quirks {
   modes?: { asks: string; neverEdit: string[] };
   /** Answer `fs/read_text_file` for a missing file with no text, not with an error. */
   missingFileIsEmpty?: boolean;
+  /** The only types of embedded binary resource that it reads, though it advertises all. */
+  binaryTypes?: string[];
   /** Error codes that mean "sign in", besides the protocol's. */
   signInCodes?: number[];
   authMethods?(methods: AuthMethod[]): AuthMethod[];
@@ -48,20 +50,14 @@ function claude(): Quirks {
       });
       return { type: "usage", usage: { limits: [...limits.values()] } };
     },
+    // It skips any other binary resource without a word.
+    binaryTypes: ["application/pdf"],
+    // A subagent's report begins with a note that is meant for the model.
     rewrite(update) {
-      // A subagent's report begins with a note that is meant for the model.
-      if (update.sessionUpdate === "session_message" && Array.isArray(update.content)) {
-        const note = /^<tools-used-before-summary>[^<]*<\/tools-used-before-summary>\s*/;
-        return {
-          ...update,
-          content: list(update.content, (block) => ({ ...block, text: text(block.text)?.replace(note, "") })),
-        };
-      }
-      // It suggests the next prompt in the `_meta` of an update that is otherwise empty.
-      const { suggestions } = fields(fields(update._meta).promptSuggestions);
-      if (update.sessionUpdate !== "session_info_update" || !suggestions) return update;
-      const prompts = list(suggestions, (suggestion) => ({ prompt: [{ type: "text", text: suggestion.text }] }));
-      return { sessionUpdate: "prompt_suggestions_update", suggestions: prompts };
+      if (update.sessionUpdate !== "session_message" || !Array.isArray(update.content)) return update;
+      const note = /^<tools-used-before-summary>[^<]*<\/tools-used-before-summary>\s*/;
+      const content = list(update.content, (block) => ({ ...block, text: text(block.text)?.replace(note, "") }));
+      return { ...update, content };
     },
     // It names its account in a notification that predates the protocol's.
     notification: (method, { authStatus }) => {
@@ -73,8 +69,12 @@ function claude(): Quirks {
 }
 
 function codex(): Quirks {
-  // Despite its name, `read-only` edits after asking.
-  return { modes: { asks: "read-only", neverEdit: [] } };
+  return {
+    // Despite its name, `read-only` edits after asking.
+    modes: { asks: "read-only", neverEdit: [] },
+    // It gives the model a binary resource as base64 text.
+    binaryTypes: [],
+  };
 }
 
 function gemini(): Quirks {

@@ -53,6 +53,8 @@ export interface AgentAccepts {
   image: boolean;
   audio: boolean;
   embeddedContext: boolean;
+  /** The only MIME types of embedded binary resources that it reads. Without the list, it reads any. */
+  binaryTypes?: readonly string[] | undefined;
   mcpHttp: boolean;
   mcpSse: boolean;
   additionalDirectories: boolean;

@@ -62,11 +62,12 @@ test("Claude's plan limits are gathered one at a time, beside its account", asyn
   });
 });
 
-test("Claude's suggestion for the next prompt is read from its _meta", async () => {
-  const { wire, thread } = await opened({ hello: named(CLAUDE) });
-  const _meta = { promptSuggestions: { suggestions: [{ text: "Commit it" }] } };
-  await wire.update({ sessionUpdate: "session_info_update", _meta });
-  expect(thread.suggestions).toEqual([[text("Commit it")]]);
+test.each([
+  [CLAUDE, ["application/pdf"]],
+  ["codex-acp", []],
+  ["stranger", undefined],
+])("%s reads the binary resources %j", async (name, types) => {
+  expect((await connected({ hello: named(name) })).agent.info.accepts.binaryTypes).toEqual(types);
 });
 
 test("Gemini reads a missing file as empty, so that it can create it", async () => {

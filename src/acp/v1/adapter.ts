@@ -61,6 +61,7 @@ function readInfo(answer: Fields, quirks: Quirks): AgentInfo {
       image: prompt.image === true,
       audio: prompt.audio === true,
       embeddedContext: prompt.embeddedContext === true,
+      binaryTypes: quirks.binaryTypes,
       mcpHttp: mcp.http === true,
       mcpSse: mcp.sse === true,
       additionalDirectories: isFields(fields(capabilities.sessionCapabilities).additionalDirectories),

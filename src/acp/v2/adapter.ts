@@ -46,6 +46,7 @@ function readInfo(answer: Fields, quirks: Quirks): AgentInfo {
       image: isFields(prompt.image),
       audio: isFields(prompt.audio),
       embeddedContext: isFields(prompt.embeddedContext),
+      binaryTypes: quirks.binaryTypes,
       mcpHttp: isFields(fields(session.mcp).http),
       mcpSse: false,
       additionalDirectories: isFields(session.additionalDirectories),
