@@ -1,6 +1,12 @@
-/** Markdown is cut where a block ends once a piece is this long, inside a block at `long`, and anywhere at twice that. */
-const size = { enough: 800, long: 4000 };
-const longLines = 60;
+interface Size {
+  characters: number;
+  lines: number;
+}
+
+/** The sizes at which a piece is cut: between blocks, between the items of a list or table, and anywhere. */
+const enough: Size = { characters: 800, lines: 30 };
+const long: Size = { characters: 4000, lines: 60 };
+const longest: Size = { characters: 8000, lines: 120 };
 const longestLine = 16_000;
 const definitionsLimit = 4000;
 
@@ -100,12 +106,11 @@ export class Pieces {
 
   #cutsBefore(line: string): boolean {
     const length = this.#read - (this.#cuts.at(-1)?.start ?? 0);
-    if (this.#cutNext || length >= 2 * size.long || this.#lines >= 2 * longLines) {
-      return !(this.#fence && closes(line, this.#fence));
-    }
-    if (length < size.enough || this.#fence || /^\s/.test(line)) return false;
+    const reached = ({ characters, lines }: Size): boolean => length >= characters || this.#lines >= lines;
+    if (this.#cutNext || reached(longest)) return !(this.#fence && closes(line, this.#fence));
+    if (!reached(enough) || this.#fence || /^\s/.test(line)) return false;
     if (this.#previousLine.trim() === "" && !listItem.test(line)) return true;
-    return (length >= size.long || this.#lines >= longLines) && (listItem.test(line) || this.#header !== undefined);
+    return reached(long) && (listItem.test(line) || this.#header !== undefined);
   }
 
   #cut(): void {

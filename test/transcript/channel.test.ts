@@ -1,0 +1,79 @@
+import { setImmediate as tick } from "node:timers/promises";
+import { expect, onTestFinished, test } from "vitest";
+import { Channel } from "../../src/host/transcript/channel.ts";
+import { fakeAgent } from "../support/fake-agent.ts";
+import { testSession, text } from "../support/sessions.ts";
+import { call, outlineOf, say } from "./rows.ts";
+
+function connected() {
+  const session = testSession(fakeAgent());
+  const patches = [];
+  const channel = new Channel(session, (patch) => patches.push(JSON.parse(JSON.stringify(patch))));
+  onTestFinished(() => channel.dispose());
+  /** Sends the intents, and resolves to the patch that they bring. */
+  const exchange = async (...intents) => {
+    const before = patches.length;
+    for (const intent of intents) channel.receive(intent);
+    await tick();
+    return patches[before];
+  };
+  return { session, exchange };
+}
+
+const [ready, ack] = [{ type: "ready" }, { type: "ack" }];
+
+test("one patch is in flight, and what comes meanwhile is merged into the next", async () => {
+  const { session, exchange } = connected();
+  await exchange(ready);
+  for (const word of ["a", "b", "c"]) session.record(say(word));
+  session.view.set("focusRequests", 1);
+  expect(await exchange()).toBeUndefined();
+  expect(await exchange(ack)).toMatchObject({
+    count: 1,
+    rows: [[0, { markdown: "abc" }]],
+    slices: { focusRequests: 1 },
+  });
+  expect(await exchange(ack)).toBeUndefined();
+});
+
+test("a patch carries only the rows in view that changed, however long the message", async () => {
+  const { session, exchange } = connected();
+  session.record(say("A paragraph.\n\n".repeat(100_000)));
+  const first = await exchange(ready);
+  expect(first.window.to).toBe(first.count);
+  expect(JSON.stringify(first).length).toBeLessThan(50_000);
+  session.record(say("More"));
+  expect((await exchange(ack)).rows).toHaveLength(1);
+
+  const start = await exchange(ack, { type: "showRows", from: 0, to: 3, follow: false });
+  expect(start.rows.map(([index]) => index)).toEqual([0, 1, 2]);
+  session.record(call("new", "edit"));
+  expect(await exchange(ack)).toMatchObject({ count: first.count + 1, rows: [] });
+});
+
+test("a new page gets everything again, with a patch still unanswered, and keeps what was opened", async () => {
+  const { session, exchange } = connected();
+  session.record(call("a", "edit"));
+  session.view.set("focusRequests", 2);
+  await exchange(ready);
+  await exchange(ack, { type: "setOpen", key: "0", open: true });
+  expect(await exchange(ready)).toMatchObject({ rows: [[0, { open: true }]], slices: { focusRequests: 2 } });
+});
+
+test("a finished answer is announced once, and its chunks are not", async () => {
+  const { session, exchange } = connected();
+  await exchange(ready);
+  session.record(say("Early"));
+  expect((await exchange(ack)).announcement).toBeUndefined();
+  await session.prompt(text("hi"));
+  expect((await exchange(ack)).announcement).toBe("The agent has finished. You said: hi");
+  expect((await exchange(ready)).announcement).toBeUndefined();
+});
+
+test("a thread that is replaced is shown in place of the old one", async () => {
+  const { session, exchange } = connected();
+  session.record(say("old"));
+  await exchange(ready);
+  session.replaceThread(outlineOf([say("new")]).thread);
+  expect(await exchange(ack)).toMatchObject({ replaced: true, rows: [[0, { markdown: "new" }]] });
+});
