@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { Composer } from "./composer/Composer.tsx";
 import { Elicitations } from "./elicitation/Elicitations.tsx";
+import { HistoryNotes } from "./history/HistoryNotes.tsx";
 import { PermissionCards } from "./permissions/PermissionCards.tsx";
 import { ChangedFiles } from "./review/ChangedFiles.tsx";
 import { SignIn } from "./sign-in/SignIn.tsx";
@@ -16,6 +17,7 @@ export function Chat(): VNode {
       <div class="dock">
         <div class="dock-cards">
           <SessionStatus />
+          <HistoryNotes />
           <SignIn />
           <Elicitations />
           <PermissionCards />

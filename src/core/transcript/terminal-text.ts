@@ -6,10 +6,7 @@ const colour = /\x1b\[[0-?]*m/g;
 
 /** Output as a terminal would leave it: a line redrawn after a carriage return shows once, and only colour codes stay. */
 export function settleOutput(output: string): string {
-  return output
-    .replace(operatingSystemCommand, "")
-    .replace(codeOtherThanColour, "")
-    .replace(lineWithReturn, lastDrawn);
+  return output.replace(operatingSystemCommand, "").replace(codeOtherThanColour, "").replace(lineWithReturn, lastDrawn);
 }
 
 function lastDrawn(line: string): string {

@@ -7,18 +7,17 @@ import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands } from "../commands.ts";
 import { openFile, openUrl } from "./open-link.ts";
-import { Snapshots } from "./snapshots.ts";
+import type { Snapshots } from "./snapshots.ts";
 
 interface Parts {
   context: vscode.ExtensionContext;
   sessions: Sessions;
   intents: Intents;
   chats: Chats;
+  snapshots: Snapshots;
 }
 
-export function registerTranscript({ context, sessions, intents, chats }: Parts): void {
-  const snapshots = new Snapshots();
-  context.subscriptions.push(snapshots);
+export function registerTranscript({ context, sessions, intents, chats, snapshots }: Parts): void {
   const copy = (text: string | undefined): unknown => text && vscode.env.clipboard.writeText(text);
 
   intents.handle({

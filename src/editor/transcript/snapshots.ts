@@ -8,15 +8,23 @@ const scheme = "acp-host-chat";
 export class Snapshots implements vscode.FileSystemProvider, vscode.Disposable {
   readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
   readonly #files = new Map<string, Uint8Array>();
-  readonly #registrations = vscode.Disposable.from(
-    vscode.workspace.registerFileSystemProvider(scheme, this, { isReadonly: true, isCaseSensitive: true }),
-    vscode.window.tabGroups.onDidChangeTabs(({ closed }) => this.#forget(closed)),
-  );
+  readonly #registrations: vscode.Disposable;
 
-  async open(whole: Whole): Promise<void> {
+  constructor() {
+    this.#registrations = vscode.Disposable.from(
+      vscode.workspace.registerFileSystemProvider(scheme, this, { isReadonly: true, isCaseSensitive: true }),
+      vscode.window.tabGroups.onDidChangeTabs(({ closed }) => this.#forget(closed)),
+    );
+  }
+
+  async open(whole: Whole, { preserveFocus = false, command = "vscode.open" } = {}): Promise<void> {
     const uri = vscode.Uri.from({ scheme, path: `/${whole.name}`, query: crypto.randomUUID() });
     this.#files.set(uri.query, "text" in whole ? Buffer.from(whole.text) : Buffer.from(whole.base64, "base64"));
-    await vscode.commands.executeCommand("vscode.open", uri, { viewColumn: fileColumn() });
+    await vscode.commands.executeCommand(
+      command,
+      uri,
+      ...(command === "vscode.open" ? [{ viewColumn: fileColumn(), preserveFocus }] : []),
+    );
   }
 
   readFile(uri: vscode.Uri): Uint8Array {
