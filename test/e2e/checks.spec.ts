@@ -10,14 +10,14 @@ test("Run Self-Test and Check Agent…", async ({ launch, scratch }) => {
   const agents = { unruly: unruly("Unruly [x](command:a)", ""), silent: unruly("Silent", "silent") };
   const editor = await launch({ settings: { "acpHost.agents": agents } });
   const notification = (text) => editor.notifications.filter({ hasText: text });
-  const report = () => editor.evaluate((vscode) => vscode.window.activeTextEditor?.document.getText());
+  const report = () => editor.evaluate((vscode) => vscode.window.visibleTextEditors[0]?.document.getText());
 
   await test.step("the self-test shows progress, its counts and a line for each check", async () => {
     await editor.command("ACP Host: Run Self-Test");
     await expect(notification("Self-test: ").getByRole("button", { name: "Cancel" })).toBeVisible();
     await expect(notification(/\d+ passed, 0 failed/)).toBeVisible({ timeout: 60_000 });
     const [, count] = /(\d+) passed/.exec(await notification("passed").innerText());
-    expect((await report()).match(/^PASS /gm)).toHaveLength(Number(count));
+    await expect.poll(async () => (await report())?.match(/^PASS /gm)).toHaveLength(Number(count));
     await editor.screenshot("server-self-test");
   });
 
@@ -28,7 +28,7 @@ test("Run Self-Test and Check Agent…", async ({ launch, scratch }) => {
     await editor.screenshot("server-check-question");
     await editor.page.keyboard.press("Enter");
     await expect(notification(/Check of Reference Agent: \d+ passed, 0 failed/)).toBeVisible();
-    expect(await report()).toContain("No prompt was sent.");
+    await expect.poll(report).toContain("No prompt was sent.");
   });
 
   await test.step("an agent's faults are reported, and its name stays text", async () => {
@@ -36,7 +36,7 @@ test("Run Self-Test and Check Agent…", async ({ launch, scratch }) => {
     await editor.pick("Unruly");
     await editor.answer("Send Prompts");
     await expect(notification("6 failed")).toContainText("command:a");
-    expect(await report()).toMatch(/FAIL {2}Stdout carries only protocol messages\n +"Starting up"/);
+    await expect.poll(report).toMatch(/FAIL {2}Stdout carries only protocol messages\n +"Starting up"/);
     await editor.screenshot("server-check-report");
   });
 

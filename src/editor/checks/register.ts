@@ -1,18 +1,19 @@
 import { homedir } from "node:os";
 import * as vscode from "vscode";
-import type { Report } from "../../core/checks/report.ts";
+import { countOf, formatReport, type Report, summaryOf } from "../../core/checks/report.ts";
 import type { Masker } from "../../core/masker.ts";
 import { plain } from "../../core/plain-text.ts";
 import type { AgentCatalog } from "../../host/agents/catalog.ts";
 import type { RunOptions } from "../../host/checks/run.ts";
 import { pickAgent } from "../agents/pick-agent.ts";
 import { registerCommands } from "../commands.ts";
-import { Reports } from "./reports.ts";
+import type { Snapshots } from "../transcript/snapshots.ts";
 
 interface Parts {
   context: vscode.ExtensionContext;
   catalog: AgentCatalog;
   masker: Masker;
+  snapshots: Snapshots;
 }
 
 /** Resolves to undefined if the person cancels. */
@@ -29,8 +30,16 @@ async function askMayPrompt(agentName: string): Promise<boolean | undefined> {
   return (await vscode.window.showInformationMessage(question, { modal: true, detail }, ...buttons))?.mayPrompt;
 }
 
-export function registerChecks({ context, catalog, masker }: Parts): void {
-  const reports = new Reports(context, masker);
+export function registerChecks({ context, catalog, masker, snapshots }: Parts): void {
+  async function show(report: Report): Promise<void> {
+    const document = { name: `${report.title.replace(/[/\\]/g, " ")}.txt`, text: masker.text(formatReport(report)) };
+    // The person may have gone back to typing while the checks ran.
+    await snapshots.open(document, { preserveFocus: true });
+    const notify =
+      countOf(report, "failed") > 0 ? vscode.window.showErrorMessage : vscode.window.showInformationMessage;
+    const summary = plain(`${report.title}: ${summaryOf(report)}`);
+    void notify(summary, "Open Report").then((chosen) => chosen && snapshots.open(document));
+  }
 
   async function perform(title: string, checks: (options: RunOptions) => Promise<Report>): Promise<void> {
     const cancel = new AbortController();
@@ -41,7 +50,7 @@ export function registerChecks({ context, catalog, masker }: Parts): void {
         const onProgress = (message: string): void => progress.report({ message });
         return checks({ clientVersion: context.extension.packageJSON.version, signal: cancel.signal, onProgress });
       });
-      await reports.show(report);
+      await show(report);
     } catch (error) {
       if (!cancel.signal.aborted) throw error;
     }

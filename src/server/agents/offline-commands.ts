@@ -24,8 +24,7 @@ function attachedFile(prompt: readonly Part[]): string | undefined {
 }
 
 /** The result is in the call's card, so the answer only says how it went. */
-const outcome = (result: ToolResult, done: string): string =>
-  result.failed ? `That did not go through: ${codeSpan(textOf(result.parts).trim().split("\n").at(-1) ?? "")}` : done;
+const outcome = (result: ToolResult, done: string): string => (result.failed ? "That did not succeed." : done);
 
 async function callMcpTool(args: string, turn: Turn): Promise<string> {
   const [, name = "", json = ""] = /^(\S*)\s*(.*)$/s.exec(args) ?? [];

@@ -41,6 +41,7 @@ async function* tour(turn: Turn): AsyncIterable<AgentEvent> {
   yield say(`You can type:\n\n${commands.join("\n")}`);
   const example = files.find((name) => /^readme/i.test(name)) ?? files.find((name) => !name.startsWith("."));
   if (example) yield say(`\n\nTry ${codeSpan(`/read ${example}`)}.`);
+  yield say("\n\nFor real answers, use an agent with a model. In VS Code, run **ACP Host: Add Agent…**.");
 }
 
 /** A client may put notes of its own before what the person typed, so any text part can be the command. */
