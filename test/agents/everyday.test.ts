@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { modeOf } from "../../src/core/thread/controls.ts";
 import { findTool } from "../../src/core/thread/thread.ts";
+import { Reviews } from "../../src/host/review/reviews.ts";
+import { Terminals } from "../../src/host/terminals/terminals.ts";
 import { isRunning } from "../support/processes.ts";
 import { outline, scratchFolder, testSession, text } from "../support/sessions.ts";
 import { realAgent } from "./support/real-agent.ts";
@@ -20,7 +22,13 @@ async function setUp(id, options = {}) {
   onTestFinished(agent.dispose);
   const cwd = scratchFolder();
   const person = { answer: "allow_once", asked: [], signIns: [] };
+  // Every file in these tests is named by a tool call, so an undo has nothing to ask.
+  const refuse = (question) => Promise.reject(new Error(`Unexpected question: ${JSON.stringify(question)}`));
+  const reviews = new Reviews({ storage: scratchFolder(), questions: { overlap: refuse, unnamed: refuse } });
+  onTestFinished(() => reviews.dispose());
   const services = {
+    files: (session) => reviews.of(session).fileService(),
+    terminals: (session) => new Terminals({ cwd, record: (event) => session.record(event) }),
     async requestPermission(session, { toolCallId, options }) {
       person.asked.push(findTool(session.thread, toolCallId));
       return options.find(({ kind }) => kind === person.answer).id;
@@ -31,6 +39,7 @@ async function setUp(id, options = {}) {
     },
   };
   const session = testSession(agent, services, { cwd });
+  const review = reviews.of(session);
 
   /** Runs a turn in which the model takes these steps. */
   async function turn(prompt, ...steps) {
@@ -38,15 +47,16 @@ async function setUp(id, options = {}) {
     person.asked = [];
     const from = session.thread.entries.length;
     const end = await session.prompt(text(prompt));
+    await review.changes.idle();
     const calls = session.thread.entries.slice(from).filter(({ type }) => type === "tool");
     return { end, calls, shown: outline(session).slice(from) };
   }
-  return { ...agent, session, person, turn, path: (name) => join(cwd, name) };
+  return { ...agent, session, review, person, turn, path: (name) => join(cwd, name) };
 }
 
 describe.each(agents)("$id", ({ id, firstMode, otherMode, asksToSignIn }) => {
-  test("reads, edits, creates, runs, is rejected, is stopped, changes mode and goes on after a restart", async () => {
-    const { session, model, tools, person, turn, path } = await setUp(id);
+  test("reads, edits, creates, is undone, runs, is rejected, stops, changes mode and resumes", async () => {
+    const { session, review, model, tools, person, turn, path } = await setUp(id);
     const notes = path("notes.txt");
     const mode = () => modeOf(session.thread.controls);
     writeFileSync(notes, "alpha\nbeta\ngamma\n");
@@ -61,12 +71,18 @@ describe.each(agents)("$id", ({ id, firstMode, otherMode, asksToSignIn }) => {
 
     const edit = await turn("Edit", { call: tools.edit(notes, "beta", "BETA") });
     expect(person.asked).toEqual(edit.calls);
-    expect(edit.calls).toMatchObject([{ kind: "edit", status: "completed" }]);
+    expect(edit.calls).toMatchObject([{ kind: "edit", status: "completed", edits: [{ added: 1, removed: 1 }] }]);
+    expect(edit.calls[0].edits[0].preview).toContainEqual({ kind: "added", text: "BETA", line: 2 });
     expect(readFileSync(notes, "utf8")).toBe("alpha\nBETA\ngamma\n");
 
     const create = await turn("Create", { call: tools.create(path("new.txt"), "created") });
-    expect(create.calls).toMatchObject([{ kind: "edit", status: "completed" }]);
+    expect(create.calls).toMatchObject([{ kind: "edit", status: "completed", edits: [{ added: 1, note: "created" }] }]);
     expect(readFileSync(path("new.txt"), "utf8")).toBe("created\n");
+
+    await review.undo.lastTurn();
+    expect(existsSync(path("new.txt"))).toBe(false);
+    await review.undo.lastTurn();
+    expect(readFileSync(notes, "utf8")).toBe("alpha\nbeta\ngamma\n");
 
     writeFileSync(path("build.sh"), "echo built | tee built.txt\nsleep 120 >/dev/null 2>&1 &\necho $! > pid\n");
     const shell = await turn("Run", { call: tools.shell("sh ./build.sh") });
