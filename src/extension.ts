@@ -24,6 +24,7 @@ let shutDown: (() => Promise<unknown>) | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const agentServices = createAgentServices(context);
   const { catalog, masker } = agentServices;
+  const intents = new Intents();
   // Sessions call the features, and the features attach to sessions, so each service is looked up when it is used.
   const services: SessionServices = {
     clientVersion: context.extension.packageJSON.version,
@@ -42,23 +43,19 @@ export function activate(context: vscode.ExtensionContext): void {
         authorize: (request) => permissions.guard.checkCommand(session, request, withdrawn()),
       }),
     files: (session, withdrawn) => permissions.guard.files(session, review.files(session), withdrawn),
-    get elicit() {
-      return elicitation.elicit;
-    },
+    ...registerElicitation({ intents }),
   };
   const sessions = new Sessions(services);
-  const intents = new Intents();
   const chats = new Chats({ context, sessions, intents, catalog, restore: (id) => history.restore(id) });
-  let created: Snapshots | undefined;
-  const snapshots = { open: (...args) => (created ??= new Snapshots()).open(...args) } as Snapshots;
-  const parts = { snapshots, context, sessions, intents, chats, services, ...agentServices };
+  const snapshots = new Snapshots();
+  context.subscriptions.push(snapshots);
+  // Each feature names the few of these that it uses.
+  const parts = { context, sessions, intents, chats, snapshots, ...agentServices };
 
-  // Their steps before a prompt run in this order: the prompt is stored before the checkpoint is taken.
   const history = registerHistory(parts);
-  const review = registerReview({ ...parts, ...{ history } });
+  const review = registerReview({ ...parts, history });
   const agents = registerAgents(parts);
-  const composer = registerComposer({ ...parts, ...{ history, review } });
-  const elicitation = registerElicitation(parts);
+  const composer = registerComposer({ ...parts, history, review });
   const permissions = registerPermissions({ ...parts, review });
   registerChecks(parts);
   registerControls(parts);

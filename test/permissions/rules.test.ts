@@ -88,11 +88,11 @@ describe.runIf(posix)("commands", () => {
   test.each([
     ["npm test -- a.ts", ["npm test"]],
     ["npm run build && git status", ["npm run build", "git status"]],
-    ["rm -rf build", ["rm -rf build"]],
+    ["rm -rf build", []],
     ["sh ./build.sh", ["sh ./build.sh"]],
     ["python -c 'print(1)'", []],
     ["sudo make install", []],
-    ["rm -rf $DIR", []],
+    ["make -C $DIR", []],
   ])("the rule offered for %j is %j", async (line, commands) => {
     const offered = suggestRules((await judge([], command(line))).unmatched);
     expect(offered).toEqual(commands.map((prefix) => allow({ command: prefix })));

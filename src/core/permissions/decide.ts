@@ -57,7 +57,7 @@ function restricts({ kind, path, command }: Rule, action: Action): Match {
   if (command === undefined) return "yes";
   if (action.type !== "command") return "no";
   const { words } = action.command;
-  const starts = WRAPPERS.test(programName(words[0]) ?? "") ? words.map((_, index) => index) : [0];
+  const starts = isWrapper(words[0]) ? words.map((_, index) => index) : [0];
   const matches = starts.map((start) => resembles(words, start, command));
   return matches.includes("yes") ? "yes" : matches.includes("maybe") ? "maybe" : "no";
 }
@@ -77,6 +77,10 @@ function resembles(words: ShellWord[], start: number, prefix: string): Match {
   if (rest.every((word) => words.includes(word))) return "maybe";
   const isOtherVerb = [rest[differs], words[start + 1 + differs]].every((word) => word?.startsWith("-") === false);
   return words.includes(undefined) && !isOtherVerb ? "maybe" : "no";
+}
+
+export function isWrapper(program: ShellWord): boolean {
+  return WRAPPERS.test(programName(program) ?? "");
 }
 
 function programName(word: ShellWord): ShellWord {

@@ -1,5 +1,5 @@
 import type { Action } from "./action.ts";
-import { escapeGlob } from "./decide.ts";
+import { escapeGlob, isWrapper } from "./decide.ts";
 import { findMistake, type Rule } from "./rule.ts";
 
 const MOST_RULES = 3;
@@ -7,8 +7,9 @@ const MOST_RULES = 3;
 const RUNS_NEXT = /^(run|run-script|exec|x|dlx|-m)$/;
 const SUBCOMMAND = /^[a-z][\w:-]*$/i;
 const PLAIN = /^[\w@%+:,./=-]+$/;
-/** Their arguments are code or another command, so no prefix of them is narrow. */
-const RUNS_ANYTHING = /(^|\/)(sudo|doas|env|eval|exec|command|xargs|nohup|nice|time|timeout)$/;
+/** A rule allows any further arguments, and for these that means any file, host or process. */
+const NEVER_NARROW =
+  /(^|\/)(rm|rmdir|mv|cp|ln|dd|tee|chmod|chown|truncate|find|sed|curl|wget|ssh|scp|rsync|p?kill(all)?)$/;
 
 /** The narrowest allow rules that would have answered a request, or none if that takes too many or too wide ones. */
 export function suggestRules(unmatched: Action[]): Rule[] {
@@ -32,6 +33,6 @@ function suggestRule(action: Action): Rule | undefined {
   const length = RUNS_NEXT.test(second) ? 3 : SUBCOMMAND.test(second) ? 2 : words.length;
   const prefix = words.slice(0, length);
   const endsInOption = length === 3 && !SUBCOMMAND.test(prefix[2] ?? "");
-  if (RUNS_ANYTHING.test(program) || (RUNS_NEXT.test(second) && endsInOption)) return undefined;
+  if (isWrapper(program) || NEVER_NARROW.test(program) || (RUNS_NEXT.test(second) && endsInOption)) return undefined;
   return prefix.every((word) => PLAIN.test(word ?? "")) ? { effect: "allow", command: prefix.join(" ") } : undefined;
 }

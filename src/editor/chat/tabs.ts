@@ -29,22 +29,38 @@ export class Tabs implements Place {
 
   show(session: Session, preserveFocus: boolean): void {
     const known = this.#panels.get(session);
-    if (known) known.reveal(undefined, preserveFocus);
-    else {
-      const viewColumn = [...this.#panels.values()].at(-1)?.viewColumn ?? vscode.ViewColumn.Beside;
-      this.#adopt(
-        vscode.window.createWebviewPanel(VIEW_TYPE, tabTitle(session), { viewColumn, preserveFocus }),
-        session,
-      );
+    if (known) {
+      known.reveal(undefined, preserveFocus);
+      return;
     }
+    const dormant = this.#dormantTab(session);
+    const neighbour = dormant?.group ?? [...this.#panels.values()].at(-1);
+    const placing = { viewColumn: neighbour?.viewColumn ?? vscode.ViewColumn.Beside, preserveFocus };
+    this.#adopt(vscode.window.createWebviewPanel(VIEW_TYPE, tabTitle(session), placing), session);
+    if (dormant) void vscode.window.tabGroups.close(dormant, true);
   }
 
   remove(session: Session): void {
+    const dormant = this.#dormantTab(session);
+    if (dormant) void vscode.window.tabGroups.close(dormant, true);
     this.#panels.get(session)?.dispose();
   }
 
   dispose(): void {
     this.#serializer.dispose();
+  }
+
+  /** After a reload, a tab in the background has no panel until it is shown. Only its title tells whose it is. */
+  #dormantTab(session: Session): vscode.Tab | undefined {
+    const title = tabTitle(session);
+    if (session.thread.entries.length === 0 || [...this.#panels.values()].some((panel) => panel.title === title))
+      return;
+    return vscode.window.tabGroups.all
+      .flatMap(({ tabs }) => tabs)
+      .find(
+        ({ input, label }) =>
+          input instanceof vscode.TabInputWebview && input.viewType.endsWith(VIEW_TYPE) && label === title,
+      );
   }
 
   #adopt(panel: vscode.WebviewPanel, session: Session): void {

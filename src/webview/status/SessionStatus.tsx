@@ -10,7 +10,7 @@ export function SessionStatus(): VNode | null {
   const status = slice("status").value;
   const agentName = slice("session").value?.agentName ?? "the agent";
   if (status?.failure) return <FailureCard failure={status.failure} />;
-  if (status?.state === "starting") {
+  if (status?.state === "starting" && !slice("signIn").value) {
     return (
       <div class="session-wait" role="status">
         <Spinner />
