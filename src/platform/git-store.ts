@@ -14,6 +14,13 @@ export interface StoredFile {
   object: string;
 }
 
+export interface CheckpointOptions {
+  /** `OWNER/NAME`. The checkpoint is safe from `prune` until this ref is used again, or its owner is released. */
+  ref?: string | undefined;
+  signal?: AbortSignal;
+}
+
+const DAMAGED = /index file|corrupt|bad object|bad tree|invalid object|not a git repository/;
 const ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n";
 const CONFIG = {
   "core.looseCompression": "1",
@@ -41,17 +48,17 @@ export class GitStore {
     private readonly limits: TreeLimits,
   ) {}
 
-  /** With an `owner`, the checkpoint is safe from `prune` until that owner's next one, or `release`. */
-  checkpoint({ owner, signal }: { owner?: string | undefined; signal?: AbortSignal } = {}): Promise<Checkpoint> {
+  checkpoint({ ref, signal }: CheckpointOptions = {}): Promise<Checkpoint> {
     return this.locked(async () => {
       const git = this.git(signal);
-      await this.prepare(git);
-      // Git gives up on a file that changes while it reads it.
-      const checkpoint = await this.record(git).catch((error: Error) => {
-        if (!error.message.startsWith("git update-index")) throw error;
+      const checkpoint = await this.record(git).catch(async (error: Error) => {
+        // What a finished turn needs is not kept here, so starting over costs only time.
+        if (DAMAGED.test(error.message)) await this.empty();
+        // Git gives up on a file that changes while it reads it.
+        else if (!error.message.startsWith("git update-index")) throw error;
         return this.record(git);
       });
-      if (owner) await this.writeRef(`owners/${owner}`, checkpoint.commit);
+      if (ref) await this.writeRef(`owners/${ref}`, checkpoint.commit);
       return checkpoint;
     });
   }
@@ -87,11 +94,11 @@ export class GitStore {
     });
   }
 
-  /** Drops an owner's checkpoint. The store goes with its last owner. */
+  /** Drops an owner's checkpoints. The store goes with its last owner. */
   release(owner: string): Promise<void> {
     return this.locked(async () => {
       const owners = path.join(this.gitDir, "refs", "owners");
-      await rm(path.join(owners, owner), { force: true });
+      await rm(path.join(owners, owner), { recursive: true, force: true });
       if ((await readdir(owners).catch(() => [])).length === 0) await rm(this.gitDir, { recursive: true });
       else await this.git()(PRUNE);
     });
@@ -120,6 +127,11 @@ export class GitStore {
     }
   }
 
+  private async empty(): Promise<void> {
+    await rm(this.gitDir, { recursive: true, force: true });
+    await mkdir(this.gitDir, { mode: 0o700 });
+  }
+
   private async prepare(git: Git): Promise<void> {
     const info = path.join(this.gitDir, "info");
     if (!existsSync(path.join(info, "attributes"))) {
@@ -146,6 +158,7 @@ export class GitStore {
   }
 
   private async record(git: Git): Promise<Checkpoint> {
+    await this.prepare(git);
     let scan = await scanFolder(git, this.folder, this.limits);
     const latest = await readFile(path.join(this.gitDir, "refs", "heads", "latest"), "utf8").catch(() => "");
     if (latest && scan.add.some((name) => path.posix.basename(name) === ".gitignore")) {

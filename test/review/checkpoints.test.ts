@@ -186,3 +186,12 @@ test("a slow checkpoint shows progress, and the prompt can go without it", async
   expect(session.view.get("review")).toMatchObject({ waiting: false, limitation: "the prompt was sent without it" });
   await unlock();
 });
+
+test("a damaged store starts over, and earlier turns can still be undone", async () => {
+  const { run, undo, storage, cwd, read } = reviewed({ "a.txt": "a\n" });
+  const first = await run(({ write }) => write("a.txt", "one\n"));
+  fs.writeFileSync(path.join(new Checkpoints(storage).store(cwd).gitDir, "index"), "torn");
+  await run(({ write }) => write("a.txt", "two\n"));
+  await undo.since(first);
+  expect(read("a.txt")).toBe("a\n");
+});

@@ -119,3 +119,14 @@ test("prunes by age and by size, the longest unused first, and never an open ses
   expect(left()).toEqual(["recent", "today"]);
   expect((await undo.lastTurn()).written).toHaveLength(2);
 });
+
+test("a turn that ends as the window closes still gets its last checkpoint", async () => {
+  const { run, reviews, sessions, review, listed } = reviewed({ a: "a\n" });
+  const { gate, reached } = midTurn();
+  const turn = run((agent, gate) => agent.write("a", "A\n") ?? agent.pause(gate), gate).catch(({ message }) => message);
+  await reached();
+  reviews.dispose();
+  await sessions.releaseAll();
+  await review.changes.idle();
+  expect([await turn, listed()]).toEqual(["cancelled", ["edited a +1 -1"]]);
+});

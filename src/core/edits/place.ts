@@ -47,12 +47,12 @@ function replaceOnce(text: string, from: string, to: string, line: number | unde
   return text.slice(0, at) + to + text.slice(at + from.length);
 }
 
-/** Diffs that may or may not have been made yet, against the file's present text. */
-export function placeProposal(now: string, diffs: readonly ToolDiff[]): Sides | undefined {
+/** Diffs against the file's present text. `made` says which way to try first, since an insertion fits both ways. */
+export function placeProposal(now: string, diffs: readonly ToolDiff[], made: boolean): Sides | undefined {
   const after = applyDiffs(now, diffs);
-  if (after !== undefined) return { before: now, after };
-  const before = revertDiffs(now, diffs);
-  return before === undefined ? undefined : { before, after: now };
+  const before = made || after === undefined ? revertDiffs(now, diffs) : undefined;
+  if (before !== undefined) return { before, after: now };
+  return after === undefined ? undefined : { before: now, after };
 }
 
 /**

@@ -1,8 +1,8 @@
-import { basename, resolve } from "node:path";
+import { basename } from "node:path";
 import * as vscode from "vscode";
 import { plain } from "../../core/files/text-style.ts";
 import type { ToolEntry } from "../../core/thread/entries.ts";
-import { type Proposal, proposalsOf, propose, reportedDiffs } from "../../host/edits/proposal.ts";
+import { type Proposal, proposalsOf } from "../../host/edits/proposal.ts";
 import type { Reviews } from "../../host/review/reviews.ts";
 import type { Session } from "../../host/sessions/session.ts";
 import { showChanges, showDiff, type Texts } from "./texts.ts";
@@ -39,8 +39,8 @@ export class EditDiffs {
         title,
       );
     }
-    const diffs = [...reportedDiffs(tool)].find(([reported]) => resolve(session.cwd, reported) === path)?.[1];
-    if (diffs) return this.#show(await propose(path, diffs, this.reviews.documents), title, false);
+    const reported = (await this.proposalsOf(session, tool)).find((proposal) => proposal.edit.path === path);
+    if (reported) return this.#show(reported, title, false);
     if (sides) throw new Error("The copies of this edit have been pruned or deleted.");
     await vscode.commands.executeCommand("vscode.open", file);
   }

@@ -43,6 +43,12 @@ export class OpenDocuments implements Documents {
     return this.#bases.get(document);
   }
 
+  /** Whether saving the document would overwrite a change on disk that is not merged into it. */
+  async diskIsNewer(document: vscode.TextDocument): Promise<boolean> {
+    const base = this.#bases.get(document);
+    return base !== undefined && (await diskText(document)) !== plain(base);
+  }
+
   /** The address under which the editor knows a real path. */
   async uriOf(path: string): Promise<vscode.Uri> {
     const folders = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
@@ -100,7 +106,7 @@ export class OpenDocuments implements Documents {
    * change is merged. So the file is made to look old, for the moment until it is saved.
    */
   async #avoidSaveConflict(document: vscode.TextDocument): Promise<void> {
-    if ((await diskText(document)) === this.#bases.get(document)) await utimes(document.uri.fsPath, new Date(), 1);
+    if (!(await this.diskIsNewer(document))) await utimes(document.uri.fsPath, new Date(), 1);
   }
 }
 

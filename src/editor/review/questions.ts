@@ -41,7 +41,8 @@ export function createQuestions(texts: Texts): UndoQuestions {
     const listed = labels.slice(0, FILES_LISTED).map((label) => label.replace(/\s/g, " "));
     const showAll = labels.length > FILES_LISTED ? ["Show All"] : [];
     if (showAll.length > 0) listed.push(`and ${labels.length - FILES_LISTED} more`);
-    const reason = "A shell command of the agent's may have made these changes, or something else may have.";
+    const reason =
+      "They changed while the agent was working: by one of its commands, or by something else, such as your own terminal.";
     const detail = [listed.join("\n"), reason, ...cautions].join("\n\n");
     const message = `Undo changes to ${files} that no tool call named?`;
     let answer = await vscode.window.showWarningMessage(message, { modal: true, detail }, "Undo", ...showAll);

@@ -40,6 +40,8 @@ export interface ReviewFeature {
   restoreTo(session: Session, turnId: string): Promise<boolean>;
   /** The real paths of the files that a session's turns have changed. */
   changedFiles(session: Session): Promise<string[]>;
+  /** Whether saving the document would overwrite a change on disk that is not merged into it. */
+  diskIsNewer(document: vscode.TextDocument): Promise<boolean>;
 }
 
 export function registerReview({ context, sessions, intents, history }: Parts): ReviewFeature {
@@ -104,6 +106,7 @@ export function registerReview({ context, sessions, intents, history }: Parts): 
       return (await reportingErrors(restoring)) ?? false;
     },
     changedFiles: (session) => reviews.of(session).changedPaths(),
+    diskIsNewer: (document) => documents.diskIsNewer(document),
   };
 }
 

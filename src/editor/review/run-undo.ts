@@ -25,7 +25,7 @@ export async function runUndo(
   }
   const { label, written, skipped } = result;
   if (written.length > 0 && !quiet) {
-    const title = `${verb} ${label}: ${written.length === 1 ? "1 file" : `${written.length} files`} changed.`;
+    const title = `${verb} ${label}.`;
     review.session.record({ type: "notice", severity: "quiet", title });
   }
   if (skipped.length === 0) return true;

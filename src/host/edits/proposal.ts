@@ -23,16 +23,25 @@ export function reportedDiffs(tool: ToolEntry): Map<string, ToolDiff[]> {
 
 /** What a call's diffs, whole files or fragments, would do to the real files. */
 export function proposalsOf(tool: ToolEntry, cwd: string, documents?: Documents): Promise<Proposal[]> {
-  return Promise.all([...reportedDiffs(tool)].map(([path, diffs]) => propose(resolve(cwd, path), diffs, documents)));
+  return Promise.all(
+    [...reportedDiffs(tool)].map(([path, diffs]) =>
+      propose(resolve(cwd, path), diffs, tool.status === "completed", documents),
+    ),
+  );
 }
 
-export async function propose(path: string, diffs: readonly ToolDiff[], documents?: Documents): Promise<Proposal> {
+async function propose(
+  path: string,
+  diffs: readonly ToolDiff[],
+  made: boolean,
+  documents?: Documents,
+): Promise<Proposal> {
   const real = await realOrGiven(path);
   const now = await readState(real);
   const unsaved = (await documents?.unsaved(real))?.text;
   const placed =
-    (isText(now) ? placeProposal(now.bytes.toString(), diffs) : undefined) ??
-    (unsaved === undefined ? undefined : placeProposal(unsaved, diffs));
+    (isText(now) ? placeProposal(now.bytes.toString(), diffs, made) : undefined) ??
+    (unsaved === undefined ? undefined : placeProposal(unsaved, diffs, made));
   const sides = placed ?? fragmentSides(diffs);
   const edit = describeEdit(path, sides, placed !== undefined);
   if (placed && now.kind === "absent" && sides.before === "") edit.note = "created";

@@ -13,7 +13,9 @@ export function listChangedFiles(pending: Ledger["pending"], folder: string): Ch
   const deleted = new Map<string, string[]>();
   for (const [path, file] of Object.entries(pending)) {
     if (file.after.kind !== "absent" || !canRestore(file)) continue;
-    deleted.set(file.before.id, [...(deleted.get(file.before.id) ?? []), path]);
+    const same = deleted.get(file.before.id) ?? [];
+    same.push(path);
+    deleted.set(file.before.id, same);
   }
   const renamed = new Set<string>();
   const files = Object.entries(pending).map(([path, file]): ChangedFile => {

@@ -1,8 +1,10 @@
-import { join } from "node:path";
+import { mkdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { Emitter } from "../../core/emitter.ts";
 import { realPath } from "../../platform/real-path.ts";
 import { Copies } from "./copies.ts";
-import { emptyLedger, type Ledger, NewerLedgerError, readLedger, writeLedger } from "./ledger.ts";
+import { emptyLedger, type Ledger, NewerLedgerError, readLedger } from "./ledger.ts";
 import { Pending } from "./pending.ts";
 
 /** One session's ledger and copies. Work on them runs one job at a time. */
@@ -19,7 +21,7 @@ export class Changes {
   #refusal: Error | undefined;
   #queue: Promise<unknown>;
   #jobs = 0;
-  #dirty = false;
+  #saved = "";
 
   constructor(
     folder: string,
@@ -39,11 +41,10 @@ export class Changes {
     const done = this.#queue
       .then(async () => {
         if (this.#refusal) throw this.#refusal;
-        this.#dirty = true;
         return job();
       })
       .finally(async () => {
-        if (--this.#jobs === 0 && this.#dirty) await this.save().catch(this.warn);
+        if (--this.#jobs === 0 && !this.#refusal) await this.save().catch(this.warn);
       });
     this.#queue = done.catch(() => {});
     return done;
@@ -61,9 +62,12 @@ export class Changes {
 
   /** For a job that must not go on until what it has recorded is safe. */
   async save(): Promise<void> {
-    this.#dirty = false;
     this.#changed.emit();
-    if (this.ledger.turns.length > 0) await writeLedger(this.#file, this.ledger);
+    const json = JSON.stringify(this.ledger);
+    if (this.ledger.turns.length === 0 || json === this.#saved) return;
+    await mkdir(dirname(this.#file), { recursive: true, mode: 0o700 });
+    await writeFileAtomic(this.#file, json, { mode: 0o600 });
+    this.#saved = json;
   }
 
   async #load(): Promise<void> {

@@ -3,7 +3,7 @@ import { join, relative, sep } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { type Checkpoint, covers } from "../../platform/git-checkpoint.ts";
 import { TreeTooLargeError } from "../../platform/git-scan.ts";
-import { GitStore, type StoredFile } from "../../platform/git-store.ts";
+import { type CheckpointOptions, GitStore, type StoredFile } from "../../platform/git-store.ts";
 import { ProcessStartError } from "../../platform/process.ts";
 import { isInside, realPath } from "../../platform/real-path.ts";
 import { ABSENT, type FileState, UNKNOWN } from "./file-state.ts";
@@ -32,19 +32,20 @@ export class Checkpoints {
   /** Does the slow first checkpoint of each folder ahead of the first prompt. That prompt reports any failure. */
   async warm(folders: readonly string[]): Promise<void> {
     for (const folder of await Promise.all(folders.map(realPath))) {
-      if (!this.#warming.has(folder)) this.#warming.set(folder, this.#takeOne(folder).catch(messageOf));
+      if (!this.#warming.has(folder))
+        this.#warming.set(folder, this.#takeOne(folder, { signal: this.#closed.signal }).catch(messageOf));
       await this.#warming.get(folder);
     }
   }
 
   /** `problem` says why a folder has no checkpoint. */
-  async take(folders: readonly string[], owner?: string): Promise<{ checkpoints: Checkpoint[]; problem?: string }> {
+  async take(folders: readonly string[], ref?: string): Promise<{ checkpoints: Checkpoint[]; problem?: string }> {
     const taken: Awaited<ReturnType<Checkpoints["take"]>> = { checkpoints: [] };
     for (const given of folders) {
       try {
         const folder = await realPath(given);
         await this.#warming.get(folder);
-        taken.checkpoints.push(await this.#takeOne(folder, owner));
+        taken.checkpoints.push(await this.#takeOne(folder, { ref }));
       } catch (error) {
         const noGit = error instanceof ProcessStartError && error.reason === "command";
         taken.problem = noGit ? "git is not on PATH" : messageOf(error);
@@ -82,15 +83,16 @@ export class Checkpoints {
     return new GitStore(gitDir, gitDir, this.storage, this.limits).release(owner);
   }
 
+  /** A turn's own checkpoints go on, since the turns end only as the window closes. */
   dispose(): void {
     this.#closed.abort();
   }
 
-  async #takeOne(folder: string, owner?: string): Promise<Checkpoint> {
+  async #takeOne(folder: string, options: CheckpointOptions): Promise<Checkpoint> {
     const known = this.#tooLarge.get(folder);
     if (known) throw known;
     try {
-      return await this.store(folder).checkpoint({ owner, signal: this.#closed.signal });
+      return await this.store(folder).checkpoint(options);
     } catch (error) {
       if (error instanceof TreeTooLargeError) this.#tooLarge.set(folder, error);
       throw error;

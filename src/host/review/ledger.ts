@@ -1,6 +1,4 @@
-import { mkdir, readFile, rename } from "node:fs/promises";
-import { dirname } from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { readFile, rename } from "node:fs/promises";
 import * as z from "zod/mini";
 import { isMissing } from "../../platform/real-path.ts";
 import { KINDS } from "./file-state.ts";
@@ -42,7 +40,9 @@ const ledger = z.object({
   /** What is still to review: each file without those changes, and with them. `since` is when their first turn began. */
   pending: byPath(z.extend(step, { added: z.number(), removed: z.number(), since: z.number() })),
   /** What each undo wrote, recorded before it began. */
-  undos: z.array(z.object({ label: z.string(), turns: z.array(z.string()), files: byPath(step), since: z.number() })),
+  undos: z.array(
+    z.object({ label: z.string(), turns: z.array(z.string()), files: byPath(step), since: z.number(), at: z.number() }),
+  ),
   /** The undone edits that the agent has not been told of. */
   untold: byPath(z.enum(["all", "part", "redone"])),
 });
@@ -83,9 +83,4 @@ export async function readLedger(file: string): Promise<Ledger> {
     await rename(file, `${file}.damaged`);
     throw new Error(`The record of this session's earlier changes is damaged. It is kept as ${file}.damaged.`);
   }
-}
-
-export async function writeLedger(file: string, content: Ledger): Promise<void> {
-  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  await writeFileAtomic(file, JSON.stringify(content), { mode: 0o600 });
 }

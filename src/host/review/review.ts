@@ -156,7 +156,9 @@ export class Review {
       total.removed += removed;
     }
     const { waiting, limitation } = tracker;
-    const review = { files: files.slice(0, FILES_SHOWN), total, redo: undos.at(-1)?.label, waiting, limitation };
+    // An older undo can still be redone, by the command.
+    const redo = undos.findLast(({ at }) => at >= (turns.at(-1)?.startedAt ?? 0))?.label;
+    const review = { files: files.slice(0, FILES_SHOWN), total, redo, waiting, limitation };
     const restorable = turns.slice(0, turns.findLastIndex(isUndoable) + 1).map(({ id }) => id);
     if (JSON.stringify(review) !== JSON.stringify(session.view.get("review"))) session.view.set("review", review);
     if (restorable.join() !== session.view.get("restorable")?.join()) session.view.set("restorable", restorable);

@@ -52,7 +52,9 @@ export class Tracker {
     const timer = setTimeout(() => this.#update({ waiting: true }), PATIENCE_MS);
 
     const begun = changes.inBackground(async () => {
-      const taken = await abortable(this.checkpoints.take(session.folders, session.id), skipped).catch(() => undefined);
+      const taken = await abortable(this.checkpoints.take(session.folders, `${session.id}/start`), skipped).catch(
+        () => undefined,
+      );
       turn.open.checkpoints.push(...(taken?.checkpoints ?? []));
       turn.record.branches = await Promise.all(session.folders.map(branchOf));
       this.#add(turn.record);
@@ -145,7 +147,7 @@ export class Tracker {
         after: await copies.read(step.after.id),
       });
     };
-    return new TurnFiles(record, open, { checkpoints, copies, onStep });
+    return new TurnFiles(record, open, { sessionId: this.session.id, checkpoints, copies, onStep });
   }
 
   #update(fields: Partial<Pick<Tracker, "waiting" | "limitation">>): void {

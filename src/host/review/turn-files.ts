@@ -8,6 +8,7 @@ import { type OpenTurn, type Step, sameVersion, type TurnRecord, type Version } 
 import { CHANGED_FILES_PER_TURN, HELD_PER_TURN } from "./limits.ts";
 
 export interface TurnServices {
+  sessionId: string;
   checkpoints: Checkpoints;
   copies: Copies;
   onStep(path: string, step: Step): Promise<void>;
@@ -97,15 +98,19 @@ export class TurnFiles {
 
   /** Takes a checkpoint, and accounts for what has changed. Returns why that was not possible, if it was not. */
   async sync(everything: boolean): Promise<string | undefined> {
-    const { checkpoints } = this.services;
-    const taken = await checkpoints.take(this.open.checkpoints.map(({ folder }) => folder));
+    const { checkpoints, sessionId } = this.services;
+    const taken = await checkpoints.take(
+      this.open.checkpoints.map(({ folder }) => folder),
+      `${sessionId}/latest`,
+    );
     const paths = new Set(everything ? Object.keys(this.open.known) : []);
     for (const now of taken.checkpoints) {
       const latest = this.#latest.find(({ folder }) => folder === now.folder) ?? now;
       const changes = await checkpoints.store(now.folder).changes(latest, now);
       const all = [...changes].map(([name, stored]) => ({ path: join(now.folder, name), stored }));
-      const fresh = all.filter(({ path }) => !this.open.known[path] && this.covers(path));
-      if (Object.keys(this.open.known).length + all.length > CHANGED_FILES_PER_TURN) {
+      const unknown = all.filter(({ path }) => !this.open.known[path]);
+      const fresh = unknown.filter(({ path }) => this.covers(path));
+      if (Object.keys(this.open.known).length + unknown.length > CHANGED_FILES_PER_TURN) {
         taken.problem = `more than ${CHANGED_FILES_PER_TURN.toLocaleString("en")} files changed`;
         continue;
       }

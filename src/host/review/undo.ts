@@ -151,7 +151,9 @@ export class Undo {
     const { ledger } = this.changes;
     const earlier = ledger.undos;
     const files = Object.fromEntries(writes.map(({ path, before, after }) => [path, { before, after }]));
-    ledger.undos = [...earlier, { label, since, files, turns: turns.map(({ id }) => id) }].slice(-UNDOS_KEPT);
+    ledger.undos = [...earlier, { label, since, at: Date.now(), files, turns: turns.map(({ id }) => id) }].slice(
+      -UNDOS_KEPT,
+    );
     await this.changes.save().catch((error) => {
       ledger.undos = earlier;
       throw error;

@@ -1,0 +1,199 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { git, numbered, obedientAgent, script, snapshot, writeFiles } from "../review/workspace.ts";
+import { expect, test } from "./support/index.ts";
+
+test("reviews and undoes what an agent changes, by shell, by tool call and through the editor", async ({
+  launch,
+  workspace,
+  scratch,
+}) => {
+  const original = numbered(30);
+  writeFiles(workspace, {
+    "notes.txt": original,
+    "src/old.txt": "old\n",
+    "gone.txt": "gone\n",
+    "long.txt": numbered(600),
+  });
+  writeFiles(workspace, { "open.txt": "\uFEFFone  \r\ntwo\r\nthree\r\nfour\r\n" });
+  git(workspace, "init");
+  git(workspace, "add", ".");
+  git(workspace, "commit", "-m", "Start");
+  const before = snapshot(workspace);
+  const agent = obedientAgent();
+  const editor = await launch({
+    settings: {
+      "acpHost.agents": { fake: agent.entry },
+      "acpHost.defaultAgent": "fake",
+      "acpHost.saveBeforePrompt": false,
+      "files.trimTrailingWhitespace": true,
+    },
+  });
+  const { page, chat } = editor;
+  const changes = chat.getByRole("region", { name: "Changed files" });
+  const rows = changes.getByRole("listitem");
+  const lenses = (name: string) => page.locator(".codelens-decoration a:visible").filter({ hasText: name });
+  const gate = (name: string) => ({ reached: join(scratch, `${name}-reached`), open: join(scratch, name) });
+  const idle = () => expect(chat.getByRole("button", { name: "Stop", exact: true })).toBeHidden();
+  const documentOf = (name: string) =>
+    editor.evaluate(
+      async (vscode, file) => {
+        const document = await vscode.workspace.openTextDocument(file);
+        return { text: document.getText(), dirty: document.isDirty };
+      },
+      join(workspace, name),
+    );
+  async function type(name: string, line: number, text: string) {
+    await editor.evaluate(
+      async (vscode, { file, line }) => {
+        const selection = new vscode.Range(line, 0, line, 0);
+        await vscode.window.showTextDocument(vscode.Uri.file(file), { viewColumn: 1, preview: false, selection });
+      },
+      { file: join(workspace, name), line },
+    );
+    await page.keyboard.type(text);
+    await expect.poll(async () => (await documentOf(name)).text).toContain(text);
+  }
+
+  await editor.openFile("notes.txt");
+  await editor.openChat();
+
+  await test.step("changes made only by a shell command are listed while the turn runs, and the person's are not", async () => {
+    const command =
+      "sed -e 's/^line 3$/three/' -e 's/^line 10$/ten/' -e '/^line 17$/d' notes.txt > new && mv new notes.txt && mv src/old.txt src/new.txt && rm gone.txt && echo made > made.txt";
+    await editor.send(
+      script(
+        (agent, [command, gate]) => agent.childProcess.execSync(command, { shell: "bash" }) && agent.pause(gate),
+        [command, gate("shell")],
+      ),
+    );
+    await expect(rows).toHaveText([
+      /gone\.txt\+0 −1/,
+      /made\.txt\+1 −0/,
+      /notes\.txt\+2 −3/,
+      /new\.txtfrom src\/old\.txt/,
+    ]);
+    await expect(lenses("Keep")).toHaveCount(3);
+    await type("notes.txt", 23, "saved ");
+    await page.keyboard.press("ControlOrMeta+s");
+    await expect.poll(() => editor.read("notes.txt")).toContain("saved line 25");
+    fs.writeFileSync(gate("shell").open, "");
+    await idle();
+    await expect(rows.nth(2)).toHaveText(/\+2 −3/);
+    await editor.screenshot("review-hunks");
+  });
+
+  await test.step("a hover has the old text, and Review opens every file", async () => {
+    await page.locator(".view-line").getByText("ten", { exact: true }).hover();
+    await expect(page.locator(".monaco-hover:visible")).toContainText("line 10");
+    await editor.screenshot("review-hover");
+    await changes.getByRole("button", { name: "Review" }).click();
+    await expect(editor.activeTab).toContainText("Changes by Fake (4 files)");
+    await expect(page.locator(".multiDiffEntry").first()).toContainText("gone.txt");
+    await editor.screenshot("review-multi-diff");
+    await editor.command("View: Close Editor");
+  });
+
+  await test.step("the changes come back after a reload", async () => {
+    await editor.reload();
+    await expect(rows).toHaveCount(4);
+    await rows.nth(2).getByRole("button").first().click();
+    await expect(lenses("Keep")).toHaveCount(3);
+  });
+
+  await test.step("one hunk is kept, and one is undone by key beside unsaved typing", async () => {
+    await lenses("Keep").first().click();
+    await expect(lenses("Keep")).toHaveCount(2);
+    await type("notes.txt", 0, "unsaved ");
+    await page.keyboard.press("ControlOrMeta+k");
+    await page.keyboard.press("]");
+    await expect(editor.statusBar).toContainText("Ln 10,");
+    await page.keyboard.press("ControlOrMeta+k");
+    await page.keyboard.press("-");
+    await expect(lenses("Keep")).toHaveCount(1);
+    expect(await editor.read("notes.txt")).toBe(
+      numbered(30, { 3: "three", 25: "saved line 25" }).replace("line 17\n", ""),
+    );
+  });
+
+  await test.step("the turn is undone after one question, the person's text stays, and .git is the same", async () => {
+    await editor.command("ACP Host: Undo Last Turn");
+    await expect(editor.modal).toContainText("gone.txt");
+    await editor.screenshot("review-undo-question");
+    await editor.answer("Undo");
+    await expect(changes).toBeHidden();
+    const mine = numbered(30, { 1: "unsaved line 1", 25: "saved line 25" });
+    expect(await documentOf("notes.txt")).toEqual({ text: mine, dirty: true });
+    await editor.openFile("notes.txt");
+    await page.keyboard.press("ControlOrMeta+s");
+    await expect.poll(() => snapshot(workspace)).toEqual({ ...before, "notes.txt": `- ${mine}` });
+  });
+
+  await test.step("Redo brings it back", async () => {
+    await chat.getByRole("button", { name: "Redo" }).click();
+    await expect(rows).toHaveCount(4);
+    await changes.getByRole("button", { name: "Keep All" }).click();
+    await expect(changes).toBeHidden();
+  });
+
+  await test.step("a fragment's card opens against the real file, and its prompt restores it", async () => {
+    await editor.send(
+      script((agent) => {
+        agent.replace("long.txt", "line 450", "changed");
+        agent.report("long.txt", { oldText: "line 450", newText: "changed" });
+      }),
+    );
+    await expect(editor.transcript).toContainText("450 + changed");
+    await chat.getByRole("button", { name: /Open the diff of long\.txt/ }).click();
+    await expect(page.locator(".monaco-diff-editor .modified .line-numbers").getByText("450")).toBeVisible();
+    await editor.screenshot("review-card");
+    await idle();
+    await chat.getByRole("button", { name: "Restore files to here" }).last().click();
+    await expect.poll(() => editor.read("long.txt")).toBe(numbered(600));
+  });
+
+  const write = (content: string) =>
+    editor.send(
+      script((agent, content) => agent.request("fs/write_text_file", { path: agent.at("open.txt"), content }), content),
+    );
+  const crlf = (text: string) => text.replaceAll("\n", "\r\n");
+
+  await test.step("a clean document is read from the disk, and gets a write as one undoable edit, with no new tab", async () => {
+    await editor.openFile("open.txt");
+    const tabs = await page.locator(".tab").count();
+    await editor.send(
+      script(async (agent) => {
+        agent.replace("notes.txt", "line 30", "just now");
+        const { content } = await agent.request("fs/read_text_file", { path: agent.at("notes.txt") });
+        agent.say(`Last: ${content.trim().split("\n").at(-1)}`);
+        await agent.request("fs/write_text_file", { path: agent.at("open.txt"), content: "one  \n2\nthree\n4\n" });
+        await agent.request("fs/write_text_file", { path: agent.at("closed.txt"), content: "x\n" });
+      }),
+    );
+    await expect(editor.transcript).toContainText("Last: just now");
+    await expect.poll(() => documentOf("open.txt")).toEqual({ text: crlf("one  \n2\nthree\n4\n"), dirty: false });
+    await idle();
+    expect(await editor.read("open.txt")).toBe(crlf("\uFEFFone  \n2\nthree\n4\n"));
+    await expect(page.locator(".tab")).toHaveCount(tabs);
+    await editor.openFile("open.txt");
+    await page.keyboard.press("ControlOrMeta+z");
+    await expect.poll(async () => (await documentOf("open.txt")).text).toBe(crlf("one  \ntwo\nthree\nfour\n"));
+    await page.keyboard.press("ControlOrMeta+Shift+z");
+  });
+
+  await test.step("a write to a file with unsaved edits merges or asks, and the save is no conflict", async () => {
+    await type("open.txt", 2, "my ");
+    await write("first\n2\nthree\n4\n");
+    await expect.poll(() => documentOf("open.txt")).toEqual({ text: crlf("first\n2\nmy three\n4\n"), dirty: true });
+    await idle();
+    await write("first\n2\nthe agent's three\n4\nlast\n");
+    await expect(editor.modal).toContainText("overlaps your unsaved edits");
+    await editor.screenshot("review-overlap");
+    await editor.answer("Keep My Lines");
+    await idle();
+    expect(await editor.read("open.txt")).toBe(crlf("\uFEFFfirst\n2\nthe agent's three\n4\nlast\n"));
+    await editor.openFile("open.txt");
+    await page.keyboard.press("ControlOrMeta+s");
+    await expect.poll(() => editor.read("open.txt")).toBe(crlf("\uFEFFfirst\n2\nmy three\n4\nlast\n"));
+  });
+});
