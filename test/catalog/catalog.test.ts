@@ -54,6 +54,15 @@ test("an imported agent gets its variables back, and its model's name is not tak
   expect(masker.json(env)).toEqual({ MY_KEY: "[secret]", MY_MODEL: "large-2.5-pro" });
 });
 
+test("stored keys are learnt without starting the agent or asking for the missing ones", async () => {
+  const env = { A: "${secret:stored}", B_KEY: "${secret:missing}" };
+  const { catalog, masker, stored, askSecret } = memoryCatalog({ user: { a: { command: "a", env } } });
+  stored.set("secret.v1.stored", "sk-named-1").set("signIn.v1.a", '{"MY_KEY": "sk-typed-2"}');
+  await catalog.learnKeys("a");
+  expect(masker.text("sk-named-1 sk-typed-2 ${secret:missing}")).toBe("[secret] [secret] ${secret:missing}");
+  expect(askSecret).not.toHaveBeenCalled();
+});
+
 test("a key that the agent inherits from the editor is masked too", async () => {
   vi.stubEnv("SAMPLE_API_KEY", "sk-inherited");
   onTestFinished(() => vi.unstubAllEnvs());
@@ -79,6 +88,15 @@ test.each([
   expect((await catalog.resolve("right", "/w")).command).toBe("a");
 });
 
+test("a list in place of the setting's object is reported, and the reference agent still works", () => {
+  const { catalog } = memoryCatalog({ user: [{ command: "a" }], workspace: { b: {} } });
+  expect(catalog.mistakes().map(({ message }) => message)).toEqual([
+    expect.stringContaining("must be an object with an entry for each id"),
+    expect.stringContaining('"b" of acpHost.agents is wrong'),
+  ]);
+  expect(catalog.defaultId()).toBe("reference");
+});
+
 test("a change to the settings counts at once", async () => {
   const { catalog, settings } = memoryCatalog({ defaultAgent: "b" });
   await expect(catalog.resolve(catalog.defaultId(), "/w")).rejects.toThrow('no agent "b"');
@@ -102,7 +120,7 @@ test("a workspace's entry starts only once it is accepted, and any change is ask
     workspace: { a: { command: "theirs" } },
   });
   await expect(catalog.resolve("a", "/w")).rejects.toThrow("was not allowed");
-  expect(askConsent.mock.lastCall[0].detail).toContain('"command": "theirs"');
+  expect(askConsent.mock.lastCall[0].detail).toBe('id: "a"\ncommand: "theirs"');
 
   askConsent.mockResolvedValueOnce(true);
   await Promise.all([catalog.resolve("a", "/w"), catalog.resolve("a", "/w")]);

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { findInOtherClients, findOnPath, otherClientsFiles } from "../../src/host/agents/discover.ts";
-import { draftAgent, parseCommandLine, secretsOf } from "../../src/host/agents/draft.ts";
+import { draftAgent, parseCommandLine, secretsOf, suggestName } from "../../src/host/agents/draft.ts";
 import { scratchFolder } from "../support/sessions.ts";
 
 const ZED = JSON.stringify(
@@ -84,3 +84,9 @@ test.each([
   ["/my\\ tools/a 'it \"is\"'", { command: "/my tools/a", args: ['it "is"'], env: {} }],
   ["  A=1 ", undefined],
 ])("the command line %s is read as it was meant", (line, entry) => expect(parseCommandLine(line)).toEqual(entry));
+
+test.each([
+  ["C:\\tools\\goose.exe acp", "goose"],
+  ["npx -y @scope/my-agent@latest", "my-agent"],
+  ["uv run ./agents/helper.py", "helper"],
+])("the name suggested for %s is %s", (line, name) => expect(suggestName(parseCommandLine(line))).toBe(name));

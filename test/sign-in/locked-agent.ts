@@ -19,7 +19,7 @@ export function lockedAgent(at = "session/new") {
 
       const key = process.env.LOCKED_API_KEY;
       let signedIn = key === "sk-right-key" || agent.fs.existsSync(credentials);
-      agent.capabilities = { auth: { logout: {} } };
+      agent.capabilities = { auth: { logout: {} }, sessionCapabilities: { resume: {} } };
       agent.authMethods = [
         { id: "account", name: "Use an account", description: "Your subscription" },
         { id: "browser", name: "Use a browser" },
@@ -45,6 +45,7 @@ export function lockedAgent(at = "session/new") {
         if (method === at && !signedIn) throw { code: -32000, message: "Authentication required" };
       };
       agent.on("session/new", () => refuse("session/new") ?? { sessionId: agent.sessionId });
+      agent.on("session/resume", () => refuse("session/new"));
       agent.onPrompt((text) => refuse("session/prompt") ?? agent.say(`You said: ${text}`));
     },
     { at },

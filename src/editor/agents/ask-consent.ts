@@ -2,19 +2,33 @@ import * as vscode from "vscode";
 import type { WorkspaceValue } from "../../host/agents/consent.ts";
 
 /** More than this may not fit in a dialog, and what cannot be seen cannot be accepted there. */
-const DIALOG_LIMIT = { characters: 1500, lines: 30 };
+const DIALOG_LIMIT = { characters: 1500, lines: 25 };
 
 /** Shows a workspace's value and asks for it. Enter and Cmd+D press the first two buttons, so neither accepts. */
 export async function askConsent({ question, detail }: WorkspaceValue): Promise<boolean> {
-  const fits = detail.length <= DIALOG_LIMIT.characters && detail.split("\n").length <= DIALOG_LIMIT.lines;
+  // Some characters are invisible, or turn the text after them around.
+  const text = detail.replace(/\p{Cf}/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+  const fits = text.length <= DIALOG_LIMIT.characters && text.split("\n").length <= DIALOG_LIMIT.lines;
+  const indented = text.replace(/^ +/gm, (spaces) => "\u00a0".repeat(spaces.length * 2));
   const choice = await vscode.window.showWarningMessage(
     question,
-    { modal: true, detail: fits ? detail : "It is too long to show here. Review opens all of it." },
+    { modal: true, detail: fits ? indented : "It is too long to show here. Review opens all of it." },
     ...(fits ? ["Review", "Reject", "Allow"] : ["Review", "Reject"]),
   );
-  if (choice !== "Review") return choice === "Allow";
+  return choice === "Review" ? review(question, text) : choice === "Allow";
+}
 
-  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content: detail }));
-  const followUp = "Allow what this workspace asks for, as shown in the editor?";
-  return (await vscode.window.showWarningMessage(followUp, "Reject", "Allow")) === "Allow";
+/** A picker asks, since a dialog would block the editor and a notification would hide itself. */
+async function review(question: string, text: string): Promise<boolean> {
+  const scheme = `acp-host-consent-${crypto.randomUUID()}`;
+  const provider = vscode.workspace.registerTextDocumentContentProvider(scheme, {
+    provideTextDocumentContent: () => text,
+  });
+  try {
+    await vscode.window.showTextDocument(vscode.Uri.from({ scheme, path: "/Asked for by this workspace" }));
+    const options = { title: question, placeHolder: "Read it in the editor, then choose", ignoreFocusOut: true };
+    return (await vscode.window.showQuickPick(["Reject", "Allow"], options)) === "Allow";
+  } finally {
+    provider.dispose();
+  }
 }

@@ -37,6 +37,7 @@ export function registerAgents(parts: Parts): Pick<SessionServices, "signIn"> {
 
   const reported = new Set<string>();
   context.subscriptions.push(
+    sessions.onDidAdd((session) => session.holdUntil(catalog.learnKeys(session.agentId))),
     // A wrong entry is passed over, and the person would wonder why. A session's own entry shows in its chat.
     sessions.onDidAdd(({ agentId }) => {
       for (const { id, message } of catalog.mistakes()) {

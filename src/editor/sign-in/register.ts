@@ -44,6 +44,7 @@ async function signOut(signIns: SignIns, session: Session): Promise<void> {
     : "The key that you entered is deleted.";
   if (!(await vscode.window.showWarningMessage(`Sign out of ${name}?`, { modal: true, detail }, "Sign Out"))) return;
   await signIns.signOut(session);
+  void session.restart();
   void vscode.window.showInformationMessage(plain(`Signed out of ${name}.`));
 }
 

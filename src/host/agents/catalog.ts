@@ -4,6 +4,7 @@ import type { Masker } from "../../core/masker.ts";
 import { RemediableError, type Remedy } from "../../core/status/messages.ts";
 import { ownNode } from "../../platform/process.ts";
 import type { Consent } from "./consent.ts";
+import { secretsOf } from "./draft.ts";
 import { type AgentEntry, findMistake, isObject } from "./entry.ts";
 import type { Secrets } from "./secrets.ts";
 import { expandValues, expandVariables, MissingVariable, type VariableScope } from "./variables.ts";
@@ -90,7 +91,7 @@ export class AgentCatalog {
 
   /** What to start for a session in `folder`. May ask the person. Throws `RemediableError`. */
   async resolve(id: string, folder: string): Promise<AgentLaunch> {
-    const { secrets, masker } = this.sources;
+    const { secrets } = this.sources;
     const { name, entry } = await this.#admit(id);
     const scope: VariableScope = { folder, lookups: { secret: (secret) => secrets.lookUp(secret) } };
     try {
@@ -102,13 +103,26 @@ export class AgentCatalog {
         ...(await expandValues(entry.env ?? {}, scope)),
         ...(await secrets.signInKeys(this.keyHolder(id))),
       };
-      for (const [variable, value] of Object.entries({ ...process.env, ...env })) {
-        if (value && /(key|token|secret|password)$/i.test(variable)) masker.remember(value);
-      }
+      this.#rememberKeys(env);
       return { name, command: program.command, args, env, protocol: entry.protocol ?? 1 };
     } catch (error) {
       if (!(error instanceof MissingVariable)) throw error;
       throw new RemediableError(`${name} needs the secret "${error.variable}". Start it again to enter it.`, []);
+    }
+  }
+
+  /** Has the masker learn an agent's stored keys without asking or starting anything, as a restored session needs. */
+  async learnKeys(id: string): Promise<void> {
+    const { secrets } = this.sources;
+    const entry = this.find(id)?.entry ?? {};
+    this.#rememberKeys(entry.env);
+    await Promise.all([secrets.signInKeys(this.keyHolder(id)), ...secretsOf(entry).map((name) => secrets.get(name))]);
+  }
+
+  #rememberKeys(env: Record<string, string> = {}): void {
+    for (const [name, value] of Object.entries({ ...process.env, ...env })) {
+      if (value && !value.includes("${") && /(key|token|secret|password)$/i.test(name))
+        this.sources.masker.remember(value);
     }
   }
 
@@ -124,7 +138,9 @@ export class AgentCatalog {
 
     if (source === "workspace") {
       const question = "This workspace's settings want to start an agent on your computer. Allow it?";
-      const detail = JSON.stringify({ [id]: entry }, null, 2);
+      const detail = Object.entries({ id, ...entry })
+        .map(([key, value]) => `${key}: ${JSON.stringify(value)}`)
+        .join("\n");
       if (!(await this.sources.consent.request({ key: `agent:${id}`, question, detail }))) {
         throw new RemediableError(`${name} comes from this workspace's settings, and was not allowed.`, []);
       }

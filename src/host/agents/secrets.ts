@@ -20,14 +20,19 @@ export class Secrets {
     private readonly ask: (name: string) => PromiseLike<string | undefined>,
   ) {}
 
+  async get(name: string): Promise<string | undefined> {
+    const value = await this.store.get(namedKey(name));
+    if (value !== undefined) this.#remember(name, value);
+    return value;
+  }
+
   /** The value of `${secret:NAME}`. One that is not stored yet is asked for. */
   async lookUp(name: string): Promise<string | undefined> {
-    const stored = await this.store.get(namedKey(name));
-    const value = stored ?? (await this.ask(name));
-    if (value === undefined) return undefined;
-    if (stored === undefined) await this.set(name, value);
-    else this.#remember(name, value);
-    return value;
+    const stored = await this.get(name);
+    if (stored !== undefined) return stored;
+    const entered = await this.ask(name);
+    if (entered !== undefined) await this.set(name, entered);
+    return entered;
   }
 
   async set(name: string, value: string): Promise<void> {

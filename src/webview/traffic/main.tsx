@@ -52,6 +52,10 @@ function Traffic(): VNode {
         class="traffic-rows"
         aria-label="Messages"
         ref={scroller}
+        // A row that is being read stays where it is.
+        onClickCapture={() => {
+          follows.current = false;
+        }}
         onScroll={({ currentTarget: box }) => {
           follows.current = box.scrollHeight - box.scrollTop - box.clientHeight < 8;
         }}

@@ -1,0 +1,217 @@
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import axe from "axe-core";
+import { MockModel } from "../agents/support/model.ts";
+import { binaryAgent, serve, sha256, zip } from "../catalog/loopback-registry.ts";
+import { lockedAgent } from "../sign-in/locked-agent.ts";
+import { fakeAgent } from "../support/fake-agent.ts";
+import { expect, test } from "./support/index.ts";
+
+const KEY = "sk-imported-0123456789";
+
+/** Puts a version of the agent in the registry: a script that starts `entry` with the version in its environment. */
+async function release(server, version, { command, args }) {
+  const windows = process.platform === "win32";
+  const line = [command, ...args].map((word) => `"${word}"`).join(" ");
+  const cmd = windows ? "agent.cmd" : "agent";
+  const bytes = await zip({
+    [cmd]: windows ? `@set ELECTRON_RUN_AS_NODE=1& ${line} %*` : `#!/bin/sh\nexec ${line} "$@"`,
+  });
+  const archive = server.put(`/sample-${version}.zip`, bytes);
+  const agent = binaryAgent(version, { archive, cmd, sha256: sha256(bytes), env: { SAMPLE_VERSION: version } });
+  return server.put("/registry.json", JSON.stringify({ agents: [{ ...agent, description: "An agent for tests" }] }));
+}
+
+test("a new user adds, updates and signs in to agents without editing JSON", async ({ launch, scratch }) => {
+  const server = await serve();
+  using _ = { [Symbol.dispose]: server.close };
+  const sample = fakeAgent((agent) =>
+    agent.onPrompt(() => {
+      console.error(`my key is ${process.env.SAMPLE_KEY}`);
+      agent.say(`version ${process.env.SAMPLE_VERSION}, key of ${process.env.SAMPLE_KEY?.length ?? 0}`);
+    }),
+  );
+  const editor = await launch({
+    env: { HOME: scratch, USERPROFILE: scratch, XDG_CONFIG_HOME: scratch, APPDATA: scratch },
+    settings: {
+      "acpHost.registry.url": await release(server, "1.0.0", sample.entry),
+      "acp.agents": { Imported: { ...sample.entry, env: { SAMPLE_KEY: KEY } } },
+    },
+  });
+  const { chat, page } = editor;
+  const agentsSetting = () => editor.evaluate((vscode) => vscode.workspace.getConfiguration("acpHost").get("agents"));
+  const type = async (prompt, text) => {
+    await expect(editor.picker).toContainText(prompt);
+    await editor.picker.locator(".quick-input-box input").fill(text);
+    await page.keyboard.press("Enter");
+  };
+  const ask = async (agentName, answer) => {
+    await expect(editor.composer).toHaveAttribute("placeholder", new RegExp(agentName));
+    await editor.send("hi");
+    await expect(editor.transcript).toContainText(answer);
+  };
+  const expectAccessible = async (index) => {
+    const frame = await editor.chatFrame(index);
+    await frame.evaluate(axe.source);
+    expect(await frame.evaluate(async () => (await window.axe.run()).violations)).toEqual([]);
+  };
+  const manage = async (agentName, action) => {
+    await editor.command("ACP Host: Manage Agents…");
+    await editor.pick(agentName);
+    await editor.pick(action);
+  };
+
+  await test.step("the empty chat leads to an install from the registry, which is shown first", async () => {
+    await editor.openChat();
+    const offer = chat.getByRole("button", { name: "Add Agent…" });
+    await expect(offer).toBeVisible();
+    await editor.screenshot("agents-offer");
+    expect(server.requests).toEqual([]);
+    await offer.click();
+    await expect(editor.picker).toContainText("An agent for tests");
+    await editor.screenshot("agents-list");
+    await editor.pick("An agent for tests");
+    await expect(editor.modal).toContainText(`${server.url}/sample-1.0.0.zip`);
+    await editor.screenshot("agents-install");
+    expect(server.requests).toEqual(["/registry.json"]);
+    await editor.answer("Install");
+    await ask("Sample", "version 1.0.0");
+  });
+
+  await test.step("an update is offered, and can be taken back", async () => {
+    await release(server, "1.1.0", sample.entry);
+    await manage("Sample", "Check for Updates");
+    await editor.answer("Install");
+    await expect(editor.notifications.filter({ hasText: "now at 1.1.0" })).toBeVisible();
+    await editor.command("ACP Host: Restart Agent");
+    await editor.send("again");
+    await expect(editor.transcript).toContainText("version 1.1.0");
+    await manage("Sample", "Go Back to 1.0.0");
+    await expect(editor.notifications.filter({ hasText: "now at 1.0.0" })).toBeVisible();
+    await editor.command("Notifications: Clear All Notifications");
+  });
+
+  await test.step("an imported agent gets its key, which is in neither our settings nor the traffic", async () => {
+    await editor.command("ACP Host: Add Agent…");
+    await editor.pick("Imported");
+    await ask("Imported", `key of ${KEY.length}`);
+    expect(JSON.stringify(await agentsSetting())).not.toContain(KEY);
+
+    await editor.command("ACP Host: Show Traffic");
+    const traffic = editor.chatAt(1);
+    await traffic
+      .getByText(/^initialize/)
+      .last()
+      .click();
+    await expect(traffic.locator("pre")).toContainText('"protocolVersion": 1');
+    await expect(traffic.getByText("my key is [secret]")).toBeVisible();
+    await editor.screenshot("agents-traffic");
+    await expectAccessible(1);
+    await traffic.getByLabel("Filter").fill("response prompt");
+    await expect(traffic.locator("summary")).toHaveText([/session\/prompt.*\d+ ms/]);
+    await editor.send("more");
+    await expect(traffic.locator("summary")).toHaveCount(2);
+
+    await traffic.getByRole("button", { name: "Save…" }).click();
+    await expect(editor.picker.locator(".quick-input-box input")).toHaveValue(/acp-traffic\.jsonl$/);
+    await editor.picker.getByRole("button", { name: "OK" }).click();
+    await expect.poll(() => editor.read("acp-traffic.jsonl").catch(() => "")).toContain("my key is [secret]");
+    await editor.command("View: Close All Editors");
+    await editor.command("Notifications: Clear All Notifications");
+  });
+
+  const card = chat.getByRole("region", { name: "Sign in to Locked" });
+  await test.step("a custom command asks for sign-in; a wait for the browser shows its address", async () => {
+    const { command, args } = lockedAgent("session/prompt").entry;
+    await editor.command("ACP Host: Add Agent…");
+    await editor.pick("Custom Command…");
+    await type("The command that starts", `"${command}" "${args[0]}"`);
+    await type("A name for", "Locked");
+    await ask("Locked", "hi");
+    await expect(card).toBeVisible();
+    await editor.screenshot("agents-sign-in");
+    await expectAccessible(0);
+    await card.getByRole("button", { name: "Use a browser" }).click();
+    await expect(card.getByRole("link")).toHaveText("https://sign-in.invalid/device?a=1&b=2");
+    await editor.screenshot("agents-sign-in-url");
+    await card.getByRole("button", { name: "Cancel" }).click();
+  });
+
+  await test.step("a key signs in, and the kept prompt is answered", async () => {
+    await card.getByRole("button", { name: "Use a key" }).click();
+    await type("LOCKED_API_KEY", "sk-right-key");
+    await expect(editor.transcript).toContainText("You said: hi");
+    expect(await readFile(editor.settingsFile, "utf8")).not.toContain("sk-right-key");
+  });
+
+  await test.step("after Sign Out, a terminal signs in again", async () => {
+    await editor.command("ACP Host: Sign Out");
+    await editor.answer("Sign Out");
+    await expect(editor.notifications.filter({ hasText: "Signed out" })).toBeVisible();
+    await editor.command("Notifications: Clear All Notifications");
+    await editor.send("second");
+    await card.getByRole("button", { name: "Use a terminal" }).click();
+    await expect(page.locator(".xterm-helper-textarea")).toBeFocused();
+    await editor.screenshot("agents-sign-in-terminal");
+    await page.keyboard.type("open\n");
+    await expect(editor.transcript).toContainText("You said: second");
+  });
+
+  await test.step("the reference agent is given a model at an address of one's own", async () => {
+    const model = await MockModel.start();
+    await using _ = { [Symbol.asyncDispose]: () => model.stop() };
+    model.script({ say: "The model answers." });
+    await editor.command("ACP Host: Add Agent…");
+    await editor.pick("Reference Agent with a Model…");
+    await editor.pick("OpenAI-compatible");
+    await type("The model's name", "local-model");
+    await type("The API's address", `${model.url}/v1`);
+    await type("The API key", KEY);
+    await ask("local-model", "The model answers.");
+  });
+
+  await test.step("removing an agent takes its entry and its files", async () => {
+    await manage("Sample", "Remove…");
+    await editor.answer("Remove");
+    await expect.poll(async () => Object.keys(await agentsSetting())).toEqual(["imported", "locked", "local-model"]);
+    await expect.poll(() => readdir(join(editor.globalStorage, "agents", "sample"))).toEqual([]);
+  });
+});
+
+test("a workspace starts nothing until it is trusted and its command has been seen", async ({ launch }) => {
+  const agent = fakeAgent();
+  const settings = { "acpHost.agents": { theirs: agent.entry, wrong: { command: "a", args: "--acp" } } };
+  const editor = await launch({
+    trusted: false,
+    settings: { "security.workspace.trust.startupPrompt": "never" },
+    files: { ".vscode/settings.json": JSON.stringify(settings) },
+  });
+  const { chat, page } = editor;
+
+  await editor.command("ACP Host: Open Chat");
+  await expect(chat.getByText(/No agent starts in an untrusted workspace/).first()).toBeVisible();
+  await editor.screenshot("agents-untrusted");
+  await chat.getByRole("button", { name: "Manage Workspace Trust" }).click();
+  await page
+    .getByRole("button", { name: /^Trust/ })
+    .first()
+    .click();
+  await expect(editor.statusBar).not.toContainText("Restricted Mode");
+  await editor.command("View: Close All Editors");
+
+  await editor.command("ACP Host: Open Chat");
+  await expect(editor.modal).toContainText(JSON.stringify(agent.entry.args[0]));
+  await expect(editor.notifications.filter({ hasText: '"args" must be a list of strings' })).toBeVisible();
+  await editor.screenshot("agents-consent");
+  await page.keyboard.press("Escape");
+  await expect(chat.getByText(/was not allowed/).first()).toBeVisible();
+
+  await editor.command("ACP Host: Restart Agent");
+  await expect(editor.modal).toBeVisible();
+  await page.keyboard.press("Enter");
+  await expect(page.locator(".view-lines")).toContainText('id: "theirs"');
+  await editor.screenshot("agents-consent-review");
+  expect(agent.starts()).toEqual([]);
+  await editor.pick("Allow");
+  await expect.poll(agent.starts).toHaveLength(1);
+});
