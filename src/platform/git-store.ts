@@ -20,7 +20,7 @@ export interface CheckpointOptions {
   signal?: AbortSignal;
 }
 
-const DAMAGED = /index file|corrupt|bad object|bad tree|invalid object|not a git repository/;
+const DAMAGED = /index file smaller|corrupt|bad object|bad tree|invalid object|not a git repository/;
 const ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n";
 const CONFIG = {
   "core.looseCompression": "1",

@@ -2,6 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { Emitter } from "../../core/emitter.ts";
+import { messageOf } from "../../core/errors.ts";
 import { realPath } from "../../platform/real-path.ts";
 import { Copies } from "./copies.ts";
 import { emptyLedger, type Ledger, NewerLedgerError, readLedger } from "./ledger.ts";
@@ -22,17 +23,18 @@ export class Changes {
   #queue: Promise<unknown>;
   #jobs = 0;
   #saved = "";
+  #warned: unknown;
 
   constructor(
     folder: string,
     cwd: string,
-    private readonly warn: (error: unknown) => void,
+    private readonly onError: (error: unknown) => void,
   ) {
     this.cwd = cwd;
     this.#file = join(folder, "ledger.json");
     this.copies = new Copies(join(folder, "copies"));
     this.pending = new Pending(this.ledger.pending, this.copies);
-    this.#queue = this.#load().catch(warn);
+    this.#queue = this.#load().catch((error) => this.#warn(error));
   }
 
   /** Runs `job` after the earlier ones. The ledger is saved and shown when no job is left. */
@@ -44,7 +46,7 @@ export class Changes {
         return job();
       })
       .finally(async () => {
-        if (--this.#jobs === 0 && !this.#refusal) await this.save().catch(this.warn);
+        if (--this.#jobs === 0 && !this.#refusal) await this.save().catch((error) => this.#warn(error));
       });
     this.#queue = done.catch(() => {});
     return done;
@@ -52,7 +54,7 @@ export class Changes {
 
   /** Like `run`, for work that nobody waits on: a failure shows in the chat. */
   async inBackground(job: () => unknown): Promise<void> {
-    await this.run(job).catch((error) => error === this.#refusal || this.warn(error));
+    await this.run(job).catch((error) => this.#warn(error));
   }
 
   /** Resolves when the jobs so far are done. */
@@ -68,6 +70,13 @@ export class Changes {
     await mkdir(dirname(this.#file), { recursive: true, mode: 0o700 });
     await writeFileAtomic(this.#file, json, { mode: 0o600 });
     this.#saved = json;
+  }
+
+  /** A full disk fails every job, and once is enough to hear of it. */
+  #warn(error: unknown): void {
+    const cause = (error as NodeJS.ErrnoException).code ?? messageOf(error);
+    if (cause !== this.#warned) this.onError(new Error(`Changes may not be undoable. ${messageOf(error)}`));
+    this.#warned = cause;
   }
 
   async #load(): Promise<void> {
