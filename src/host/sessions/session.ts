@@ -10,16 +10,13 @@ import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import { applyEvent } from "../../core/thread/reducer.ts";
 import { createThread, type Thread } from "../../core/thread/thread.ts";
-import { abortable } from "../abort.ts";
 import { describeFailure } from "./failure.ts";
 import { KeyedState } from "./keyed-state.ts";
 import { AgentLink, type LiveSession } from "./link.ts";
 import type { SessionServices } from "./services.ts";
 import { publishSlices, titleOf } from "./slices.ts";
-import { Hooks, Turn } from "./turn.ts";
-
-/** The slowest agent that we know answers a cancel within 3 s. */
-const STOP_PATIENCE_MS = 4000;
+import type { Turn } from "./turn.ts";
+import { Turns } from "./turns.ts";
 
 export interface SessionInit {
   id?: string | undefined;
@@ -32,6 +29,12 @@ export interface SessionInit {
   forkOf?: string | undefined;
   thread?: Thread | undefined;
   saved?: Record<string, unknown> | undefined;
+}
+
+interface Running {
+  link: AgentLink;
+  opened: Promise<LiveSession>;
+  ready: boolean;
 }
 
 /** One conversation, and the process that serves it. The process starts when it is first needed. */
@@ -50,7 +53,6 @@ export class Session {
   /** Set once the agent holds context that is worth going back to. */
   agentSessionId: string | undefined;
   failure: Failure | undefined;
-  turn: Turn | undefined;
   visible = false;
 
   readonly #events = new Emitter<[event: ThreadEvent, changed: number[]]>();
@@ -58,8 +60,10 @@ export class Session {
   readonly #changes = new Emitter();
   readonly #replacements = new Emitter();
   readonly #closing = new Emitter();
-  readonly #beforePrompt = new Hooks<[Turn]>((error) => this.warn(error));
-  readonly #afterTurn = new Hooks<[Turn, TurnEndEntry]>((error) => this.warn(error));
+  readonly #turns: Turns = new Turns(this, {
+    onChange: () => this.#changes.emit(),
+    mask: (text) => this.#services.masker.text(text),
+  });
   readonly onEvent = this.#events.on;
   readonly onTrace = this.#traces.on;
   /** The state, failure, title, visibility or `agentSessionId` may have changed. */
@@ -67,15 +71,14 @@ export class Session {
   readonly onDidReplaceThread = this.#replacements.on;
   readonly onDidClose = this.#closing.on;
   /** Runs after the prompt is recorded and before it is sent. */
-  readonly beforePrompt = this.#beforePrompt.add;
+  readonly beforePrompt = this.#turns.beforePrompt.add;
   /** Runs after the turn's end is recorded and before the next turn can begin. */
-  readonly afterTurn = this.#afterTurn.add;
+  readonly afterTurn = this.#turns.afterTurn.add;
 
   readonly #services: SessionServices;
   #forkOf: string | undefined;
-  #running: { link: AgentLink; opened: Promise<LiveSession>; ready: boolean } | undefined;
+  #running: Running | undefined;
   #held: Promise<unknown> = Promise.resolve();
-  #turnEnded: Promise<unknown> = Promise.resolve();
   #canGoBack = true;
   #closed = false;
 
@@ -97,6 +100,10 @@ export class Session {
 
   get title(): string {
     return titleOf(this);
+  }
+
+  get turn(): Turn | undefined {
+    return this.#turns.current;
   }
 
   get state(): SessionState {
@@ -143,69 +150,32 @@ export class Session {
 
   /** Starts the agent and opens the session, unless that is done or under way. A failure also shows in the chat. */
   start(): Promise<LiveSession> {
-    if (this.#closed) throw new Error("This session is closed.");
-    if (this.#running) return this.#running.opened;
-    // Known from the process before: asking would only fail.
-    if (this.agentSessionId && !this.#canGoBack) this.#forgetAgentSession();
-    const link: AgentLink = new AgentLink(this, this.#services, {
-      forkOf: this.#forkOf,
-      turnSignal: () => (this.turn?.phase === "ended" ? undefined : this.turn?.signal),
-      onEvent: (event) => this.#receive(event),
-      onTrace: (line) => this.#traces.emit(line),
-      onCrash: (fault) => this.#fail(link, fault),
-    });
-    const running = { link, opened: this.#held.then(() => link.open()), ready: false };
-    running.opened.then(
-      ({ connection }) => {
-        running.ready = true;
-        this.#canGoBack = Boolean(connection.resume ?? connection.load);
-        if (this.#forkOf) this.#keepAgentSession();
-        this.#changes.emit();
-      },
-      (error) => this.#fail(link, error),
-    );
-    this.#running = running;
-    this.failure = undefined;
-    this.#changes.emit();
-    return running.opened;
+    return this.#run().opened;
   }
 
   /** Runs a turn, and resolves with its end, an error included. Rejects only if no turn can begin now. */
   async prompt(content: Content[]): Promise<TurnEndEntry> {
     if (this.turn) throw new Error(`${this.agentName} is still working on the last prompt.`);
-    const opened = this.start();
-    this.turn = new Turn(content);
-    const ended = this.#runTurn(this.turn, opened);
-    this.#turnEnded = ended;
-    return ended;
+    const { link, opened } = this.#run();
+    const send = async (turn: Turn): Promise<TurnEndEntry> => {
+      const end = await link.prompt(turn.outgoing, turn.signal);
+      this.#keepAgentSession();
+      return end;
+    };
+    return this.#turns.run(content, { held: this.#held, opened, send });
   }
 
   get canSteer(): boolean {
-    return this.turn?.phase === "sent" && Boolean(this.live?.connection.steer);
+    return this.#turns.canSteer;
   }
 
-  async steer(content: Content[]): Promise<void> {
-    const { live } = this;
-    if (!this.canSteer || !live?.connection.steer) throw new Error("There is no running turn to add to.");
-    await live.connection.steer(live.sessionId, content);
-    this.record({ type: "prompt", id: randomUUID(), content, at: Date.now(), steering: true });
+  steer(content: Content[]): Promise<void> {
+    return this.#turns.steer(content);
   }
 
   /** Asks the agent to end the turn, and resolves when it has. `release(0)` forces it. */
-  async stop(): Promise<void> {
-    const { turn, live } = this;
-    if (turn?.phase === "sent" || turn?.phase === "preparing") {
-      if (turn.phase === "sent") live?.connection.cancel(live.sessionId);
-      turn.phase = "stopping";
-      turn.abort();
-      this.#changes.emit();
-      setTimeout(() => {
-        if (turn.phase !== "stopping") return;
-        turn.phase = "ignoringStop";
-        this.#changes.emit();
-      }, STOP_PATIENCE_MS).unref();
-    }
-    await this.#turnEnded;
+  stop(): Promise<void> {
+    return this.#turns.stop();
   }
 
   async setControl(id: string, value: ControlValue): Promise<void> {
@@ -239,37 +209,37 @@ export class Session {
   async close(): Promise<void> {
     this.#closed = true;
     const released = this.release();
-    await this.#turnEnded;
+    await this.stop();
     this.#closing.emit();
     await released;
   }
 
-  async #runTurn(turn: Turn, opened: Promise<LiveSession>): Promise<TurnEndEntry> {
-    const link = this.#running?.link;
-    // A replay belongs above the prompt.
-    const awaitsReplay = this.agentSessionId !== undefined && this.thread.entries.length === 0;
-    await Promise.allSettled([this.#held, awaitsReplay && abortable(opened, turn.signal)]);
-    this.record({ type: "prompt", id: turn.id, content: turn.content, at: Date.now() });
+  #run(): Running {
+    if (this.#closed) throw new Error("This session is closed.");
+    if (this.#running) return this.#running;
+    // Known from the process before: asking would only fail.
+    if (this.agentSessionId && !this.#canGoBack) this.#forgetAgentSession();
+    const link: AgentLink = new AgentLink(this, this.#services, {
+      forkOf: this.#forkOf,
+      turnSignal: () => (this.turn?.phase === "ended" ? undefined : this.turn?.signal),
+      onEvent: (event) => this.#receive(event),
+      onTrace: (line) => this.#traces.emit(line),
+      onCrash: (fault) => this.#fail(link, fault),
+    });
+    const running = { link, opened: this.#held.then(() => link.open()), ready: false };
+    running.opened.then(
+      ({ connection }) => {
+        running.ready = true;
+        this.#canGoBack = Boolean(connection.resume ?? connection.load);
+        if (this.#forkOf) this.#keepAgentSession();
+        this.#changes.emit();
+      },
+      (error) => this.#fail(link, error),
+    );
+    this.#running = running;
+    this.failure = undefined;
     this.#changes.emit();
-    let end: TurnEndEntry = { type: "turnEnd", reason: "cancelled" };
-    try {
-      await this.#beforePrompt.run(turn);
-      await abortable(opened, turn.signal);
-      turn.phase = "sent";
-      this.#changes.emit();
-      if (link) end = await link.prompt(turn.outgoing, turn.signal);
-      this.#keepAgentSession();
-    } catch (error) {
-      const reason = this.failure?.message ?? this.#services.masker.text(messageOf(error));
-      if (!turn.signal.aborted) end = { type: "turnEnd", reason: "error", error: reason };
-    }
-    turn.phase = "ended";
-    turn.abort();
-    this.record(end);
-    await this.#afterTurn.run(turn, end);
-    this.turn = undefined;
-    this.#changes.emit();
-    return end;
+    return running;
   }
 
   #receive(event: ThreadEvent): void {
