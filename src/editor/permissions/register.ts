@@ -47,6 +47,11 @@ export function registerPermissions(parts: Parts): { requests: PermissionRequest
     sayExpired: () => void vscode.window.showInformationMessage("That request has expired, so nothing was done."),
   });
 
+  // Ticks a step of the walkthrough.
+  const firstRequest = requests.onDidChange(() => {
+    firstRequest.dispose();
+    void vscode.commands.executeCommand("setContext", "acpHost.permissionAsked", true);
+  });
   registerCommands(context, { managePermissionRules: () => manageRules(rules, sessions.active) });
   intents.handle({
     answerPermission: ({ key, optionId }, session) => {
