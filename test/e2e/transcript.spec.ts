@@ -69,6 +69,14 @@ test("the transcript", async ({ launch, scratch }) => {
     await turnEnds();
   });
 
+  await test.step("text streamed a character at a time gives the same elements as the whole text", async () => {
+    await editor.send("twice");
+    const copies = transcript.locator(".markdown", { hasText: "See it" });
+    await expect(copies).toHaveCount(2);
+    expect(await copies.first().innerHTML()).toBe(await copies.last().innerHTML());
+    await turnEnds();
+  });
+
   await test.step("nothing moves or resets while text streams", async () => {
     await editor.send("stream");
     const words = transcript.getByText("Select these words");

@@ -56,7 +56,7 @@ test("a 20 MB result gives a small row, and can be had whole", () => {
   const [row] = rowsOf(outline);
   expect(JSON.stringify(row).length).toBeLessThan(20_000);
   expect(row.results[0].cut).toBe(true);
-  expect(wholeOf(outline.thread.entries[0]).text.includes(output)).toBe(true);
+  expect(wholeOf(outline.thread.entries[0]).text.match(/^x{99}$/gm)).toHaveLength(200_000);
 });
 
 test("find reaches what is folded, ignores case, takes the text literally and wraps round", () => {

@@ -73,6 +73,15 @@ export function showcaseAgent(gates) {
         paragraphs(201, 20_000);
         agent.say("The last line.");
       },
+      async twice() {
+        const sample = `See [it][1] and **b\`c\`**:\n\n1. one\n\n   - two\n\n${fence}js\nf("x")\n${fence}\n\na | b\n-|-\n1 | 2\n\n[1]: a.ts`;
+        for (const character of sample) {
+          agent.say(character);
+          await agent.sleep(10);
+        }
+        agent.think("Once more, in one chunk.");
+        agent.say(sample);
+      },
       code() {
         agent.say(`${fence}js\n${Array.from({ length: 300 }, (_, n) => `call(${n});\n`).join("")}${fence}`);
       },

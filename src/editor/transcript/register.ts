@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { answerBefore, transcriptMarkdown } from "../../core/transcript/markdown.ts";
 import { wholeCode, wholeOf } from "../../core/transcript/whole.ts";
+import type { Session } from "../../host/sessions/session.ts";
 import type { Sessions } from "../../host/sessions/sessions.ts";
 import { activeSession } from "../chat/active-session.ts";
 import type { Chats } from "../chat/chats.ts";
@@ -40,14 +41,15 @@ export function registerTranscript({ context, sessions, intents, chats, snapshot
     },
   });
 
-  const transcript = (): string => {
-    const { thread, agentName } = activeSession(sessions);
-    return transcriptMarkdown(thread, agentName);
+  const transcript = async (): Promise<string> => {
+    const session = activeSession(sessions);
+    await wholeThreadRead(session);
+    return transcriptMarkdown(session.thread, session.agentName);
   };
   registerCommands(context, {
-    openTranscript: () => snapshots.open({ name: "Transcript.md", text: transcript() }),
+    openTranscript: async () => snapshots.open({ name: "Transcript.md", text: await transcript() }),
     copyTranscript: async () => {
-      await copy(transcript());
+      await copy(await transcript());
       vscode.window.setStatusBarMessage("Copied the transcript", 3000);
     },
     findInChat: () => {
@@ -56,4 +58,13 @@ export function registerTranscript({ context, sessions, intents, chats, snapshot
       session.view.set("findRequests", (session.view.get("findRequests") ?? 0) + 1);
     },
   });
+}
+
+/** A long stored session opens with only its end. */
+async function wholeThreadRead({ view }: Session): Promise<void> {
+  while (view.get("loadingHistory")) {
+    await new Promise((resolve) => {
+      const change = view.onDidChange(() => resolve(change.dispose()));
+    });
+  }
 }

@@ -29,6 +29,7 @@ export class Channel {
   #wanted = firstWindow;
   #sent = new Map<number, Row>();
   #news: Pick<Patch, "prompted" | "announcement" | "found" | "replaced"> = {};
+  #count = 0;
   #pageWaits = false;
   #changed = false;
   #scheduled: NodeJS.Immediate | undefined;
@@ -111,6 +112,12 @@ export class Channel {
     this.#pageWaits = false;
     this.#changed = false;
     const count = this.#outline.update();
+    if (this.#news.replaced) {
+      // The new thread has more at its start, so the same rows are as far from the end as they were.
+      const added = count - this.#count;
+      this.#wanted = { ...this.#wanted, from: this.#wanted.from + added, to: this.#wanted.to + added };
+    }
+    this.#count = count;
     const window = this.#window(count);
     const patch = { ...this.#news, count, window, rows: this.#changedRows(window), slices: this.#takeSlices() };
     this.#news = {};

@@ -21,7 +21,7 @@ export function Transcript(): VNode {
   const restoreSelection = useRef<() => void>(undefined);
   const follower = useMemo(() => new Follower(), []);
   const awayFromEnd = useSignal(false);
-  const { count = 0, rows } = loaded.value ?? {};
+  const { count = 0, rows, grewAtStart = false } = loaded.value ?? {};
   const following = follower.following.value;
 
   const onViewChange = (): void => {
@@ -41,7 +41,7 @@ export function Transcript(): VNode {
     const element = scroller.current as HTMLElement;
     follower.attach(element);
     return onPatch((patch) => {
-      if (patch.prompted || patch.replaced) follower.following.value = true;
+      if (patch.prompted) follower.following.value = true;
       follower.resumeIfAtEnd();
       restoreSelection.current = saveSelection(element);
       takeRows(patch, heldRows());
@@ -70,6 +70,7 @@ export function Transcript(): VNode {
         <Virtualizer
           ref={list}
           data={{ length: count }}
+          shift={grewAtStart}
           itemSize={guessedRowHeight}
           keepMounted={heldRows()}
           onScroll={onViewChange}

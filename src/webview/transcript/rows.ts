@@ -7,18 +7,18 @@ import { send } from "../store.ts";
 const margin = 16;
 
 /** The few rows that the page has, out of `count`. Undefined until the first patch. */
-export const loaded = signal<{ count: number; rows: Map<number, Row> }>();
+export const loaded = signal<{ count: number; rows: Map<number, Row>; grewAtStart: boolean }>();
 
 let asked = { from: 0, to: 0, follow: true };
 
 /** A held row has the selection or the focus, so it stays when the window moves on. */
-export function takeRows({ count, window, rows: changed }: Patch, held: readonly number[]): void {
+export function takeRows({ count, window, rows: changed, replaced = false }: Patch, held: readonly number[]): void {
   const before = loaded.peek();
   const kept = [...(before?.rows ?? [])].filter(
     ([index]) => (index >= window.from && index < window.to) || held.includes(index),
   );
   if (changed.length === 0 && before?.count === count && kept.length === before.rows.size) return;
-  loaded.value = { count, rows: new Map([...kept, ...changed]) };
+  loaded.value = { count, rows: new Map([...kept, ...changed]), grewAtStart: replaced };
 }
 
 /** Tells the host which rows are in view, unless what it was last told still covers them. */

@@ -1,0 +1,119 @@
+// The installed package against the least that a client can do, in turns, in one real editor.
+// Arguments name the parts to run; without any, all run.
+import { availableParallelism } from "node:os";
+import { Worker } from "node:worker_threads";
+import { startClients } from "./chat/clients.mjs";
+
+const PACED = "paced 1000 10";
+const MOST_ELEMENTS = 3000;
+
+const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
+const median = (runs, pick) => quantile(runs.map(pick), 0.5);
+const time = (run) => run.time;
+const lag = (run) => quantile(run.lags, 0.95);
+const ms = (value) => `${Math.round(value).toLocaleString("en")} ms`;
+const judged = (text, met) => (met ? text : `${text}, missed`);
+const ratio = (value, base, target) => judged((value / base).toFixed(1), value / base <= target);
+const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+
+function table(...headings) {
+  console.log();
+  row(...headings);
+  row(...headings.map(() => "---"));
+}
+
+function elements(runs) {
+  const most = Math.max(...runs.map((run) => run.elements));
+  return judged(most.toLocaleString("en"), most <= MOST_ELEMENTS);
+}
+
+/** Calls each function in turn, `rounds` times over, and gives the results of each. */
+async function inTurns(rounds, ...calls) {
+  const results = calls.map(() => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, call] of calls.entries()) results[index].push(await call());
+  }
+  return results;
+}
+
+const compare = (rounds, workload, options) =>
+  inTurns(
+    rounds,
+    () => clients.baseline(workload, options),
+    () => clients.ours(workload, options),
+  );
+
+async function withBusyCores(run) {
+  const workers = Array.from({ length: availableParallelism() }, () => new Worker("for (;;);", { eval: true }));
+  try {
+    return await run();
+  } finally {
+    await Promise.all(workers.map((worker) => worker.terminate()));
+  }
+}
+
+const parts = {
+  async throughput() {
+    table("Workload (median of 5)", "Baseline", "ACP Host", "Ratio (at most 3)", "Most elements");
+    for (const workload of ["burst 20000", "tools 10000", "history-2000"]) {
+      const [base, ours] = await compare(5, workload);
+      const [floor, taken] = [median(base, time), median(ours, time)];
+      row(`\`${workload}\``, ms(floor), ms(taken), ratio(taken, floor, 3), elements(ours));
+    }
+  },
+
+  async growth() {
+    table("Ten times the size (one run)", "Time", "Times (at most 12)", "Heap", "Times (at most 12)", "Most elements");
+    for (const workload of ["burst 20000", "tools 10000", "history-2000"]) {
+      const small = await clients.ours(workload, { memory: true });
+      const large = await clients.ours(`${workload}0`, { memory: true });
+      const heap = [`${large.memory.toFixed(0)} MB`, ratio(large.memory, small.memory, 12)];
+      row(`\`${workload}0\``, ms(large.time), ratio(large.time, small.time, 12), ...heap, elements([large]));
+    }
+  },
+
+  async paced() {
+    table(`\`${PACED}\` (median of 3)`, "Baseline", "ACP Host", "Ratio (at most 2)");
+    const line = (name, [base, ours], pick, allowed = 0) => {
+      const [floor, taken] = [median(base, pick), median(ours, pick)];
+      row(name, ms(floor), ms(taken), ratio(taken, floor, Math.max(2, allowed / floor)));
+    };
+    const idle = await compare(3, PACED, { typing: true });
+    line("Lag at p95", idle, lag);
+    line("Longest frame (or at most 50 ms)", idle, (run) => run.longestFrame, 50);
+    line("Longest delay of a key (or at most 50 ms)", idle, (run) => run.longestKey, 50);
+    line("Lag at p95, all cores busy", await compare(3, PACED, { during: withBusyCores }), lag);
+  },
+
+  async sessions() {
+    table(`\`${PACED}\` in each (one run)`, "Alone", "One of eight", "Ratio (at most 2)");
+    const [alone, crowded] = [lag(await clients.ours(PACED)), lag(await clients.ours(PACED, { sessions: 8 }))];
+    row("The visible session's lag at p95", ms(alone), ms(crowded), ratio(crowded, alone, 2));
+  },
+
+  async huge() {
+    table("One huge item (one run)", "Time", "Longest frame", "Longest delay of a key", "Most elements");
+    const items = {
+      "20 MB of command output": "output 20",
+      "A diff of 100,000 lines": "diff 100000",
+      "An open code fence of 100,000 lines": "fence 100000",
+    };
+    for (const [name, workload] of Object.entries(items)) {
+      const run = await clients.ours(workload, { typing: true });
+      row(name, ms(run.time), ms(run.longestFrame), ms(run.longestKey), elements([run]));
+    }
+  },
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
+const unknown = chosen.find((name) => !Object.hasOwn(parts, name));
+if (unknown) throw new Error(`There is no part "${unknown}". Choose from: ${Object.keys(parts).join(", ")}.`);
+
+const clients = await startClients();
+try {
+  // The first run of each client loads its code.
+  await compare(1, "burst 500");
+  for (const name of chosen) await parts[name]();
+} finally {
+  await clients.close();
+}

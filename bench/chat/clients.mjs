@@ -1,0 +1,97 @@
+import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { driveEditor } from "../../scripts/editor/drive.mjs";
+import { packageHelper } from "../../scripts/editor/helper-extension.mjs";
+import { vsix } from "../../scripts/paths.mjs";
+import { command, heapSize } from "../support/extension-host.mjs";
+import { watch } from "./watch.mjs";
+
+/** Lets the agent's process and the new page finish starting, so that neither is timed. */
+const SETTLE_MS = 400;
+const KEY_INTERVAL_MS = 100;
+
+/** One editor with the package and the baseline installed. `ours` and `baseline` each run a workload in a new page. */
+export async function startClients() {
+  const scratch = await realpath(await mkdtemp(join(tmpdir(), "acp-host-bench-")));
+  const cwd = join(scratch, "project");
+  await mkdir(cwd);
+  const agent = { command: process.execPath, args: [join(import.meta.dirname, "load-agent.mjs"), scratch] };
+  const helpers = ["bench/chat/baseline", "test/e2e/support/probe"].map((folder) => packageHelper(folder, scratch));
+  const editor = await driveEditor({
+    target: cwd,
+    packages: [vsix, ...(await Promise.all(helpers))],
+    settings: { "acpHost.agents": { load: { name: "Load", ...agent } }, "acpHost.defaultAgent": "load" },
+  });
+  const { page } = editor;
+  page.setDefaultTimeout(120_000);
+  const view = page.frameLocator("iframe.webview:visible").frameLocator("#active-frame");
+  const composer = view.getByLabel("Message", { exact: true });
+  const log = view.getByRole("log");
+
+  async function pick(name, row) {
+    const ran = command(editor, name);
+    await page.locator(".quick-input-widget .monaco-list-row").filter({ hasText: row }).first().click();
+    await ran;
+  }
+
+  async function begin(workload) {
+    if (workload.startsWith("history")) {
+      // A session that was opened before would come from the journal, and not from the agent.
+      const id = `${workload}-${Date.now()}`;
+      await writeFile(join(scratch, "listed"), id);
+      await pick("acpHost.openSession", id);
+      return;
+    }
+    await pick("acpHost.newSession", "Load");
+    await view.locator(".welcome").waitFor();
+    await composer.fill(workload);
+    await composer.press("Enter");
+    await log.getByText(workload).waitFor();
+  }
+
+  async function measure({ typing, during = (run) => run() }) {
+    await composer.focus();
+    await view.getByText(/^Starting/).waitFor({ state: "detached" });
+    await log.evaluate(watch);
+    await sleep(SETTLE_MS);
+    return during(async () => {
+      await writeFile(join(scratch, "go"), "");
+      let figures;
+      const ended = log
+        .evaluate(() => window.watched)
+        .then((result) => {
+          figures = result;
+        });
+      while (typing && !figures) await Promise.all([page.keyboard.press("a"), sleep(KEY_INTERVAL_MS)]);
+      await ended;
+      await rm(join(scratch, "go"));
+      return figures;
+    });
+  }
+
+  return {
+    editor,
+    async ours(workload, { sessions = 1, memory = false, ...options } = {}) {
+      for (let n = 1; n < sessions; n++) await begin(workload);
+      await begin(workload);
+      const before = memory ? await heapSize(editor) : 0;
+      const figures = await measure(options);
+      await view.getByRole("button", { name: "Stop", exact: true }).waitFor({ state: "detached" });
+      if (memory) figures.memory = (await heapSize(editor)) - before;
+      for (let n = 0; n < sessions; n++) await command(editor, "acpHost.closeSession");
+      return figures;
+    },
+    async baseline(workload, options = {}) {
+      await command(editor, "baseline.open", { ...agent, cwd }, workload);
+      const figures = await measure(options);
+      await command(editor, "workbench.action.closeAllEditors");
+      return figures;
+    },
+    async close() {
+      await editor.close();
+      await rm(scratch, { recursive: true, force: true });
+    },
+  };
+}

@@ -1,0 +1,42 @@
+/**
+ * Runs in either client's page, and watches each frame until one shows the workload's last text.
+ * Times are taken once a frame has been drawn. Leaves a promise of the figures in `window.watched`.
+ */
+export function watch(log) {
+  const seen = new Set();
+  const figures = { lags: [], longestFrame: 0, longestKey: 0, elements: 0 };
+  const afterFrame = () =>
+    new Promise((resolve) =>
+      requestAnimationFrame(() => {
+        const { port1, port2 } = new MessageChannel();
+        const text = log.textContent;
+        port1.onmessage = () => resolve(text);
+        port2.postMessage(0);
+      }),
+    );
+
+  addEventListener("keydown", async ({ timeStamp }) => {
+    await afterFrame();
+    figures.longestKey = Math.max(figures.longestKey, performance.now() - timeStamp);
+  });
+
+  window.watched = (async () => {
+    const frames = [];
+    for (let previous = Date.now(); ; ) {
+      const text = await afterFrame();
+      const now = Date.now();
+      frames.push({ now, length: now - previous });
+      previous = now;
+      figures.elements = Math.max(figures.elements, document.getElementsByTagName("*").length);
+      for (const [, sent] of text.matchAll(/MARK(\d+)X/g)) {
+        if (!seen.has(sent)) figures.lags.push(now - sent);
+        seen.add(sent);
+      }
+      const start = /DONE(\d+)X/.exec(text)?.[1];
+      if (!start || log.scrollHeight - log.scrollTop - log.clientHeight > 60) continue;
+      for (const frame of frames)
+        if (frame.now > start) figures.longestFrame = Math.max(figures.longestFrame, frame.length);
+      return { ...figures, time: now - start };
+    }
+  })();
+}
