@@ -18,6 +18,7 @@ const drivenSettings = {
   "files.autoSave": "off",
   "files.simpleDialog.enable": true,
   "git.enabled": false,
+  "remote.autoForwardPorts": false,
   "window.dialogStyle": "custom",
   "window.titleBarStyle": "custom",
   "workbench.colorTheme": "Dark Modern",

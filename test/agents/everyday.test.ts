@@ -55,8 +55,8 @@ async function setUp(id, options = {}) {
 }
 
 describe.each(agents)("$id", ({ id, firstMode, otherMode, asksToSignIn }) => {
-  test("reads, edits, creates, is undone, runs, is rejected, stops, changes mode and resumes", async () => {
-    const { session, review, model, tools, person, turn, path } = await setUp(id);
+  test("reads, edits, creates, is undone, runs, is rejected, stops, changes mode, resumes and loads", async () => {
+    const { entry, session, review, model, tools, person, turn, path } = await setUp(id);
     const notes = path("notes.txt");
     const mode = () => modeOf(session.thread.controls);
     writeFileSync(notes, "alpha\nbeta\ngamma\n");
@@ -118,6 +118,12 @@ describe.each(agents)("$id", ({ id, firstMode, otherMode, asksToSignIn }) => {
     await turn("Which word?", { say: "Marzipan." });
     expect(model.requests.at(-1)).toContain("Remember marzipan");
     expect(outline(session)).toEqual([...before, "user: Which word?", "agent: Marzipan.", "end: end_turn"]);
+
+    await session.release();
+    const loaded = testSession({ entry }, {}, { cwd: session.cwd, agentSessionId: session.agentSessionId });
+    await loaded.start();
+    expect(outline(loaded)).toEqual(expect.arrayContaining(["user: Remember marzipan", "agent: Seen."]));
+    expect(outline(loaded).slice(-2)).toEqual(["user: Which word?", "agent: Marzipan."]);
   });
 
   test(`with no credentials, ${asksToSignIn ? "offers ways to sign in" : "opens a session anyway"}`, async () => {
