@@ -166,9 +166,11 @@ export class Editor {
     await this.ready();
   }
 
-  /** Waits for the extension host, which brings the extensions' commands. */
+  /** Waits until the extension is active. A fault in its activation throws here, with the reason. */
   async ready(): Promise<void> {
-    await this.evaluate(() => {});
+    await this.evaluate(async ({ extensions }) => {
+      await extensions.getExtension("acp-host.acp-host")?.activate();
+    });
   }
 
   /** Saves `NAME.png` in the folder that ACP_HOST_SHOTS names, or else in `test-results`. */
