@@ -105,7 +105,10 @@ function recordOutcome(session: Asker, request: Elicitation, outcome: keyof type
     });
     return;
   }
-  const answers = outcome === "accept" || outcome === "withdrawn" ? describeValues(request.fields, values) : [];
+  const initial = initialValues(request.fields);
+  const entered = request.fields.filter(({ key }) => String(values[key]) !== String(initial[key]));
+  const shown = { accept: request.fields, withdrawn: entered, decline: [], cancel: [] }[outcome];
+  const answers = describeValues(shown, values);
   session.record({
     type: "notice",
     severity: outcome === "accept" ? "info" : "quiet",
