@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { licenceNotices } from "./scripts/licences.mjs";
@@ -52,10 +51,8 @@ const bundles = [
 await rm("dist", { recursive: true, force: true });
 const inputs = [];
 for (const bundle of bundles) {
-  const entryPoints = Object.fromEntries(Object.entries(bundle.entryPoints).filter(([, path]) => existsSync(path)));
-  const { metafile } = await build({ ...bundle, entryPoints, metafile: true, logLevel: "warning" });
+  const { metafile } = await build({ ...bundle, metafile: true, logLevel: "warning" });
   inputs.push(...Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs)));
 }
 await writeFile("dist/THIRD-PARTY-NOTICES.txt", await licenceNotices(inputs));
-if (existsSync("src/server/tsconfig.declarations.json"))
-  await run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "src/server/tsconfig.declarations.json"]);
+await run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "src/server/tsconfig.declarations.json"]);

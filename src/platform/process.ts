@@ -70,6 +70,8 @@ export async function startProcess(options: ProcessOptions): Promise<RunningProc
   const marker = `${ownerMarker}/${++started}/`;
   const env = mergeEnvironments([
     options.inheritEnv === false ? {} : process.env,
+    // The extension host sets this, and it would stop every Electron app that an agent runs from opening.
+    command === ownNode.command ? ownNode.env : { ELECTRON_RUN_AS_NODE: undefined },
     options.env ?? {},
     // Node's pipes are sockets, and an outermost bash with a socket for stdin runs ~/.bashrc.
     options.shell ? { SHLVL: "1" } : {},

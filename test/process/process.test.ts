@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { build } from "esbuild";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { describeExit, ownNode, startProcess } from "../../src/platform/process.ts";
 import { mergeEnvironments } from "../../src/platform/process-command.ts";
 import { isRunning } from "../support/processes.ts";
@@ -59,6 +59,16 @@ describe("starting", () => {
     const env = { ADDED: "yes" };
     expect(await firstLine((await node(print, { env })).stdout)).toEqual(["true", "yes"]);
     expect(await firstLine((await node(print, { env, inheritEnv: false })).stdout)).toEqual([null, "yes"]);
+  });
+
+  test("only the editor's own program is told to run as Node", async () => {
+    vi.stubEnv("ELECTRON_RUN_AS_NODE", "1");
+    onTestFinished(() => vi.unstubAllEnvs());
+    const print = "console.log(Boolean(process.env.ELECTRON_RUN_AS_NODE))";
+    const own = await startProcess({ command: process.execPath, args: ["-e", print] });
+    expect(await firstLine(own.stdout)).toBe(true);
+    const other = await startProcess({ command: `"${process.execPath}" -e "${print}"`, shell: true });
+    expect(await firstLine(other.stdout)).toBe(false);
   });
 
   test("a shell does not run the person's .bashrc", async () => {
