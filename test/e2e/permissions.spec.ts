@@ -4,7 +4,8 @@ import { fakeAgent } from "../support/fake-agent.ts";
 import { expect, test } from "./support/index.ts";
 
 const agent = fakeAgent((agent) =>
-  agent.onPrompt(async (words) => {
+  agent.onPrompt(async (_, { prompt }) => {
+    const words = prompt.at(-1).text;
     const toolCallId = `call ${Math.random()}`;
     const path = agent.path.resolve("notes.txt");
     const call =

@@ -66,6 +66,11 @@ export class Chats {
     if (!preserveFocus) session.view.set("focusRequests", (session.view.get("focusRequests") ?? 0) + 1);
   }
 
+  /** Whether the session has a tab, or is the one in the side bar. */
+  has(session: Session): boolean {
+    return this.#tabs.has(session) || this.#sideBar.has(session);
+  }
+
   #add(agentId = this.parts.catalog.defaultId(), chosen?: string): Session {
     const folders = workspaceFolders();
     const file = vscode.window.activeTextEditor?.document.uri;
