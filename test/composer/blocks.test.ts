@@ -60,8 +60,8 @@ test("a selection names its lines", async () => {
   const { path, uri } = onDisk("a.ts", "");
   const selection = excerptAttachment(path, 2, 3, "b\nc");
   const block = await blockOf(selection, ALL);
-  expect(block).toEqual({ type: "resource", uri: `${uri}#L2:3`, text: "b\nc" });
-  expect(await blockOf(selection, NONE)).toEqual({ type: "link", uri: `${uri}#L2:3`, name: "a.ts:2-3" });
+  expect(block).toEqual({ type: "resource", uri: `${uri}#L2-L3`, text: "b\nc" });
+  expect(await blockOf(selection, NONE)).toEqual({ type: "link", uri: `${uri}#L2-L3`, name: "a.ts:2-3" });
   expect(blockAttachment(block)).toEqual(selection);
 });
 

@@ -32,9 +32,7 @@ export type Source =
   /** Pasted bytes, or a block of a prompt that was sent before. */
   | { kind: "block"; block: Content };
 
-export type PromptAccepts = Pick<AgentAccepts, "image" | "audio" | "embeddedContext"> & {
-  binaryTypes?: readonly string[] | undefined;
-};
+export type PromptAccepts = Pick<AgentAccepts, "image" | "audio" | "embeddedContext" | "binaryTypes">;
 
 /** Why the agent cannot take this at all. What lies on disk can always go as a link, and text as text. */
 export function refusalOf({ source }: Attachment, accepts: PromptAccepts): string | undefined {

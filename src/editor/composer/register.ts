@@ -1,4 +1,4 @@
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 import { blockAttachment, pastedAttachment } from "../../host/composer/attachments.ts";
 import { Composer, type ComposerServices } from "../../host/composer/composer.ts";
 import type { SessionServices } from "../../host/sessions/services.ts";
@@ -12,32 +12,31 @@ import { registerFollow } from "../follow/register.ts";
 import type { HistoryFeature } from "../history/register.ts";
 import { registerMcp } from "../mcp/register.ts";
 import type { ReviewFeature } from "../review/register.ts";
-import { AttachmentViewer } from "./attachment-viewer.ts";
-import { UnsavedFiles } from "./unsaved-files.ts";
+import type { Snapshots } from "../transcript/snapshots.ts";
+import { openAttachment } from "./open-attachment.ts";
+import { saveFiles, unsavedText } from "./unsaved-files.ts";
 
 interface Parts extends AgentServices {
   context: vscode.ExtensionContext;
   sessions: Sessions;
   intents: Intents;
   chats: Chats;
+  snapshots: Snapshots;
   history: Pick<HistoryFeature, "earlier">;
-  review: Pick<ReviewFeature, "restoreTo">;
+  review: Pick<ReviewFeature, "restoreTo" | "diskIsNewer">;
 }
 
 export function registerComposer(parts: Parts): Pick<SessionServices, "mcpServers"> {
   const { context, sessions, intents, history, review } = parts;
-  const unsaved = new UnsavedFiles();
-  const viewer = new AttachmentViewer();
   const services: ComposerServices = {
-    saveFiles: async (isWanted) =>
-      vscode.workspace.getConfiguration("acpHost").get("saveBeforePrompt") ? unsaved.save(isWanted) : undefined,
-    unsavedText: (path) => unsaved.textOf(path),
+    saveFiles: (isWanted) => saveFiles(isWanted, (document) => review.diskIsNewer(document)),
+    unsavedText,
     restoreFiles: (session, turnId) => review.restoreTo(session, turnId),
   };
   const composers = new WeakMap<Session, Composer>();
   const composerOf = (session: Session): Composer => composers.get(session) as Composer;
   const added = sessions.onDidAdd((session) => composers.set(session, new Composer(session, services)));
-  context.subscriptions.push(unsaved, viewer, added);
+  context.subscriptions.push(added);
 
   intents.handle({
     draft: ({ id, text }, session) => composerOf(session).setText(id, text),
@@ -59,7 +58,7 @@ export function registerComposer(parts: Parts): Pick<SessionServices, "mcpServer
     removeAttachment: ({ id }, session) => composerOf(session).detach(id),
     openAttachment: ({ id }, session) => {
       const attachment = composerOf(session).attachment(id);
-      return attachment && viewer.open(id, attachment);
+      return attachment && openAttachment(attachment, parts.snapshots);
     },
   });
   registerContext({ ...parts, composerOf, earlier: history.earlier });

@@ -6,7 +6,7 @@ import type { Sessions } from "../../host/sessions/sessions.ts";
 import { activeSession } from "../chat/active-session.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands } from "../commands.ts";
-import { textColumn } from "../composer/text-column.ts";
+import { fileColumn } from "../transcript/open-link.ts";
 
 /** Changing the file under someone's hands would send their next keys to the wrong one. */
 const QUIET_AFTER_TYPING_MS = 3000;
@@ -33,7 +33,7 @@ export function registerFollow({ context, sessions, intents }: Parts): void {
   const show = async ({ path, line }: ToolLocation): Promise<void> => {
     const document = await vscode.workspace.openTextDocument(vscode.Uri.file(path));
     if (vscode.window.activeTextEditor && Date.now() - typedAt < QUIET_AFTER_TYPING_MS) return;
-    const editor = await vscode.window.showTextDocument(document, { viewColumn: textColumn(), preserveFocus: true });
+    const editor = await vscode.window.showTextDocument(document, { viewColumn: fileColumn(), preserveFocus: true });
     clear();
     if (line === undefined) return;
     const { range } = document.lineAt(Math.max(0, Math.min(line, document.lineCount) - 1));

@@ -44,7 +44,7 @@ export function pastedAttachment(file: { name: string; mimeType: string; data: s
 export function blockAttachment(block: Content): Attachment {
   const uri = "uri" in block && block.uri && URL.canParse(block.uri) ? new URL(block.uri) : undefined;
   if (uri?.protocol === "file:" && !uri.host) {
-    const [, start, end] = /^#L(\d+):(\d+)$/.exec(uri.hash) ?? [];
+    const [, start, end] = /^#L(\d+)-L(\d+)$/.exec(uri.hash) ?? [];
     if (!uri.hash && block.type !== "link") return fileAttachment(fileURLToPath(uri));
     if (start && block.type === "resource") {
       return excerptAttachment(fileURLToPath(uri), Number(start), Number(end), block.text ?? "");

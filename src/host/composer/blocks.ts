@@ -38,17 +38,18 @@ export async function toBlocks(
   accepts: PromptAccepts,
   unsavedText: UnsavedText,
 ): Promise<Content[]> {
-  const blocks: Content[] = prompt.text.trim() ? [{ type: "text", text: prompt.text }] : [];
-  let bytes = Buffer.byteLength(JSON.stringify(blocks));
+  const blocks: Content[] = [];
+  let bytes = 0;
+  const add = (block: Content, what: string): void => {
+    bytes += Buffer.byteLength(JSON.stringify(block));
+    if (bytes > MAX_PROMPT_BYTES) throw new Error(`${tooLarge(what, bytes, MAX_PROMPT_BYTES)} Send it in parts.`);
+    blocks.push(block);
+  };
+  if (prompt.text.trim()) add({ type: "text", text: prompt.text }, "The prompt");
   for (const attachment of prompt.attachments) {
     const refusal = refusalOf(attachment, accepts);
     if (refusal) throw new Error(`${attachment.label}: ${refusal}`);
-    const block = await toBlock(attachment, accepts, unsavedText);
-    bytes += Buffer.byteLength(JSON.stringify(block));
-    if (bytes > MAX_PROMPT_BYTES) {
-      throw new Error(`${tooLarge(`With ${attachment.label}, the prompt`, bytes, MAX_PROMPT_BYTES)} Send it in parts.`);
-    }
-    blocks.push(block);
+    add(await toBlock(attachment, accepts, unsavedText), `With ${attachment.label}, the prompt`);
   }
   return blocks;
 }
@@ -62,7 +63,7 @@ async function toBlock({ label, source }: Attachment, accepts: PromptAccepts, un
     case "folder":
       return linkTo(source.path);
     case "excerpt": {
-      const uri = `${pathToFileURL(source.path).href}#L${source.startLine}:${source.endLine}`;
+      const uri = `${pathToFileURL(source.path).href}#L${source.startLine}-L${source.endLine}`;
       return accepts.embeddedContext
         ? { type: "resource", uri, text: source.text }
         : { type: "link", uri, name: label };

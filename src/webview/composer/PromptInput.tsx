@@ -1,13 +1,14 @@
 import type { RefObject, VNode } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { commandOf } from "../../core/composer/commands.ts";
 import { type Trigger, triggerAt } from "../../core/composer/trigger.ts";
 import { send, slice } from "../store.ts";
 import { attachPasted } from "./attach-files.ts";
 import { Completions, LIST_ID, optionId } from "./Completions.tsx";
-import { isUnchanged, refocusRequests, setText, submit, text } from "./draft.ts";
+import { isUnchanged, setText, submit, text } from "./draft.ts";
 import { recall } from "./recall.ts";
 import { useCompletions } from "./use-completions.ts";
+import { useFocus } from "./use-focus.ts";
 
 /** Types at the caret, in a way that the text box's own undo knows about. */
 export function typeInto(input: HTMLTextAreaElement, value: string): void {
@@ -30,10 +31,7 @@ export function PromptInput({
     if (input.current) typeInto(input.current, value);
   });
 
-  const focusRequests = (slice("focusRequests").value ?? 0) + refocusRequests.value;
-  useLayoutEffect(() => {
-    if (focusRequests > 0) input.current?.focus();
-  }, [focusRequests]);
+  useFocus(input);
 
   const onKeyDown = (event: KeyboardEvent): void => {
     // Safari ends a composition before the Enter that confirms it, which then has only this key code.

@@ -20,20 +20,23 @@ effect(() => {
   if (!draft || draft.id === shown?.id) return;
   // Keys can be pressed before the host's first patch arrives.
   const typedAhead = shown ? "" : text.peek();
+  if (shown || draft.text) deferredSubmit = undefined;
   shown = { id: draft.id, original: draft.text };
-  deferredSubmit = undefined;
   restoreFiles.value = false;
   text.value = draft.text;
   if (typedAhead) setText(draft.text + typedAhead);
+  runDeferredSubmit();
 });
 
 effect(() => {
-  if (filesInProgress.value > 0) return;
-  const run = deferredSubmit;
-  deferredSubmit = undefined;
-  // A file that could not be attached has left a note, and the prompt must not go without it unnoticed.
-  if (run && !localNote.peek()) queueMicrotask(run);
+  if (filesInProgress.value === 0) runDeferredSubmit();
 });
+
+function runDeferredSubmit(): void {
+  // A file that could not be attached has left a note, and the prompt must not go without it unnoticed.
+  if (deferredSubmit && !localNote.peek()) queueMicrotask(deferredSubmit);
+  deferredSubmit = undefined;
+}
 
 export function setText(value: string): void {
   text.value = value;
@@ -49,9 +52,9 @@ export function isEmpty(): boolean {
 }
 
 export function submit(now: boolean): void {
-  if (!shown || isEmpty()) return;
+  if (isEmpty()) return;
   localNote.value = undefined;
-  if (filesInProgress.value > 0) {
+  if (!shown || filesInProgress.value > 0) {
     deferredSubmit = () => submit(now);
     return;
   }

@@ -43,6 +43,7 @@ export function useCompletions(
   const isStale = mentionQuery !== undefined && mentions?.query !== mentionQuery;
   const searching = mentionQuery !== undefined && (isStale || mentions?.searching === true);
   const items = trigger ? itemsFor(trigger) : [];
+  const isUnanswered = isStale || (searching && items.length === 0);
   const selected =
     choice?.word === word
       ? Math.max(
@@ -59,7 +60,7 @@ export function useCompletions(
   };
 
   useEffect(() => {
-    if (acceptsWhenFound.current === word && (isStale || (searching && items.length === 0))) return;
+    if (acceptsWhenFound.current === word && isUnanswered) return;
     if (word && acceptsWhenFound.current === word) accept(0);
     acceptsWhenFound.current = undefined;
   });
@@ -73,7 +74,7 @@ export function useCompletions(
       setChoice({ word, key: items.at((selected + (key === "ArrowUp" ? -1 : 1)) % items.length)?.key });
     } else if (key !== "Enter" && key !== "Tab") {
       return false;
-    } else if (isStale || (searching && items.length === 0)) {
+    } else if (isUnanswered && choice?.word !== word) {
       acceptsWhenFound.current = word;
     } else if (items.length === 0 || (key === "Enter" && items[selected]?.label === `/${trigger.query}`)) {
       return false;
