@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -16,7 +16,9 @@ const KEY_INTERVAL_MS = 100;
 export async function startClients() {
   const scratch = await realpath(await mkdtemp(join(tmpdir(), "acp-host-bench-")));
   const cwd = join(scratch, "project");
+  const waiting = join(scratch, "waiting");
   await mkdir(cwd);
+  await writeFile(waiting, "");
   const agent = { command: process.execPath, args: [join(import.meta.dirname, "load-agent.mjs"), scratch] };
   const helpers = ["bench/chat/baseline", "test/e2e/support/probe"].map((folder) => packageHelper(folder, scratch));
   const editor = await driveEditor({
@@ -51,9 +53,10 @@ export async function startClients() {
     await log.getByText(workload).waitFor();
   }
 
-  async function measure({ typing, during = (run) => run() }) {
+  async function measure({ sessions = 1, typing, during = (run) => run() }) {
     await composer.focus();
-    await view.getByText(/^Starting/).waitFor({ state: "detached" });
+    while ((await readFile(waiting, "utf8")).length < sessions) await sleep(20);
+    await writeFile(waiting, "");
     await log.evaluate(watch);
     await sleep(SETTLE_MS);
     return during(async () => {
@@ -77,7 +80,7 @@ export async function startClients() {
       for (let n = 1; n < sessions; n++) await begin(workload);
       await begin(workload);
       const before = memory ? await heapSize(editor) : 0;
-      const figures = await measure(options);
+      const figures = await measure({ sessions, ...options });
       await view.getByRole("button", { name: "Stop", exact: true }).waitFor({ state: "detached" });
       if (memory) figures.memory = (await heapSize(editor)) - before;
       for (let n = 0; n < sessions; n++) await command(editor, "acpHost.closeSession");

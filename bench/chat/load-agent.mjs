@@ -2,7 +2,7 @@
 // It shares no code with either client. It starts once the file `go` is in the folder given as its argument, and ends
 // with DONE<ms>X, the time of its first byte.
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,6 +15,7 @@ const write = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: "2.
 async function play(sessionId, request) {
   const [name, ...numbers] = request.split(/[ -]/);
   const send = (update) => write({ method: "session/update", params: { sessionId, update } });
+  appendFileSync(join(signals, "waiting"), ".");
   while (!existsSync(join(signals, "go"))) await sleep(20);
   const start = Date.now();
   for (const step of workloads[name](...numbers.map(Number))) {

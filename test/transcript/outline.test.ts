@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Finder } from "../../src/core/transcript/find.ts";
-import { linkInCode, parseLink } from "../../src/core/transcript/links.ts";
+import { linkInCode, parseLink, resourceName } from "../../src/core/transcript/links.ts";
 import { answerBefore, transcriptMarkdown } from "../../src/core/transcript/markdown.ts";
 import { plainOutput } from "../../src/core/transcript/terminal-text.ts";
 import { wholeOf } from "../../src/core/transcript/whole.ts";
@@ -108,6 +108,11 @@ test.each([
 test("inline code is a link only where it names a file", () => {
   const codes = ["src/a.ts:3", "package.json", "cache.get", "a / b.c", "1.5", "and/or", "https://a.invalid/b.js"];
   expect(codes.filter(linkInCode)).toEqual(["src/a.ts:3", "package.json"]);
+});
+
+test("a resource is named by its last part and its lines", () => {
+  const uris = ["file:///src/a.ts#L2-L5", "acp-host:///context/Terminal%20output"];
+  expect(uris.map(resourceName)).toEqual(["a.ts:2-5", "Terminal output"]);
 });
 
 test("terminal output loses its codes and its redrawn lines", () => {

@@ -22,6 +22,12 @@ export function linkInCode(code: string): Link | undefined {
   return namesFile ? fileLink(path, line) : undefined;
 }
 
+/** A short name for an embedded resource, such as `a.ts:2-5`. */
+export function resourceName(uri: string): string {
+  const [, name = "", from, to] = /([^/\\]*?)(?:#L(\d+)(?:[-:]L?(\d+))?)?$/.exec(uri.slice(-300)) ?? [];
+  return (decode(name) || uri) + (from ? `:${from}` : "") + (to && to !== from ? `-${to}` : "");
+}
+
 /** Opening a network share would contact its host. */
 export function isNetworkPath(path: string): boolean {
   return /^[/\\]{2}/.test(path);

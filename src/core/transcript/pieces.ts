@@ -12,6 +12,8 @@ const definitionsLimit = 4000;
 
 const fenceOpening = /^([ \t]*(?:(?:[-*+]|\d{1,9}[.)]) +)?)(`{3,}(?=[^`]*$)|~{3,})(.*)/;
 const listItem = /^(?:[-*+]|\d{1,9}[.)])\s/;
+/** The start of a line that is long enough to tell whether it is a list item or the end of a code block. */
+const showsItsKind = /^(?=.{11}).*[^\s`~]/s;
 const tableRule = /^(?=.*\|)(?=.*-)[-|: \t]+\s*$/;
 const linkDefinition = /^\[[^\]]+\]: *\S+( +["'(].*)?\s*$/;
 
@@ -43,7 +45,7 @@ export interface Piece {
 
 /**
  * Cuts a growing Markdown text into pieces of bounded size, so that nothing has to parse, send or draw all of it.
- * Each line is read once, and only when it is complete, so the cuts do not depend on how the text arrived.
+ * Each line is read once, and the cuts do not depend on how the text arrived.
  */
 export class Pieces {
   #text = "";
@@ -68,6 +70,9 @@ export class Pieces {
       this.#lines++;
       this.#read = end;
     }
+    // Cutting early keeps a line that is being read, or selected, from moving to another row when it ends.
+    const unfinished = text.slice(this.#read);
+    if (showsItsKind.test(unfinished) && this.#cutsBefore(unfinished)) this.#cut();
   }
 
   get count(): number {

@@ -1,5 +1,5 @@
 import type { Entry } from "../thread/entries.ts";
-import { parseLink } from "./links.ts";
+import { resourceName } from "./links.ts";
 import { entryMarkdown } from "./markdown.ts";
 import { Pieces } from "./pieces.ts";
 import { blocksOf } from "./shape.ts";
@@ -18,8 +18,7 @@ export function wholeOf(entry: Entry, block?: number): Whole | undefined {
     return { name: `${content.type}.${extension}`, base64: content.data };
   }
   if (content?.type !== "resource") return undefined;
-  const link = parseLink(content.uri);
-  const name = /[^/\\]*$/.exec((link?.kind === "file" ? link.path : content.uri).slice(-100))?.[0] || "resource";
+  const name = resourceName(content.uri.replace(/#.*/s, "")).replace(/[/\\]/g, " ") || "resource";
   return content.text === undefined ? { name, base64: content.data ?? "" } : { name, text: content.text };
 }
 

@@ -15,6 +15,8 @@ export class Snapshots implements vscode.FileSystemProvider, vscode.Disposable {
       vscode.workspace.registerFileSystemProvider(scheme, this, { isReadonly: true, isCaseSensitive: true }),
       vscode.window.tabGroups.onDidChangeTabs(({ closed }) => this.#forget(closed)),
     );
+    // Those that the editor has brought back after a reload have nothing to show.
+    void vscode.window.tabGroups.close(allTabs().filter(idOf));
   }
 
   async open(whole: Whole, { preserveFocus = false, command = "vscode.open" } = {}): Promise<void> {
@@ -52,9 +54,13 @@ export class Snapshots implements vscode.FileSystemProvider, vscode.Disposable {
   }
 
   #forget(closed: readonly vscode.Tab[]): void {
-    const open = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.map(idOf));
+    const open = allTabs().map(idOf);
     for (const id of closed.map(idOf)) if (id && !open.includes(id)) this.#files.delete(id);
   }
+}
+
+function allTabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
 }
 
 function idOf({ input }: vscode.Tab): string | undefined {

@@ -11,6 +11,7 @@ import { rowAt } from "../../core/transcript/row-at.ts";
 import type { Row } from "../../core/transcript/rows.ts";
 import { describeTurnEnd } from "../../core/transcript/wording.ts";
 import type { Session } from "../sessions/session.ts";
+import { Pace } from "./pace.ts";
 
 const firstWindow = { from: 0, to: 30, follow: true };
 const largestWindow = 300;
@@ -23,6 +24,7 @@ export class Channel {
   readonly #session: Session;
   readonly #post: (patch: Patch) => void;
   readonly #subscriptions: Subscription[];
+  readonly #pace = new Pace(() => this.#flush());
   readonly #finder = new Finder();
   readonly #changedSlices = new Set<keyof Slices>();
   #outline: Outline;
@@ -32,7 +34,6 @@ export class Channel {
   #count = 0;
   #pageWaits = false;
   #changed = false;
-  #scheduled: NodeJS.Immediate | undefined;
 
   constructor(session: Session, post: (patch: Patch) => void) {
     this.#session = session;
@@ -78,7 +79,7 @@ export class Channel {
   }
 
   dispose(): void {
-    clearImmediate(this.#scheduled);
+    this.#pace.dispose();
     this.#pageWaits = false;
     for (const subscription of this.#subscriptions) subscription.dispose();
   }
@@ -92,6 +93,7 @@ export class Channel {
   }
 
   #onEvent(event: ThreadEvent, changed: readonly number[]): void {
+    this.#pace.countEvent();
     for (const index of changed) this.#outline.touch(index);
     if (event.type === "prompt") this.#news.prompted = true;
     if (event.type === "turnEnd") {
@@ -104,11 +106,10 @@ export class Channel {
 
   #change(): void {
     this.#changed = true;
-    if (this.#pageWaits) this.#scheduled ??= setImmediate(() => this.#flush());
+    if (this.#pageWaits) this.#pace.request();
   }
 
   #flush(): void {
-    this.#scheduled = undefined;
     this.#pageWaits = false;
     this.#changed = false;
     const count = this.#outline.update();

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { parseLink } from "../../core/transcript/links.ts";
+import { parseLink, resourceName } from "../../core/transcript/links.ts";
 import type { Attachment } from "../../core/transcript/rows.ts";
 import { send } from "../store.ts";
 import { Icon } from "../ui/Icon.tsx";
@@ -34,7 +34,7 @@ export function AttachmentView({ entry, block, content }: Props): VNode {
       );
     }
     case "resource":
-      return chip(content.text === undefined ? "file-binary" : "file", nameOf(content.uri), content.text);
+      return chip(content.text === undefined ? "file-binary" : "file", resourceName(content.uri), content.text);
     case "link": {
       const link = parseLink(content.uri);
       const name = content.name || content.uri;
@@ -48,10 +48,4 @@ export function AttachmentView({ entry, block, content }: Props): VNode {
     case "unknown":
       return <span class="muted">The agent sent content of a type that cannot be shown: {content.name}</span>;
   }
-}
-
-function nameOf(uri: string): string {
-  const link = parseLink(uri);
-  if (link?.kind !== "file") return uri;
-  return `${link.path.split(/[/\\]/).at(-1)}${link.line ? `:${link.line}` : ""}`;
 }
