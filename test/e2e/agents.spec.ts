@@ -53,7 +53,7 @@ test("a new user adds, updates and signs in to agents without editing JSON", asy
   const expectAccessible = async (index) => {
     const frame = await editor.chatFrame(index);
     await frame.evaluate(axe.source);
-    expect(await frame.evaluate(async () => (await window.axe.run()).violations)).toEqual([]);
+    expect(await frame.evaluate(async () => (await window.axe.run()).violations.map(({ id }) => id))).toEqual([]);
   };
   const manage = async (agentName, action) => {
     await editor.command("ACP Host: Manage Agents…");

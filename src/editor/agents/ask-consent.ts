@@ -22,7 +22,8 @@ export async function askConsent({ question, detail }: WorkspaceValue): Promise<
 async function review(question: string, text: string): Promise<boolean> {
   const scheme = `acp-host-consent-${crypto.randomUUID()}`;
   const provider = vscode.workspace.registerTextDocumentContentProvider(scheme, {
-    provideTextDocumentContent: () => text,
+    // The picker covers the first lines.
+    provideTextDocumentContent: () => "\n".repeat(5) + text,
   });
   try {
     await vscode.window.showTextDocument(vscode.Uri.from({ scheme, path: "/Asked for by this workspace" }));

@@ -48,7 +48,7 @@ export async function manageAgents(services: AgentServices, store: AgentStore): 
   ];
   const action = await vscode.window.showQuickPick(
     actions.filter((item) => !!item),
-    { title: name, placeHolder: "Choose an action" },
+    { title: name, placeHolder: "Choose an action", ignoreFocusOut: true },
   );
   await action?.run();
 }

@@ -7,7 +7,11 @@ export async function pickAgent(catalog: AgentCatalog, title: string): Promise<s
   const defaultId = catalog.defaultId();
   const agents = catalog.list().sort((a, b) => Number(b.id === defaultId) - Number(a.id === defaultId));
   const items = [...agents.map((agent) => agentItem(agent, defaultId)), { label: "$(add) Add Agent…", id: undefined }];
-  const picked = await vscode.window.showQuickPick(items, { title, placeHolder: "Choose an agent" });
+  const picked = await vscode.window.showQuickPick(items, {
+    title,
+    placeHolder: "Choose an agent",
+    ignoreFocusOut: true,
+  });
   return (
     picked && (picked.id ?? vscode.commands.executeCommand<string | undefined>("acpHost.addAgent", { open: false }))
   );

@@ -170,5 +170,8 @@ export class SignInFlow {
 function readOutput(printed: string): { output: string; urls: string[] } {
   const text = stripVTControlCharacters(printed);
   const url = /https?:\/\/[^\s"'<>]*[^\s"'<>.,;:)]/g;
-  return { output: text.replace(url, "…").trim().slice(-600), urls: [...new Set(text.match(url))].slice(-3) };
+  return {
+    output: text.replace(url, "(the address below)").trim().slice(-600),
+    urls: [...new Set(text.match(url))].slice(-3),
+  };
 }
