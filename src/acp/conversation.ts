@@ -87,7 +87,9 @@ export class Conversation {
 
   readToolCall(call: Fields, toolCallId: string, scope: Scope): ToolEvent {
     const event = this.tools.read(call, toolCallId, scope);
-    return event.command === undefined ? Object.assign(event, this.quirks.command?.(call)) : event;
+    if (event.command === undefined) Object.assign(event, this.quirks.command?.(call));
+    if (event.command !== undefined) event.cwd ??= this.subagents.cwdOf(scope.sessionId);
+    return event;
   }
 
   /** Whether a user message only repeats a prompt, which the thread already has. */

@@ -17,6 +17,7 @@ export const scoped = ({ parentId }: Scope, id: string): string => (parentId ===
 /** A subagent is a child session on the same connection. In the thread it is an entry, with its work nested under it. */
 export class Subagents {
   readonly #titles = new Map<string, string>();
+  readonly #folders = new Map<string, string | undefined>();
   /** Where each message between sessions is shown, or undefined for the second view of one that is shown already. */
   readonly #messages = new Map<string, { role: Role; id: string; parentId: string | undefined } | undefined>();
   readonly #lastWords = new Map<string, { messageId: string | undefined; words: string }>();
@@ -38,12 +39,19 @@ export class Subagents {
     return this.#titles.get(sessionId);
   }
 
+  /** Where a subagent's commands run by default, if that is not the session's folder. */
+  cwdOf(sessionId: string): string | undefined {
+    return this.#folders.get(sessionId);
+  }
+
   /** `runningCall` is the call that is taken to have started a subagent that is new. */
   update(update: Fields, scope: Scope, runningCall: string | undefined): ThreadEvent | undefined {
     const id = text(update.sessionId);
     if (id === undefined || id === scope.sessionId) return undefined;
     // A subagent keeps the parent that announced it, so no update can make a cycle.
     const parentId = this.has(id) ? undefined : (runningCall ?? scope.parentId);
+    if (update.cwd !== undefined || !this.has(id))
+      this.#folders.set(id, text(update.cwd) ?? this.cwdOf(scope.sessionId));
     const title = text(update.title) || undefined;
     this.#titles.set(id, title ?? this.titleOf(id) ?? "Subagent");
     return {

@@ -32,7 +32,7 @@ describe.each([1, 2])("on version %i", (protocol) => {
     await wire.update([
       call("read", { kind: "read", status: "in_progress" }),
       call("task", { kind: "think", status: "in_progress" }),
-      subagent("a", { title: "Explorer", capabilities: { cancel: {} } }),
+      subagent("a", { title: "Explorer", cwd: "/tree", capabilities: { cancel: {} } }),
       call("task", { content: [{ type: "session", sessionId: "a" }] }),
     ]);
     await wire.update(call("rm"), "a");
@@ -44,7 +44,7 @@ describe.each([1, 2])("on version %i", (protocol) => {
       { id: "read" },
       { id: "task", content: [text("Subagent: Explorer\n")] },
       { id: "a", parentId: "task", stoppable: true },
-      { title: "rm", command: "rm x", parentId: "a" },
+      { title: "rm", command: "rm x", cwd: "/tree", parentId: "a" },
     ]);
     expect(requestPermission.asked[0].request).toMatchObject({
       toolCallId: thread.entries[3].id,

@@ -17,8 +17,8 @@ type V1Peer = Peer<acp.AnyMessage>;
 export async function initialize(link: Link): Promise<AgentConnection> {
   const { services, clientInfo } = link;
   const app = acp.client();
-  if (services.files) serveFiles(app, services.files, () => peer.conversation.quirks);
-  if (services.terminals) serveTerminals(app, services.terminals);
+  if (services.files) serveFiles(app, services.files, () => peer.conversation);
+  if (services.terminals) serveTerminals(app, services.terminals, () => peer.conversation);
   const peer: V1Peer = new Peer<acp.AnyMessage>(1, app, link);
   try {
     const request: acp.InitializeRequest = { protocolVersion: 1, clientInfo, clientCapabilities: offer(services) };

@@ -2,8 +2,8 @@ import { type ClientApp, RequestError } from "@agentclientprotocol/sdk/unstable"
 import type { FileService, TerminalService } from "../../core/agent.ts";
 import { messageOf, NotFoundError } from "../../core/errors.ts";
 import type { ExitStatus } from "../../core/thread/entries.ts";
+import type { Conversation } from "../conversation.ts";
 import { unlessAborted } from "../questions.ts";
-import type { Quirks } from "../quirks.ts";
 import { readEnv } from "../read/auth.ts";
 
 const INTERNAL_ERROR = -32603;
@@ -19,13 +19,13 @@ function serve<T>(signal: AbortSignal, subject: string, work: () => Promise<T>):
   });
 }
 
-export function serveFiles(app: ClientApp, files: FileService, quirks: () => Quirks): void {
+export function serveFiles(app: ClientApp, files: FileService, conversation: () => Conversation): void {
   app.onRequest("fs/read_text_file", ({ params: { path, line, limit }, signal }) =>
     serve(signal, path, async () => {
       try {
         return { content: await files.read(path, { line: line ?? undefined, limit: limit ?? undefined }) };
       } catch (error) {
-        if (error instanceof NotFoundError && quirks().missingFileIsEmpty) return { content: "" };
+        if (error instanceof NotFoundError && conversation().quirks.missingFileIsEmpty) return { content: "" };
         throw error;
       }
     }),
@@ -36,15 +36,15 @@ export function serveFiles(app: ClientApp, files: FileService, quirks: () => Qui
   );
 }
 
-export function serveTerminals(app: ClientApp, terminals: TerminalService): void {
-  app.onRequest("terminal/create", ({ params: { command, args = [], env, cwd, outputByteLimit } }) =>
+export function serveTerminals(app: ClientApp, terminals: TerminalService, conversation: () => Conversation): void {
+  app.onRequest("terminal/create", ({ params: { sessionId, command, args = [], env, cwd, outputByteLimit } }) =>
     // The agent must learn the id of a command that has started, or it could never release it.
     serve(new AbortController().signal, command, async () => ({
       terminalId: await terminals.create({
         command,
         args,
         env: readEnv(env),
-        cwd: cwd ?? undefined,
+        cwd: cwd ?? conversation().subagents.cwdOf(sessionId),
         outputByteLimit: outputByteLimit ?? undefined,
       }),
     })),

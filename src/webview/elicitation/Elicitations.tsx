@@ -17,7 +17,7 @@ export function Elicitations(): ComponentChildren {
 function Card({ open, waiting }: { open: OpenElicitation; waiting: number }): VNode {
   const { id, request } = open;
   const agent = slice("session").value?.agentName ?? "The agent";
-  const asker = request.subagent ? `${request.subagent} (${agent})` : agent;
+  const asker = request.subagent ? `${agent}'s subagent "${request.subagent}"` : agent;
   const heading = request.mode === "url" ? `${asker} asks you to open a page` : `${asker} asks`;
   const answer = (action: ElicitationAnswer["action"]): void => send({ type: "answerElicitation", id, action });
   useEffect(() => announce(`${heading}: ${request.message}`), []);
@@ -50,7 +50,7 @@ function Address({ url, onOpen, children }: { url: string; onOpen(): void; child
   return (
     <>
       <code class="elicitation-url">{address?.href ?? url}</code>
-      {!address && <p class="elicitation-problem">This is not a web address, so it cannot be opened from here.</p>}
+      {!address && <p class="muted">This is not a web address, so it cannot be opened from here.</p>}
       <div class="buttons">
         {address && (
           <Button variant="primary" onClick={onOpen}>

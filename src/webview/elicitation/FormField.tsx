@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Field, FieldValue } from "../../core/elicitation/form.ts";
 import { Button } from "../ui/Button.tsx";
+import { Icon } from "../ui/Icon.tsx";
 
 interface Props<Kind extends Field["type"] = Field["type"]> {
   id: string;
@@ -35,6 +36,7 @@ export function FormField(props: Props): VNode {
   );
   const complaint = problem && (
     <p id={`${id}-problem`} class="elicitation-problem" role="alert">
+      <Icon name="error" />
       {problem}
     </p>
   );
