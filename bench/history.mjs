@@ -1,19 +1,16 @@
 // What stored sessions cost: listing and searching 1,000 of them, and, in a real editor, opening a long one and the
 // heap after many. Run `npm run package` first.
-import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
-import { request } from "node:http";
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
-import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { driveEditor } from "../scripts/editor/drive.mjs";
 import { packageHelper } from "../scripts/editor/helper-extension.mjs";
 import { root, vsix } from "../scripts/paths.mjs";
+import { command, heapSize } from "./support/extension-host.mjs";
 
 const ROUNDS = 5;
 const scratch = await mkdtemp(join(tmpdir(), "acp-host-bench-"));
@@ -74,19 +71,6 @@ async function measureStore(storeAt) {
   console.log(`| The longest pause of the event loop in that search | ${ms(pauses)} |\n`);
 }
 
-/** Runs a function in the extension host, through the tests' probe extension. */
-async function evaluate({ profile }, action, argument) {
-  const address = join(profile, "probe-address");
-  while (!existsSync(address)) await sleep(100);
-  const call = request({ socketPath: await readFile(address, "utf8"), method: "POST", agent: false });
-  call.end(JSON.stringify({ source: String(action), argument }));
-  const { value, error } = await json((await once(call, "response"))[0]);
-  if (error) throw new Error(error);
-  return value;
-}
-
-const command = (editor, ...args) => evaluate(editor, (vscode, args) => vscode.commands.executeCommand(...args), args);
-
 /** From the command to the frame that shows the last answer. */
 async function timeOpening(editor, id) {
   const start = Date.now();
@@ -107,12 +91,7 @@ async function heapAfter(editor, ids) {
   }
   // The timers of a closed session's process have run out by then.
   await sleep(5000);
-  return evaluate(editor, async () => {
-    process.getBuiltinModule("v8").setFlagsFromString("--expose-gc");
-    const collect = process.getBuiltinModule("vm").runInNewContext("gc");
-    for (let pass = 0; pass < 3; pass++) await new Promise((done) => setTimeout(done, 100, collect()));
-    return process.memoryUsage().heapUsed / 1e6;
-  });
+  return heapSize(editor);
 }
 
 async function measureEditor(storeAt) {
@@ -125,6 +104,8 @@ async function measureEditor(storeAt) {
     for (const [id, turns] of [["short", 200], ["long", 20_000], ...ids.map((id) => [id, 200])]) {
       await storeSession(store, id, turns);
     }
+    const before = await heapAfter(editor, ids.slice(0, 5));
+    const after = await heapAfter(editor, ids.slice(5));
     await timeOpening(editor, "short");
     const [short, long] = [[], []];
     for (let round = 0; round < ROUNDS; round++) {
@@ -136,8 +117,6 @@ async function measureEditor(storeAt) {
     console.log(`| 200 turns | ${ms(short)} | 1.00 |`);
     console.log(`| 20,000 turns | ${ms(long)} | ${ratio.toFixed(2)}${missed(ratio > 2)} |\n`);
 
-    const before = await heapAfter(editor, ids.slice(0, 5));
-    const after = await heapAfter(editor, ids.slice(5));
     const growth = (after / before - 1) * 100;
     console.log("| The extension host's heap | Size | Growth (at most 10%) |\n| --- | --- | --- |");
     console.log(`| After 5 sessions of 200 turns, each with its agent | ${before.toFixed(1)} MB | |`);

@@ -18,9 +18,9 @@ export interface LockOptions {
 /** Takes the right to write `path`, or gives `undefined` if a live process keeps it. */
 export async function lockJournal(path: string, { waitMs, onLost }: LockOptions): Promise<Unlock | undefined> {
   const { lock } = (await import("proper-lockfile")).default;
-  const ownerPath = `${path}.owner`;
+  const ownerPath = ownerPathOf(path);
   for (const deadline = Date.now() + waitMs; ; await sleep(RETRY_MS)) {
-    if (await ownerIsDead(ownerPath)) await breakLock(path, ownerPath);
+    if (await ownerIsDead(path)) await breakLock(path, ownerPath);
     try {
       const release = await lock(path, {
         realpath: false,
@@ -54,8 +54,13 @@ async function breakLock(path: string, ownerPath: string): Promise<void> {
   await rm(`${path}.lock`, { recursive: true, force: true });
 }
 
-async function ownerIsDead(ownerPath: string): Promise<boolean> {
-  const [, pid, host] = /^(\d+) (.*)$/.exec(await readFile(ownerPath, "utf8").catch(() => "")) ?? [];
+function ownerPathOf(path: string): string {
+  return `${path}.owner`;
+}
+
+/** The process that last locked `path` ended without unlocking it. */
+export async function ownerIsDead(path: string): Promise<boolean> {
+  const [, pid, host] = /^(\d+) (.*)$/.exec(await readFile(ownerPathOf(path), "utf8").catch(() => "")) ?? [];
   if (host !== hostname()) return false;
   try {
     process.kill(Number(pid), 0);

@@ -131,8 +131,10 @@ test("after kill -9, the session opens at once with its prompt, its output and i
     .poll(() => readFile(join(sessionFiles(root, "s").saved, "draft.json"), "utf8").catch(() => ""))
     .toContain("next");
   await expect(storeAt(root).open("s")).rejects.toThrow("another window");
+  expect(await storeAt(root).wasAbandoned("s")).toBe(false);
   window.kill("SIGKILL");
   await once(window, "exit");
+  expect(await storeAt(root).wasAbandoned("s")).toBe(true);
   const { tail, saved, writer } = await storeAt(root).open("s");
   await writer.close();
   expect(saved).toEqual({ draft: "next" });

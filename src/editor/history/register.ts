@@ -15,6 +15,7 @@ import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands, reportingErrors } from "../commands.ts";
 import type { Snapshots } from "../transcript/snapshots.ts";
+import { reopenAfterCrash } from "./crash-recovery.ts";
 import { notifyOfSessions } from "./notifications.ts";
 import { newSession, openSession, restoreSession } from "./opening.ts";
 import { byWorkspace } from "./rows.ts";
@@ -50,6 +51,7 @@ export function registerHistory(parts: Parts): HistoryFeature {
   const ui = { history, chats, catalog };
   const text = async (id: string): Promise<string> => handOverText(await history.conversationOf(id));
 
+  reopenAfterCrash(context.workspaceState, ui);
   notifyOfSessions(history, attention);
   sessions.onDidAdd((session) => releaseWhenIdle(session, () => historySettings.releaseAfterMinutes() * 60_000));
   registerCommands(context, {

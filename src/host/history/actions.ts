@@ -70,8 +70,12 @@ export async function continueWith(history: History, id: string, agentId: string
   if (conversation.parts.length === 0) throw new Error("This session has no conversation to go on with yet.");
   const { cwd, additionalDirectories, agentName } = source;
   const session = history.sessions.add({ agentId, cwd, additionalDirectories });
-  session.record({ type: "title", title: titleOf(source) });
-  session.record({ type: "notice", severity: "info", title: `Goes on from “${titleOf(source)}” with ${agentName}.` });
+  session.record({ type: "title", title: `${titleOf(source)} (continued)` });
+  session.record({
+    type: "notice",
+    severity: "info",
+    title: `This continues ${agentName}'s session “${titleOf(source)}”.`,
+  });
   handOver(session, conversation);
   session.start().catch(() => {});
   return session;

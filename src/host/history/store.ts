@@ -1,6 +1,7 @@
 import { cp, rm } from "node:fs/promises";
 import type { Summary } from "../../core/history/summary.ts";
 import type { Masker } from "../../core/masker.ts";
+import { ownerIsDead } from "../../platform/journal-lock.ts";
 import { makePrivateFolder, orIfMissing } from "./private-files.ts";
 import { checkVersion, journalSize, type Replay, replayTail, replayWhole } from "./replay.ts";
 import { readSaved } from "./saved-state.ts";
@@ -71,6 +72,11 @@ export class SessionStore {
   async read(id: string, signal?: AbortSignal): Promise<Replay> {
     const files = this.#files(id);
     return replayWhole(files, await journalSize(files), signal);
+  }
+
+  /** The window that had the session open was killed. */
+  wasAbandoned(id: string): Promise<boolean> {
+    return ownerIsDead(this.#files(id).journal);
   }
 
   readSaved(id: string): Promise<Record<string, unknown>> {
