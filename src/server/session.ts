@@ -39,8 +39,10 @@ export class Session {
   get state(): SessionState {
     const { id, cwd, additionalDirectories, title, choices } = this.#record;
     const { controls } = this.shared;
-    const { [MODE]: _mode, ...options } = controls.resolve(choices);
-    return { id, cwd, additionalDirectories, title, mode: controls.mode(choices)?.id, options };
+    const mode = controls.mode(choices)?.id;
+    const options = controls.resolve(choices);
+    if (mode !== undefined) delete options[MODE];
+    return { id, cwd, additionalDirectories, title, mode, options };
   }
 
   get controls(): ReturnType<SessionControls["describe"]> {

@@ -70,9 +70,9 @@ class Client {
   }
 
   async receive(line) {
-    if (!line.startsWith('{"jsonrpc":"2.0"')) return this.violations.push(`Not a message: ${line}`);
     // Killing the server can cut its last line short.
-    if (this.child.killed && !line.endsWith("}}}}")) return;
+    if (this.child.killed) return;
+    if (!line.startsWith('{"jsonrpc":"2.0"')) return this.violations.push(`Not a message: ${line}`);
     const message = JSON.parse(line);
     this.messages.push(message);
     const request = message.method ? undefined : this.pending.get(message.id);

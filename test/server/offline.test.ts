@@ -24,7 +24,7 @@ async function open(files, more) {
 
 test("other text gets a tour of the real workspace, a title and no usage", async () => {
   const session = await open({ "README.md": "", "src/a.ts": "" });
-  const { updates, usage } = await session.prompt("\nWhat is this?\nTell me.");
+  const { updates, usage } = await session.prompt([text("<note>Hidden</note>\n"), text("\nWhat is this?\r\nTell me.")]);
   expect(said(updates)).toMatch(/I have no model.*1 folder: `src\/`.*1 file: `README.md`.*\/read README.md/s);
   expect(ofKind(updates, "session_info_update")).toMatchObject([{ title: "What is this?" }]);
   expect([usage, ofKind(updates, "usage_update"), session.modes.currentModeId]).toEqual([undefined, [], "code"]);

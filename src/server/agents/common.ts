@@ -9,7 +9,10 @@ export const MODES: readonly Mode[] = [
 
 /** Names a session after the first line of its first prompt. */
 export function* firstTitle({ session, prompt }: Turn): Iterable<AgentEvent> {
-  const line = prompt.map((part) => part.type === "text" && /\S.*/.exec(part.text)?.[0].trim()).find(Boolean);
+  const texts = prompt.flatMap((part) => (part.type === "text" && part.text.trim()) || []);
+  // A client wraps its own notes in tags, and may put them before what the person typed.
+  const typed = texts.find((text) => !/<\/[\w-]+>$/.test(text)) ?? texts[0];
+  const line = typed?.split(/[\r\n]/, 1)[0];
   if (session.title || !line) return;
   const characters = [...line.slice(0, 2 * MAX_TITLE + 1)];
   yield { type: "title", title: characters.length > MAX_TITLE ? `${characters.slice(0, MAX_TITLE).join("")}…` : line };
