@@ -77,6 +77,14 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
     await type("notes.txt", 23, "saved ");
     await page.keyboard.press("ControlOrMeta+s");
     await expect.poll(() => editor.read("notes.txt")).toContain("saved line 25");
+    await editor.evaluate(
+      (vscode, file) => {
+        const edit = new vscode.WorkspaceEdit();
+        edit.createFile(vscode.Uri.file(file));
+        return vscode.workspace.applyEdit(edit);
+      },
+      join(workspace, "mine.txt"),
+    );
     fs.writeFileSync(gate("shell").open, "");
     await idle();
     await expect(rows.nth(2)).toHaveText(/\+2 −3/);
@@ -126,7 +134,7 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
     expect(await documentOf("notes.txt")).toEqual({ text: mine, dirty: true });
     await editor.openFile("notes.txt");
     await page.keyboard.press("ControlOrMeta+s");
-    await expect.poll(() => snapshot(workspace)).toEqual({ ...before, "notes.txt": `- ${mine}` });
+    await expect.poll(() => snapshot(workspace)).toEqual({ ...before, "mine.txt": "- ", "notes.txt": `- ${mine}` });
   });
 
   await test.step("Redo brings it back", async () => {
@@ -185,6 +193,9 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
     await type("open.txt", 2, "my ");
     await write("first\n2\nthree\n4\n");
     await expect.poll(() => documentOf("open.txt")).toEqual({ text: crlf("first\n2\nmy three\n4\n"), dirty: true });
+    await idle();
+    await editor.send(script((agent) => agent.replace("open.txt", "first", "straight to disk")));
+    await expect.poll(async () => (await documentOf("open.txt")).text).toBe(crlf("straight to disk\n2\nmy three\n4\n"));
     await idle();
     await write("first\n2\nthe agent's three\n4\nlast\n");
     await expect(editor.modal).toContainText("overlaps your unsaved edits");

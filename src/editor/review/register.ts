@@ -38,8 +38,6 @@ export interface ReviewFeature {
   openProposal(session: Session, tool: ToolEntry): Promise<boolean>;
   /** Brings files back to how they were before a prompt. False if that was cancelled, or failed and has said why. */
   restoreTo(session: Session, turnId: string): Promise<boolean>;
-  /** The real paths of the files that a session's turns have changed. */
-  changedFiles(session: Session): Promise<string[]>;
   /** Whether saving the document would overwrite a change on disk that is not merged into it. */
   diskIsNewer(document: vscode.TextDocument): Promise<boolean>;
 }
@@ -105,7 +103,6 @@ export function registerReview({ context, sessions, intents, history }: Parts): 
       const restoring = () => runUndo(review, "Undid", () => review.undo.since(turnId), { quiet: true });
       return (await reportingErrors(restoring)) ?? false;
     },
-    changedFiles: (session) => reviews.of(session).changedPaths(),
     diskIsNewer: (document) => documents.diskIsNewer(document),
   };
 }

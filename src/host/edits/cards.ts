@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { describeEdit, type FileEdit, type Sides } from "../../core/edits/edit.ts";
 import { fragmentSides } from "../../core/edits/place.ts";
@@ -56,11 +57,7 @@ export class Cards {
 
     if (!this.session.live) {
       // A replay: the files have moved on since.
-      if (hasDiffs)
-        this.#record(
-          tool,
-          [...reportedDiffs(tool)].map(([path, diffs]) => this.#unplaced(path, diffs)),
-        );
+      if (hasDiffs) this.#recordUnplaced(tool);
       return;
     }
     const { turn } = this.services.tracker;
@@ -102,6 +99,10 @@ export class Cards {
     if (paths.size === 0) return;
     this.#latest.set(tool, event);
     const completed = tool.status === "completed";
+    if (completed && [...paths].every(([path, diffs]) => leavesText(diffs) && !existsSync(path))) {
+      this.#recordUnplaced(tool);
+      return;
+    }
     // Read at once, before the next call can write.
     const reading = Promise.all(
       [...paths].map(async ([path, diffs]): Promise<Named> => {
@@ -127,8 +128,7 @@ export class Cards {
     turn: TurnFiles,
     late: boolean,
   ): Promise<FileEdit[]> {
-    // No file could be what these diffs describe.
-    if (now.kind === "absent" && diffs.some(({ newText }) => newText !== "")) return [this.#unplaced(path, diffs)];
+    if (now.kind === "absent" && leavesText(diffs)) return [this.#unplaced(path, diffs)];
     const deleted = tool.kind === "delete" && tool.status === "completed" && now.kind === "absent";
     const reported = reportedState(now, diffs) ?? (deleted ? DELETED : undefined);
     const { shown, step } =
@@ -140,6 +140,11 @@ export class Cards {
     await turn.markShown(real, isAhead ? { kind: now.kind, bytes: Buffer.from(sides.after) } : now);
     await this.services.onChanged(real, step);
     return [await this.#store(edit, sides)];
+  }
+
+  #recordUnplaced(tool: ToolEntry): void {
+    const edits = [...reportedDiffs(tool)].map(([path, diffs]) => this.#unplaced(path, diffs));
+    this.#record(tool, edits);
   }
 
   #unplaced(path: string, diffs: readonly ToolDiff[]): FileEdit {
@@ -161,4 +166,9 @@ export class Cards {
     if (edits.length > 0 && findTool(this.session.thread, tool.id) === tool)
       this.session.record({ type: "tool", id: tool.id, edits });
   }
+}
+
+/** If so, and there is no file, the diffs describe nothing on disk: it has gone again, or is on another machine. */
+function leavesText(diffs: readonly ToolDiff[]): boolean {
+  return diffs.some(({ newText }) => newText !== "");
 }

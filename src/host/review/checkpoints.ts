@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import { join, relative, sep } from "node:path";
+import { join, sep } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { type Checkpoint, covers } from "../../platform/git-checkpoint.ts";
 import { TreeTooLargeError } from "../../platform/git-scan.ts";
 import { type CheckpointOptions, GitStore, type StoredFile } from "../../platform/git-store.ts";
 import { ProcessStartError } from "../../platform/process.ts";
-import { isInside, realPath } from "../../platform/real-path.ts";
+import { realPath } from "../../platform/real-path.ts";
 import { ABSENT, type FileState, UNKNOWN } from "./file-state.ts";
 import { TREE_LIMITS } from "./limits.ts";
 
@@ -100,12 +100,15 @@ export class Checkpoints {
   }
 }
 
+/** A real path is spelt as its folder's real path is, so comparing the text is enough. */
 export function coveringCheckpoint(checkpoints: readonly Checkpoint[], path: string): Checkpoint | undefined {
-  return checkpoints.find(
-    (each) => isInside(path, each.folder) && path !== each.folder && covers(each, nameIn(each, path)),
-  );
+  return checkpoints.find((each) => path.startsWith(prefixOf(each)) && covers(each, nameIn(each, path)));
 }
 
-function nameIn({ folder }: Checkpoint, path: string): string {
-  return relative(folder, path).replaceAll(sep, "/");
+function nameIn(checkpoint: Checkpoint, path: string): string {
+  return path.slice(prefixOf(checkpoint).length).replaceAll(sep, "/");
+}
+
+function prefixOf({ folder }: Checkpoint): string {
+  return folder.endsWith(sep) ? folder : folder + sep;
 }

@@ -70,12 +70,6 @@ export class Review {
     return listChangedFiles(this.changes.ledger.pending, this.changes.cwd);
   }
 
-  /** Every file that a turn changed and that has not been undone, kept ones included. */
-  async changedPaths(): Promise<string[]> {
-    await this.changes.idle();
-    return [...new Set(this.changes.ledger.turns.filter(isUndoable).flatMap(({ files }) => Object.keys(files)))];
-  }
-
   label(path: string): string {
     return labelOf(path, this.changes.cwd);
   }
