@@ -7,6 +7,7 @@ import { ChangedFiles } from "./review/ChangedFiles.tsx";
 import { SignIn } from "./sign-in/SignIn.tsx";
 import { SessionStatus } from "./status/SessionStatus.tsx";
 import { Transcript } from "./transcript/Transcript.tsx";
+import { Working } from "./transcript/Working.tsx";
 import { Announcer } from "./ui/Announcer.tsx";
 
 export function Chat(): VNode {
@@ -16,6 +17,7 @@ export function Chat(): VNode {
       <Transcript />
       <div class="dock">
         <div class="dock-cards">
+          <Working />
           <SessionStatus />
           <HistoryNotes />
           <SignIn />

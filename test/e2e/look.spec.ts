@@ -27,6 +27,10 @@ test("each state of the chat passes axe-core, and fits a narrow side bar", async
   });
   const frame = await editor.chatFrame();
   await frame.evaluate(axe.source);
+  // The page is transparent, to suit a tab and a side bar alike, and axe cannot see the editor behind it.
+  await frame.evaluate(() => {
+    document.body.style.background = "var(--vscode-editor-background)";
+  });
 
   const violations = () =>
     frame.evaluate(async () => {
@@ -85,7 +89,7 @@ test("each state of the chat passes axe-core, and fits a narrow side bar", async
   await check("attachments");
 
   await editor.send("markup");
-  await expect(transcript).toContainText("yyy");
+  await expect(transcript).toContainText("xxx");
   await editor.composer.press("ControlOrMeta+f");
   await page.keyboard.type("stale");
   await expect(transcript.getByText("may be stale")).toBeInViewport();

@@ -62,7 +62,6 @@ test("the transcript", async ({ launch, scratch }) => {
       "Vec<String> and <style>body{display:none}</style> Image: logo [run](command:",
     );
     await expect(transcript.locator('style, img[src^="http"], a[href^="command"]')).toHaveCount(0);
-    await expect(transcript).toContainText("yyy");
     const overflow = (element) => element.scrollWidth - element.clientWidth;
     expect(await transcript.locator("pre", { hasText: "xxx" }).evaluate(overflow)).toBeGreaterThan(0);
     expect(await transcript.evaluate(overflow)).toBe(0);

@@ -59,9 +59,9 @@ export function showcaseAgent(gates) {
         return { stopReason: "max_tokens" };
       },
       markup() {
+        agent.say(`${"y".repeat(5000)}\n\n`);
         agent.say("Vec<String> and <style>body{display:none}</style> ![logo](https://example.invalid/a.png) ");
         agent.say(`[run](command:workbench.action.reloadWindow)\n\n${fence}\n${"x".repeat(5000)}\n${fence}\n\n`);
-        agent.say("y".repeat(5000));
       },
       async stream() {
         paragraphs(1, 100);
