@@ -1,6 +1,5 @@
 // How long `@` takes to answer each letter among 50,000 paths, against a plain substring scan of them.
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { build } from "esbuild";
 
 const FILES = 50_000;
@@ -33,20 +32,18 @@ function time(action) {
   return performance.now() - start;
 }
 
-const cold = { name: "Indexing and the first letter, with no pause between", times: [] };
-const warm = { name: "Each later letter", times: [] };
+const cold = { name: "Indexing, in slices", times: [] };
+const warm = { name: "Each letter", times: [] };
 const scan = { name: "A substring scan of the same paths", times: [] };
 for (let round = 0; round < ROUNDS; round++) {
   const start = performance.now();
-  const index = new FileIndex(files);
-  index.search("s", 30);
+  const index = await FileIndex.of(files);
   cold.times.push(performance.now() - start);
   for (const query of QUERIES) {
     for (let length = 1; length <= query.length; length++) {
       const typed = query.slice(0, length);
       warm.times.push(time(() => index.search(typed, 30)));
       scan.times.push(time(() => files.filter(({ shown }) => shown.toLowerCase().includes(typed))));
-      await sleep(0);
     }
   }
 }

@@ -49,7 +49,7 @@ async function buildIndex(): Promise<FileIndex> {
     const prefix = folders.length > 1 ? `${basename(root)}/` : "";
     return (await listFolder(folder)).map((name) => ({ shown: prefix + name, path: join(root, name) }));
   });
-  return new FileIndex((await Promise.all(lists)).flat().slice(0, MAX_FILES));
+  return FileIndex.of((await Promise.all(lists)).flat().slice(0, MAX_FILES));
 }
 
 /** The editor's own file search does not apply `.gitignore` for an extension, so git goes first. */

@@ -1,5 +1,8 @@
 import { posix } from "node:path";
-import fuzzysort, { type SnapshotKey } from "fuzzysort";
+import { setImmediate } from "node:timers/promises";
+import fuzzysort, { type Prepared } from "fuzzysort";
+
+const FILES_PER_SLICE = 1000;
 
 export interface IndexedPath {
   /** As the person knows it: relative to its workspace folder, with forward slashes. */
@@ -13,32 +16,39 @@ export interface PathMatch extends IndexedPath {
   score: number;
 }
 
+interface Entry {
+  item: IndexedPath;
+  prepared: Prepared;
+}
+
 /** Fuzzy search over a workspace's files and the folders that hold them. */
 export class FileIndex {
-  readonly #snapshot: SnapshotKey<IndexedPath>;
+  private constructor(private readonly entries: readonly Entry[]) {}
 
-  constructor(files: readonly Omit<IndexedPath, "isFolder">[]) {
-    const entries: IndexedPath[] = [];
+  /** Works in short slices, so that the extension host stays responsive. */
+  static async of(files: readonly Omit<IndexedPath, "isFolder">[]): Promise<FileIndex> {
+    const entries: Entry[] = [];
+    const add = (item: IndexedPath): unknown => entries.push({ item, prepared: fuzzysort.prepare(item.shown) });
     const folders = new Set<string>(["."]);
-    for (const { shown, path } of files) {
-      entries.push({ shown, path, isFolder: false });
+    for (const [index, { shown, path }] of files.entries()) {
+      if (index % FILES_PER_SLICE === 0) await setImmediate();
+      add({ shown, path, isFolder: false });
       for (let folder = posix.dirname(shown); !folders.has(folder); folder = posix.dirname(folder)) {
         folders.add(folder);
-        entries.push({ shown: folder, path: path.slice(0, folder.length - shown.length), isFolder: true });
+        add({ shown: folder, path: path.slice(0, folder.length - shown.length), isFolder: true });
       }
     }
-    // The snapshot prepares itself in slices of a few milliseconds, so the extension host stays responsive.
-    this.#snapshot = fuzzysort.snapshot(entries, { key: "shown" });
+    return new FileIndex(entries);
   }
 
   search(query: string, limit: number): PathMatch[] {
     const wanted = query.replaceAll("\\", "/").replace(/^\.\//, "").replace(/\/$/, "");
     // People mostly type a file's name, so among the best paths a match in the name goes first.
     return fuzzysort
-      .go(wanted, this.#snapshot, { limit: limit * 10, threshold: 0 })
-      .map(({ obj, score }) => {
-        const ofName = fuzzysort.single(wanted, posix.basename(obj.shown))?.score ?? 0;
-        return { ...obj, score: Math.max(score * 0.9, ofName) };
+      .go(wanted, this.entries, { key: "prepared", limit: limit * 10, threshold: 0 })
+      .map(({ obj: { item }, score }) => {
+        const ofName = fuzzysort.single(wanted, posix.basename(item.shown))?.score ?? 0;
+        return { ...item, score: Math.max(score * 0.9, ofName) };
       })
       .sort((a, b) => b.score - a.score || a.shown.length - b.shown.length)
       .slice(0, limit);
