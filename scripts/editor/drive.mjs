@@ -65,7 +65,8 @@ export async function driveEditor(options) {
 }
 
 async function openInBrowser(editor, profile, { target, env, args, beforeLoad }, undo) {
-  const server = await serve(editor, profile, { env, args });
+  // An extension host that is still starting when the server ends would wait three hours for its window.
+  const server = await serve(editor, profile, { env, args: [...args, "--reconnection-grace-time", "10"] });
   undo.push(server.stop);
   const browser = await chromium.launch({ executablePath: findBrowser(), args: ["--disable-gpu", "--disable-quic"] });
   undo.push(() => browser.close());
