@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Elicitations } from "../../src/host/elicitation/elicitations.ts";
 import { line, opened, undecided } from "../acp/support.ts";
-import { fakeAgent } from "../support/fake-agent.ts";
+import { fakeAgent, schemaProblems } from "../support/fake-agent.ts";
 import { testSession, text } from "../support/sessions.ts";
 
 const FORM = {
@@ -63,6 +63,7 @@ test("decline and cancel each answer their own question, and send nothing that w
   await elicitations.answer(session, first.id, "decline");
   await elicitations.answer(session, second.id, "cancel");
   expect(await answers()).toEqual([{ action: "decline" }, { action: "cancel" }]);
+  expect(await schemaProblems()).toEqual([]);
 });
 
 test("a cancelled turn withdraws the form, and what was typed can still be read", async () => {

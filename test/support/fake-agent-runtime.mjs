@@ -15,8 +15,11 @@ export async function run(script, data, logFile) {
   const pending = new Map();
   let nextId = 0;
   let onCancel = () => {};
-  const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   const log = (entry) => fs.appendFileSync(logFile, `${JSON.stringify({ pid: process.pid, ...entry })}\n`);
+  const send = (message) => {
+    if (message.method && message.id !== undefined) log({ asked: { id: message.id, method: message.method } });
+    return process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+  };
   const chunk = (sessionUpdate, text) => agent.update({ sessionUpdate, content: { type: "text", text } });
 
   const handlers = {

@@ -24,7 +24,7 @@ function Card({ open, waiting }: { open: OpenElicitation; waiting: number }): VN
 
   const decline = <Button onClick={() => answer("decline")}>Decline</Button>;
   return (
-    <section class="card elicitation" aria-labelledby="elicitation-heading">
+    <section class="card elicitation" aria-labelledby="elicitation-heading" onClickCapture={ignoreSecondClick}>
       <header>
         <Icon name={request.mode === "url" ? "link-external" : "question"} />
         <h2 id="elicitation-heading">{heading}</h2>
@@ -43,6 +43,13 @@ function Card({ open, waiting }: { open: OpenElicitation; waiting: number }): VN
       )}
     </section>
   );
+}
+
+/** The next question's buttons appear where these were, and a double click must not answer it too. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail < 2 || !(event.target as Element).closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 function Address({ url, onOpen, children }: { url: string; onOpen(): void; children: ComponentChildren }): VNode {
