@@ -53,7 +53,14 @@ test("a new user adds, updates and signs in to agents without editing JSON", asy
   const expectAccessible = async (index) => {
     const frame = await editor.chatFrame(index);
     await frame.evaluate(axe.source);
-    expect(await frame.evaluate(async () => (await window.axe.run()).violations.map(({ id }) => id))).toEqual([]);
+    const violations = await frame.evaluate(async () => {
+      // The page is transparent, and axe cannot see the editor behind it.
+      document.body.style.background = "var(--vscode-editor-background)";
+      return (await window.axe.run()).violations.flatMap(({ nodes }) =>
+        nodes.map((node) => node.html + node.failureSummary),
+      );
+    });
+    expect(violations).toEqual([]);
   };
   const manage = async (agentName, action) => {
     await editor.command("ACP Host: Manage Agents…");
@@ -175,6 +182,23 @@ test("a new user adds, updates and signs in to agents without editing JSON", asy
     await editor.answer("Remove");
     await expect.poll(async () => Object.keys(await agentsSetting())).toEqual(["imported", "locked", "local-model"]);
     await expect.poll(() => readdir(join(editor.globalStorage, "agents", "sample"))).toEqual([]);
+  });
+
+  await test.step("Edit in Settings leads to the entry, where its keys complete", async () => {
+    await manage("Locked", "Edit in Settings");
+    const completions = () =>
+      editor.evaluate(async (vscode) => {
+        const document = vscode.window.activeTextEditor?.document;
+        if (!document) return [];
+        const position = document.positionAt(document.getText().indexOf('"name": "Locked"') + 1);
+        const list = await vscode.commands.executeCommand(
+          "vscode.executeCompletionItemProvider",
+          document.uri,
+          position,
+        );
+        return list.items.map(({ label }) => label);
+      });
+    await expect.poll(completions).toEqual(expect.arrayContaining(["env", "protocol"]));
   });
 });
 

@@ -29,7 +29,7 @@ export function registerAgents(parts: Parts): Pick<SessionServices, "signIn"> {
     manageAgents: async () => (await import("./manage-agents.ts")).manageAgents(parts, await loadStore(context)),
     editAgent(id: string) {
       const file = catalog.find(id)?.source === "workspace" ? "openWorkspaceSettingsFile" : "openSettingsJson";
-      const revealSetting = { key: "acpHost.agents", edit: true };
+      const revealSetting = { key: "acpHost.agents" };
       return vscode.commands.executeCommand(`workbench.action.${file}`, { revealSetting });
     },
   });
