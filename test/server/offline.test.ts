@@ -60,6 +60,40 @@ test("/search finds literal text in all of the session's folders, up to its limi
   expect((await session.call("/search z")).text).toMatch(/many:100: z\n\[Only the first 100/);
 });
 
+test("/search leaves out what each .gitignore does, however it was saved", async () => {
+  const found = ["b.LOG", "dist.txt", "keep.log", "src/top", "src/wanted.log"];
+  const ignored = [".env", "a.log", "dist/a", "src/a.log", "src/dist/a", "src/é b", "top"];
+  const session = await open({
+    ...Object.fromEntries([...found, ...ignored].map((name) => [name, "needle"])),
+    ".gitignore": "\uFEFF.env\r\n# Built\r\ndist/\r\n*.log\r\n!keep.log\r\n/top\r\n",
+    "src/.gitignore": "!wanted.log\né b",
+  });
+  const { locations } = await session.call("/search needle");
+  expect(locations.map(({ path }) => path)).toEqual(found.map(session.path));
+});
+
+test("/search goes on past a folder that is gone, and shows the match in a long line", async () => {
+  const additionalDirectories = [join(folder(), "gone")];
+  const session = await open({ a: `${"x".repeat(5000)} needle ${"y".repeat(5000)}` }, { additionalDirectories });
+  expect((await session.call("/search needle")).text).toMatch(/^a:1: …x+ needle y+…$/);
+});
+
+// Half a character is not valid Unicode, and a provider that refuses it would refuse every later turn too.
+test("a result that is cut at its limit holds no half of a character", async () => {
+  const script = 'process.stdout.write("😀".repeat(40_000) + "!")';
+  const session = await open({ long: `!${"😀".repeat(110_000)}`, "flood.js": script });
+  for (const prompt of ["/read long", "/search !😀", "/run node flood.js"]) {
+    const { text } = await session.call(prompt);
+    expect([prompt, text.includes("😀😀"), text.isWellFormed()]).toEqual([prompt, true, true]);
+  }
+});
+
+test("/replace fills an empty file, with or without a BOM", async () => {
+  const session = await open({ bare: "", marked: "\uFEFF" });
+  for (const name of ["bare", "marked"]) await session.call(`/replace ${name} "" new`);
+  expect([session.read("bare"), session.read("marked")]).toEqual(["new", "\uFEFFnew"]);
+});
+
 test("/replace shows its diff first, and keeps the BOM, the line ends and what was typed meanwhile", async () => {
   const session = await open({ a: "\uFEFFone\r\ntwo\r\nthree\r\n" });
   client.onPermission = ({ toolCall }) => {

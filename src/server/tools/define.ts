@@ -26,4 +26,7 @@ export function defineTool<Input>({ input: schema, preview, run, ...about }: Def
   };
 }
 
-export const textResult = (text: string): ToolResult => ({ parts: [{ type: "text", text }] });
+/** A cut can leave half of a character, which strict JSON parsers refuse. Encoding turns it into U+FFFD. */
+export const wellFormed = (text: string): string => Buffer.from(text).toString();
+
+export const textResult = (text: string): ToolResult => ({ parts: [{ type: "text", text: wellFormed(text) }] });

@@ -3,10 +3,10 @@ import { dirname } from "node:path";
 import * as z from "zod";
 import type { SessionState, Tool } from "../agent.ts";
 import { defineTool, textResult } from "./define.ts";
-import { boundPath, readText, shortPath, withoutBom } from "./files.ts";
+import { boundPath, pathInput, readText, shortPath, withoutBom } from "./files.ts";
 
 const input = z.object({
-  path: z.string().describe("Absolute, or relative to the working directory"),
+  path: pathInput,
   oldText: z.string().describe("Must occur exactly once in the file. Empty to create the file."),
   newText: z.string(),
 });
@@ -26,9 +26,10 @@ function replaceOnce(text: string, { path, oldText, newText }: z.infer<typeof in
 async function planEdit(edit: z.infer<typeof input>, session: SessionState) {
   const path = await boundPath(edit.path, session);
   const before = await readText(path);
-  if (before && !edit.oldText) throw new Error(`${edit.path} exists already. Give the text to replace.`);
+  const text = before ?? "";
+  if (withoutBom(text) && !edit.oldText) throw new Error(`${edit.path} exists already. Give the text to replace.`);
   if (before === undefined && edit.oldText) throw new Error(`There is no file ${edit.path}.`);
-  const { after, at } = before || edit.oldText ? replaceOnce(before ?? "", edit) : { after: edit.newText, at: 0 };
+  const { after, at } = edit.oldText ? replaceOnce(text, edit) : { after: text + edit.newText, at: 0 };
   return {
     path,
     after,

@@ -1,10 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { readFile, stat } from "node:fs/promises";
 import { relative, resolve } from "node:path";
+import * as z from "zod";
 import { isInside, isInsideFolders, isMissing } from "../../platform/real-path.ts";
 import type { SessionState } from "../agent.ts";
 
 const MAX_FILE_BYTES = 10 * 1024 * 1024;
+
+export const pathInput = z.string().describe("Absolute, or relative to the working directory");
 
 /** The absolute form of `path`, which must lead into the session's folders once links are followed. */
 export async function boundPath(path: string, { cwd, additionalDirectories }: SessionState): Promise<string> {

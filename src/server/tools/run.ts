@@ -3,14 +3,14 @@ import { describeExit, startProcess } from "../../platform/process.ts";
 import type { Tool } from "../agent.ts";
 import { KEY_VARIABLES } from "../agents/providers.ts";
 import { untilAborted } from "../waiting.ts";
-import { defineTool, textResult } from "./define.ts";
+import { defineTool, textResult, wellFormed } from "./define.ts";
 
 const MAX_OUTPUT = 64 * 1024;
 const MAX_MINUTES = 10;
 const PROGRESS_MS = 100;
 
-/** A command gets no model's key, nor the switch that would turn every Electron program into Node. */
-const HIDDEN = Object.fromEntries([...KEY_VARIABLES, "ELECTRON_RUN_AS_NODE"].map((name) => [name, undefined]));
+/** A command gets no model's key. */
+const HIDDEN = Object.fromEntries(KEY_VARIABLES.map((name) => [name, undefined]));
 
 export const runTool = (): Tool =>
   defineTool({
@@ -33,7 +33,7 @@ export const runTool = (): Tool =>
           tail = (tail + text).slice(-MAX_OUTPUT);
           report ??= setTimeout(() => {
             report = undefined;
-            progress(output());
+            progress(wellFormed(output()));
           }, PROGRESS_MS);
         });
       }
