@@ -22,6 +22,10 @@ function decode(base64: string): Uint8Array {
   return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
+/** Types do not bind an agent that is written in JavaScript, nor a line of a store. */
+export const unknownType = ({ type }: { type: unknown }): Error =>
+  new TypeError(`${JSON.stringify(type)} is not a known type of event or part.`);
+
 function annotationsOf({ annotations }: ContentBlock): { annotations?: Annotations } {
   if (!annotations) return {};
   const { audience, priority, lastModified } = annotations;
@@ -50,6 +54,8 @@ export function toPart(block: ContentBlock): Part {
     }
     case "audio":
       return { type: "audio", mimeType: block.mimeType, bytes: decode(block.data), ...notes };
+    default:
+      throw unknownType(block);
   }
 }
 
@@ -71,6 +77,8 @@ export function toBlock(part: Part): ContentBlock {
       const { bytes, ...rest } = part;
       return { ...rest, data: encode(bytes) };
     }
+    default:
+      throw unknownType(part);
   }
 }
 

@@ -99,12 +99,12 @@ export class SessionPool {
     });
   }
 
-  /** As the protocol asks, deleting a session that does not exist succeeds. */
   delete(id: string): Promise<void> {
     const { store } = this.#shared;
     return this.#lifecycle.run(id, async () => {
       await this.#release(id);
-      if (await store.get(id)) await store.delete(id);
+      if (!(await store.get(id))) throw unknownSession(id);
+      await store.delete(id);
     });
   }
 

@@ -45,6 +45,16 @@ function allowedTool(name: string, session: Session): Tool {
   return tool;
 }
 
+/** A result that cannot be sent would leave its call open for good. */
+function sendable(result: ToolResult): ToolResult {
+  try {
+    toolContent(result.parts, result.diffs);
+    return result;
+  } catch (error) {
+    throw new Error(`The tool must return { parts: [...] }. ${messageOf(error)}`);
+  }
+}
+
 /** Takes one call from its announcement to its result. It rejects only if the store fails. */
 export async function callTool(name: string, input: unknown, scope: CallScope): Promise<ToolResult> {
   const { session, signal, emit } = scope;
@@ -80,7 +90,7 @@ export async function callTool(name: string, input: unknown, scope: CallScope): 
     // The turn may have been cancelled, or the mode changed, while the person was deciding.
     signal.throwIfAborted();
     running = true;
-    return untilAborted(allowedTool(name, session).run(input, context), signal, GRACE_MS);
+    return sendable(await untilAborted(allowedTool(name, session).run(input, context), signal, GRACE_MS));
   }
   result ??= await run().catch(failureOf);
   running = false;

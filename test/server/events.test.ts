@@ -76,6 +76,16 @@ test("a tool that throws, or does not exist, is failed and the turn goes on", as
   expect(stopReason).toBe("end_turn");
 });
 
+test("an agent's or a tool's malformed output is named, and is neither sent nor stored", async () => {
+  const session = await client.newSession();
+  await expect(session.play({ type: "message", text: "Hi" })).rejects.toThrow('"message" is not a known type');
+  for (const input of [undefined, { text: "Hi" }, { parts: ["Hi"] }]) {
+    const { updates } = await session.play({ call: "echo", input });
+    expect(toolCalls(updates)).toMatchObject([{ status: "failed", text: expect.stringContaining("{ parts") }]);
+  }
+  expect(toolCalls((await session.ask("load", session.again)).updates)).toHaveLength(3);
+});
+
 test("an agent that throws fails the prompt with its reason, and keeps what it had said", async () => {
   await expect(session.play(text("So far"), { throw: "Out of ideas" })).rejects.toThrow("Out of ideas");
   expect(said((await session.ask("load", session.again)).updates)).toBe("So far");

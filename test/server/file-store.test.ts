@@ -1,6 +1,6 @@
 import { cpSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { fileStore } from "../../src/server/stores/file.ts";
 import { folder, ofKind, puppet, said, text, toolCalls } from "./client.ts";
 
@@ -79,10 +79,9 @@ test("an id is never a path, a newer format is left as it is, and only the user 
 
   cpSync(own, join(parent, "beside"), { recursive: true });
   for (const sessionId of ["../beside", join(parent, "beside"), `${session.sessionId}/../../beside`, "", ".."]) {
-    await expect(client.request("session/load", { ...session.again, sessionId })).rejects.toMatchObject({
-      code: -32002,
-    });
-    await client.request("session/delete", { sessionId });
+    for (const method of ["load", "delete"]) {
+      await expect(session.ask(method, { ...session.again, sessionId })).rejects.toMatchObject({ code: -32002 });
+    }
   }
   expect(filesOf(join(parent, "beside"))).toEqual(filesOf(own));
 
@@ -122,11 +121,38 @@ test.each([
 test("a turn's file that is cut at any byte gives its whole lines", async () => {
   const bytes = Buffer.from(`${FORMAT_1.join("\n")}\n`);
   const store = folder({ [`${ID}/00000001-a.jsonl`]: bytes });
-  const quiet = vi.spyOn(console, "error").mockImplementation(() => {});
   for (let length = bytes.length; length >= 0; length--) {
     truncateSync(join(store, ID, "00000001-a.jsonl"), length);
     const whole = FORMAT_1.filter((line) => bytes.subarray(0, length).includes(line));
     expect(await fileStore(store).history(ID)).toHaveLength(whole.length);
   }
-  quiet.mockRestore();
+});
+
+const answer = (words) => ({ type: "agent", parts: [text(words)] });
+
+test("Unicode's line separators do not end a line of a turn's file", async () => {
+  const event = answer("a\u2028b\u2029c");
+  const store = folder({ [`${ID}/00000001-a.jsonl`]: `${JSON.stringify(event)}\n` });
+  expect(await fileStore(store).history(ID)).toEqual([event]);
+});
+
+test("damaged lines and stray files cost no other event, and turns keep their order", async () => {
+  const lines = [
+    "{torn",
+    "{}",
+    "null",
+    '{"type":"agent"}',
+    '{"type":"agent","parts":[{}]}',
+    JSON.stringify(answer("0")),
+  ];
+  const store = fileStore(folder({ [`${ID}/00000001-a.jsonl`]: lines.join("\n"), [`${ID}/notes.jsonl`]: FORMAT_1[1] }));
+  for (const words of "1234") {
+    const turn = await store.beginTurn(ID);
+    await turn.append(answer(words));
+    await turn.end();
+  }
+  const notes = vi.spyOn(console, "error").mockImplementation(() => {});
+  onTestFinished(() => notes.mockRestore());
+  expect(await store.history(ID)).toEqual([..."01234"].map(answer));
+  expect(notes).toHaveBeenCalledTimes(5);
 });

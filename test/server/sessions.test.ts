@@ -64,14 +64,14 @@ describe.each(["memory", "file"])("with the %s store", (kind) => {
     expect([await prompts(source.sessionId), await prompts(sessionId)]).toEqual(["shared", "shared forked"]);
   });
 
-  test("delete ends a running turn and removes the history, and may be repeated", async () => {
+  test("delete ends a running turn and removes the history", async () => {
     const session = await client.newSession();
     const turn = session.play({ hang: true });
     await session.ask("delete");
     expect((await turn).stopReason).toBe("cancelled");
     expect(await client.request("session/list", { cwd: session.cwd })).toEqual({ sessions: [] });
     await expect(session.ask("load", session.again)).rejects.toMatchObject({ code: -32002 });
-    await expect(session.ask("delete")).resolves.toEqual({ updates: [] });
+    await expect(session.ask("delete")).rejects.toMatchObject({ code: -32002 });
   });
 
   test("list filters by folder first, and then gives 50 a page", async () => {
@@ -85,7 +85,7 @@ describe.each(["memory", "file"])("with the %s store", (kind) => {
     await expect(client.request("session/list", { cursor: "nonsense" })).rejects.toMatchObject({ code: -32602 });
   });
 
-  test.each(["load", "resume", "fork", "close", "prompt", "set_mode"])(
+  test.each(["load", "resume", "fork", "close", "delete", "prompt", "set_mode"])(
     "%s of an unknown id is -32002",
     async (name) => {
       const params = {
@@ -109,7 +109,10 @@ describe.each(["memory", "file"])("with the %s store", (kind) => {
   });
 
   test("new refuses a relative or missing folder", async () => {
-    await expect(client.newSession("src")).rejects.toMatchObject({ code: -32602, message: /absolute/ });
+    await expect(client.newSession("src")).rejects.toMatchObject({
+      code: -32602,
+      message: expect.stringContaining("absolute"),
+    });
     await expect(client.newSession(folder(), { additionalDirectories: [".."] })).rejects.toThrow("absolute");
     await expect(client.newSession(join(folder(), "gone"))).rejects.toThrow("not a folder");
   });

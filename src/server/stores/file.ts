@@ -3,6 +3,7 @@ import { type FileHandle, mkdir, open, readdir, readFile, rm } from "node:fs/pro
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import writeFileAtomic from "write-file-atomic";
+import { readJournal } from "../../platform/journal-reader.ts";
 import { isMissing } from "../../platform/real-path.ts";
 import type { HistoryEvent } from "../agent.ts";
 import { messageOf } from "../errors.ts";
@@ -10,6 +11,7 @@ import { decodeEvent, decodeRecord, encodeEvent, encodeRecord } from "./format.t
 import type { SessionRecord, SessionStore, TurnWriter } from "./store.ts";
 
 const ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+const TURN = /^\d{8}-.*\.jsonl$/;
 const RECORD = "session.json";
 const FILES_AT_ONCE = 32;
 
@@ -23,11 +25,14 @@ async function readInBatches<T>(names: string[], read: (name: string) => Promise
 
 async function readTurn(path: string): Promise<HistoryEvent[]> {
   const events: HistoryEvent[] = [];
-  for await (const line of (await open(path)).readLines()) {
-    try {
-      if (line.trim()) events.push(decodeEvent(line.trim()));
-    } catch {
-      console.error(`Skipped a line of ${path} that is cut short or damaged.`);
+  // Not `readline`, which in newer versions of Node also ends a line at a U+2028 inside a string.
+  for await (const lines of readJournal(path)) {
+    for (const line of lines) {
+      try {
+        events.push(decodeEvent(line));
+      } catch {
+        console.error(`Skipped a damaged line of ${path}.`);
+      }
     }
   }
   return events;
@@ -51,7 +56,7 @@ export function fileStore(directory: string | URL): SessionStore {
   }
 
   const turnsOf = async (id: string): Promise<string[]> =>
-    (await readdir(folderOf(id))).filter((name) => name.endsWith(".jsonl")).sort();
+    (await readdir(folderOf(id))).filter((name) => TURN.test(name)).sort();
 
   async function beginTurn(id: string): Promise<TurnWriter> {
     const number = Number.parseInt((await turnsOf(id)).at(-1) ?? "0", 10) + 1;

@@ -1,7 +1,7 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import type { HistoryEvent } from "../agent.ts";
-import { toBlock, toPart } from "../content.ts";
+import { toBlock, toPart, unknownType } from "../content.ts";
 import type { SessionRecord } from "./store.ts";
 
 const FORMAT = 1;
@@ -32,7 +32,18 @@ export function decodeRecord(id: string, text: string): SessionRecord {
 export const encodeEvent = (event: HistoryEvent): string =>
   `${JSON.stringify("parts" in event ? { ...event, parts: event.parts.map(toBlock) } : event)}\n`;
 
-export function decodeEvent(line: string): HistoryEvent {
-  const event: HistoryEvent<ContentBlock> = JSON.parse(line);
-  return "parts" in event ? { ...event, parts: event.parts.map(toPart) } : event;
+export function decodeEvent(line: unknown): HistoryEvent {
+  const event = line as HistoryEvent<ContentBlock>;
+  switch (event.type) {
+    case "user":
+    case "agent":
+    case "tool_result":
+      return { ...event, parts: event.parts.map(toPart) };
+    case "thought":
+    case "plan":
+    case "tool_call":
+      return event;
+    default:
+      throw unknownType(event);
+  }
 }
