@@ -1,0 +1,51 @@
+import { readFileSync } from "node:fs";
+import { parse } from "jsonc-parser";
+import { expect, test } from "./support/index.ts";
+
+test("the walkthrough leads to a first reviewed edit", async ({ launch }) => {
+  const editor = await launch({ files: { "README.md": "A project\n" } });
+  const { page, chat } = editor;
+
+  await test.step("no default key is one of the editor's own", async () => {
+    const text = await editor.evaluate(async ({ commands, window }) => {
+      await commands.executeCommand("workbench.action.openDefaultKeybindingsFile");
+      while (!window.activeTextEditor) await new Promise((resolve) => setTimeout(resolve, 50));
+      const text = window.activeTextEditor.document.getText();
+      await commands.executeCommand("workbench.action.closeActiveEditor");
+      return text;
+    });
+    const bindings = parse(text);
+    const ours = new Set(bindings.filter(({ command }) => command.startsWith("acpHost.")).map(({ key }) => key));
+    expect(ours.size).toBeGreaterThan(0);
+    expect(bindings.filter(({ key, command }) => ours.has(key) && !command.startsWith("acpHost."))).toEqual([]);
+  });
+
+  await test.step("its first step opens a chat that is ready to type into", async () => {
+    const open = page.locator(".getting-started-step").getByRole("button", { name: "Open Chat", exact: true });
+    // The editor reads extensions' walkthroughs only once it is first asked for one.
+    await expect(async () => {
+      await editor.evaluate(({ commands }) =>
+        commands.executeCommand("workbench.action.openWalkthrough", "acp-host.acp-host#start"),
+      );
+      await expect(open).toBeVisible({ timeout: 2000 });
+    }).toPass({ timeout: 30_000 });
+    await open.click();
+    await expect(editor.composer).toBeFocused();
+    await editor.screenshot("walkthrough");
+  });
+
+  await test.step("the prompt that it suggests is approved, reviewed and undone", async () => {
+    const [, prompt] = /```\r?\n(.*)/.exec(readFileSync("media/walkthrough/approve.md", "utf8"));
+    await editor.send(prompt);
+    await expect(editor.modal).toContainText("hello.txt (new, 1 line)");
+    await editor.answer("Allow");
+    await expect(chat.getByText("1 file changed")).toBeVisible();
+    expect(await editor.read("hello.txt")).toContain("Hello from an agent");
+    await expect(page.locator('.getting-started-step[data-step-id$="#approve"] .complete')).toBeVisible();
+    await editor.command("ACP Host: Review Changes");
+    await expect(page.locator(".multiDiffEntry").first()).toContainText("Hello from an agent");
+    await expect(chat.getByRole("button", { name: "Stop", exact: true })).toBeHidden();
+    await editor.command("ACP Host: Undo Last Turn");
+    await expect.poll(() => editor.read("hello.txt").catch(({ code }) => code)).toBe("ENOENT");
+  });
+});
