@@ -142,8 +142,8 @@ test("the transcript", async ({ launch, scratch }) => {
     await expect(transcript).toContainText("final line");
     await chat.getByRole("button", { name: "Reject" }).click();
     await transcript.getByRole("button", { name: "Open all in editor" }).click();
-    await expect(editor.activeTab).toContainText("Tool call.md");
+    await expect(editor.activeTab).toContainText("Tool call.txt");
     const lines = () => editor.evaluate((vscode) => vscode.window.activeTextEditor?.document.lineCount);
-    await expect.poll(lines).toBeGreaterThan(450_000);
+    await expect.poll(lines).toBeGreaterThan(50_000);
   });
 });

@@ -86,7 +86,7 @@ export function showcaseAgent(gates) {
         agent.say(`${fence}js\n${Array.from({ length: 300 }, (_, n) => `call(${n});\n`).join("")}${fence}`);
       },
       async flood() {
-        const content = [text(`first line\n${"output line\n".repeat(450_000)}final line`)];
+        const content = [text(`first line\n${`${"output ".repeat(15)}\n`.repeat(50_000)}final line`)];
         agent.tool({ toolCallId: "flood", title: "Print a lot", kind: "execute", status: "completed", content });
         await agent.ask({
           toolCallId: "next",

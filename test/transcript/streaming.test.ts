@@ -120,6 +120,11 @@ test("a reference link finds its definition in another piece", () => {
   expect(blocksIn([first])[0].tokens[1]).toMatchObject({ type: "link", href: "https://example.invalid" });
 });
 
+test("a table with a thousand columns is shown as its source", () => {
+  const table = `${"|a".repeat(1000)}|\n${"|-".repeat(1000)}|\n${"|1|\n".repeat(20)}`;
+  expect(lex(table)).toMatchObject([{ type: "code", text: table }]);
+});
+
 test("markup is read as text, and deep nesting does not throw", () => {
   expect(lex("<style>a</style> Vec<String>")[0].tokens).toMatchObject([{ text: "<style>a</style> Vec<String>" }]);
   expect(lex(">".repeat(16_000))).toHaveLength(1);

@@ -7,7 +7,6 @@ const glimpse: Limit = { lines: 6, characters: 1200 };
 const details: Limit = { lines: 60, characters: 8000 };
 const mostResults = 6;
 const mostLocations = 12;
-const mostEdits = 10;
 
 /** A closed card has its command, its edits, its pictures, and a glimpse of a command's output or of a failure. */
 export function toolRow(tool: ToolEntry, open: boolean, steps: string): ToolRow {
@@ -29,8 +28,8 @@ export function toolRow(tool: ToolEntry, open: boolean, steps: string): ToolRow 
     command: command === undefined ? undefined : startOf(command, open ? details : glimpse),
     input: input ? startOf(input, details) : undefined,
     results,
-    cut: (open && locations.length > mostLocations) || blocks.length > mostResults || !editsFit(tool),
-    edits: tool.edits?.slice(0, mostEdits),
+    cut: (open && locations.length > mostLocations) || blocks.length > mostResults,
+    edits: tool.edits,
   };
 }
 
@@ -44,10 +43,6 @@ export function asText(value: unknown, longestValue = Infinity): string {
   if (value === undefined || value === null) return "";
   if (typeof value === "string") return value;
   return JSON.stringify(value, (_, item) => (typeof item === "string" ? shorten(item, longestValue) : item), 2);
-}
-
-function editsFit({ edits = [] }: ToolEntry): boolean {
-  return edits.length <= mostEdits;
 }
 
 function showsGlimpse({ kind, status, command }: ToolEntry): boolean {

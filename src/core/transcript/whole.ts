@@ -10,7 +10,7 @@ export type Whole = { name: string; text: string } | { name: string; base64: str
 /** An entry as Markdown, or one of its attachments as it came. */
 export function wholeOf(entry: Entry, block?: number): Whole | undefined {
   if (block === undefined) {
-    return { name: entry.type === "tool" ? "Tool call.md" : "Message.md", text: entryMarkdown(entry) };
+    return { name: entry.type === "tool" ? "Tool call.txt" : "Message.md", text: entryMarkdown(entry) };
   }
   const content = ("content" in entry ? entry.content : blocksOf(entry))[block];
   if (content?.type === "image" || content?.type === "audio") {

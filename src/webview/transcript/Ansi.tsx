@@ -23,5 +23,8 @@ export function Ansi({ text }: { text: string }): ComponentChildren {
 /** Backgrounds, black, white and fixed colours are left out: a program picks them without knowing the theme. */
 function themeColour(name: string | null): string | undefined {
   const [, bright, hue] = /^ansi-(bright-)?(red|green|yellow|blue|magenta|cyan)$/.exec(name ?? "") ?? [];
-  return hue && `var(--vscode-terminal-ansi${bright ? "Bright" : ""}${hue.replace(/./, (c) => c.toUpperCase())})`;
+  if (!hue) return undefined;
+  const colour = `var(--vscode-terminal-ansi${bright ? "Bright" : ""}${hue.replace(/./, (c) => c.toUpperCase())})`;
+  // The terminal too lightens or darkens its colours until they can be read.
+  return `oklch(from ${colour} var(--legible-lightness) c h)`;
 }

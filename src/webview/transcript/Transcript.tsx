@@ -44,7 +44,7 @@ export function Transcript(): VNode {
       if (patch.prompted) follower.following.value = true;
       follower.resumeIfAtEnd();
       restoreSelection.current = saveSelection(element);
-      takeRows(patch, heldRows());
+      takeRows(patch, heldRows.peek());
       if (patch.announcement) announce(patch.announcement);
     }).dispose;
   }, []);
@@ -72,7 +72,7 @@ export function Transcript(): VNode {
           data={{ length: count }}
           shift={grewAtStart}
           itemSize={guessedRowHeight}
-          keepMounted={heldRows()}
+          keepMounted={heldRows.value}
           onScroll={onViewChange}
           onResize={onResize}
         >

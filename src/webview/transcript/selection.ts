@@ -1,12 +1,23 @@
+import { signal } from "@preact/signals";
+
 const mostHeldRows = 60;
+
+/** The rows that hold the selection or the focus. Taking them out of the page would lose it. */
+export const heldRows = signal<number[]>([]);
+
+for (const type of ["selectionchange", "focusin"]) {
+  document.addEventListener(type, () => {
+    const rows = findHeldRows();
+    if (rows.join() !== heldRows.peek().join()) heldRows.value = rows;
+  });
+}
 
 export function hasSelection(within: Element): boolean {
   const selection = getSelection();
   return selection !== null && !selection.isCollapsed && within.contains(selection.anchorNode);
 }
 
-/** The rows that hold the selection or the focus. Taking them out of the page would lose it. */
-export function heldRows(): number[] {
+function findHeldRows(): number[] {
   const selection = getSelection();
   const focused = rowOf(document.activeElement);
   const held = focused === undefined ? [] : [focused];

@@ -10,6 +10,7 @@ let requested = false;
 
 /** Minified code would make thousands of elements for one line, and nobody reads its colours. */
 const longestLine = 400;
+const mostNodes = 2400;
 
 /** Code in colour, once the grammars have loaded; plain until then, and for a language that has none. */
 export function Highlighted({ code, language }: { code: string; language: string }): ComponentChildren {
@@ -22,7 +23,8 @@ export function Highlighted({ code, language }: { code: string; language: string
   const loaded = highlighter.value;
   return useMemo(() => {
     const readable = loaded?.registered(language) && code.split("\n").every((line) => line.length <= longestLine);
-    return loaded && readable ? draw(loaded.highlight(language, code).children) : code;
+    const nodes = readable && loaded?.highlight(language, code).children;
+    return nodes && nodes.length <= mostNodes ? draw(nodes) : code;
   }, [code, language, loaded]);
 }
 

@@ -10,13 +10,32 @@ class TextOnlyTokenizer extends Tokenizer {
   }
 }
 
+const mostElements = 1400;
+
+/** Markdown that would make too many elements, as a table of a thousand columns does, is shown as its source. */
 export function lex(markdown: string): MarkedToken[] {
   try {
-    return new Lexer({ gfm: true, breaks: true, tokenizer: new TextOnlyTokenizer() }).lex(markdown) as MarkedToken[];
+    const tokens = new Lexer({ gfm: true, breaks: true, tokenizer: new TextOnlyTokenizer() }).lex(markdown);
+    if (countElements(tokens) <= mostElements) return tokens as MarkedToken[];
   } catch {
     // Thousands of nested quotes overflow the stack.
-    return [{ type: "code", raw: markdown, text: markdown }];
   }
+  return [{ type: "code", raw: markdown, text: markdown }];
+}
+
+interface Branch {
+  type?: string;
+  tokens?: Branch[] | undefined;
+  items?: Branch[];
+  rows?: Branch[][];
+}
+
+function countElements(branches: Branch[]): number {
+  let count = 0;
+  for (const { type, tokens, items, rows } of branches) {
+    count += Number(type !== "text") + countElements(tokens ?? items ?? rows?.flat() ?? []);
+  }
+  return count;
 }
 
 const namedEntities = new Map(Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" }));
