@@ -1,5 +1,6 @@
 import type { PermissionOption } from "../agent.ts";
 import type { ToolKind } from "../thread/entries.ts";
+import { shorten } from "../transcript/excerpts.ts";
 
 /** What the person is shown of a request. Every text has been through `visible`. */
 export interface RequestDetails {
@@ -45,10 +46,6 @@ export function visible(text: string): string {
     /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
     (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`,
   );
-}
-
-export function shorten(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }
 
 export function isRejection({ kind }: PermissionOption): boolean {

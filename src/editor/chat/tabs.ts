@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { shorten } from "../../core/transcript/excerpts.ts";
 import type { Session } from "../../host/sessions/session.ts";
 import type { Place, PlaceOwner } from "./place.ts";
 
@@ -88,6 +89,5 @@ export class Tabs implements Place {
 }
 
 function tabTitle({ thread, title, agentName }: Session): string {
-  if (thread.entries.length === 0) return agentName;
-  return title.length > TAB_TITLE_LENGTH ? `${title.slice(0, TAB_TITLE_LENGTH - 1)}…` : title;
+  return thread.entries.length === 0 ? agentName : shorten(title, TAB_TITLE_LENGTH);
 }

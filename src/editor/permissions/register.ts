@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
-import { shorten, visible } from "../../core/permissions/details.ts";
+import { visible } from "../../core/permissions/details.ts";
+import { shorten } from "../../core/transcript/excerpts.ts";
 import type { Consent } from "../../host/agents/consent.ts";
 import { DialogQueue } from "../../host/permissions/dialogs.ts";
 import { Guard } from "../../host/permissions/guard.ts";

@@ -1,6 +1,7 @@
-import { inOrder, shorten } from "../../core/permissions/details.ts";
+import { inOrder } from "../../core/permissions/details.ts";
 import type { PermissionCard } from "../../core/permissions/messages.ts";
 import { describeSubject } from "../../core/permissions/rule.ts";
+import { shorten } from "../../core/transcript/excerpts.ts";
 import type { Question } from "./requests.ts";
 
 const TEXT_LIMIT = 20_000;

@@ -1,9 +1,10 @@
 import type { PermissionRequest } from "../../core/agent.ts";
 import type { FileEdit } from "../../core/edits/edit.ts";
 import type { Action } from "../../core/permissions/action.ts";
-import { type FileDetails, type RequestDetails, shorten, visible, WANTS } from "../../core/permissions/details.ts";
+import { type FileDetails, type RequestDetails, visible, WANTS } from "../../core/permissions/details.ts";
 import type { ToolEntry, ToolKind } from "../../core/thread/entries.ts";
 import { diffsOf } from "../../core/thread/tools.ts";
+import { shorten } from "../../core/transcript/excerpts.ts";
 import type { Session } from "../sessions/session.ts";
 import { nameFile } from "./actions.ts";
 

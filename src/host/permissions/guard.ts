@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { FileService, PermissionOption, TerminalRequest } from "../../core/agent.ts";
+import { commandLine } from "../../core/command-line.ts";
 import type { Action } from "../../core/permissions/action.ts";
 import { fileRule } from "../../core/permissions/suggest.ts";
 import type { ToolEntry } from "../../core/thread/entries.ts";
@@ -35,8 +36,7 @@ export class Guard {
   }
 
   async checkCommand(session: Session, { command, args, cwd }: TerminalRequest, signal: AbortSignal): Promise<void> {
-    const quote = (word: string): string => (/^[\w./=:-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-    const line = args.length > 0 ? [command, ...args].map(quote).join(" ") : command;
+    const line = args.length > 0 ? commandLine([command, ...args]) : command;
     const call: Call = { title: line, kind: "execute", command: line, cwd };
     await this.#checkDenials(session, call, () => actionsOfShell(parseLine(line), cwd, session));
     if ((await nameFile(cwd ?? ".", session)).relative !== undefined) return;
