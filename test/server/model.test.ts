@@ -96,22 +96,27 @@ describe.each([
   });
 });
 
-test("without --context-size, tokens are reported and no context size is", async () => {
-  const client = await connect([SERVER, "--model", "openai/m"], { env: { OPENAI_BASE_URL: `${mock.url}/v1` } });
-  modelWill({ content: "A dot.", ...counts(7, 2) });
-  const image = { type: "image", mimeType: "image/png", data: "AQI=" };
-  const { updates, usage } = await (await client.newSession()).prompt([text("See"), image]);
-  expect([usage.totalTokens, ofKind(updates, "usage_update")]).toEqual([9, []]);
-  expect(JSON.stringify(requests[0].messages)).toContain("data:image/png;base64,AQI=");
-});
+describe("without --context-size", () => {
+  let client = {};
+  beforeAll(async () => {
+    client = await connect([SERVER, "--model", "openai/m"], { env: { OPENAI_BASE_URL: `${mock.url}/v1` } });
+  });
 
-test("an image that the model refused is not sent again", async () => {
-  const client = await connect([SERVER, "--model", "openai/m"], { env: { OPENAI_BASE_URL: `${mock.url}/v1` } });
-  const session = await client.newSession();
-  modelWill({ error: { message: "No images here" }, status: 400 }, { content: "Fine." });
-  await expect(session.prompt([{ type: "image", mimeType: "image/png", data: "AQI=" }])).rejects.toThrow("No images");
-  await session.prompt("Words, then");
-  expect(requests.map(({ messages }) => JSON.stringify(messages).includes("AQI="))).toEqual([true, false]);
+  test("tokens are reported and no context size is", async () => {
+    modelWill({ content: "A dot.", ...counts(7, 2) });
+    const image = { type: "image", mimeType: "image/png", data: "AQI=" };
+    const { updates, usage } = await (await client.newSession()).prompt([text("See"), image]);
+    expect([usage.totalTokens, ofKind(updates, "usage_update")]).toEqual([9, []]);
+    expect(JSON.stringify(requests[0].messages)).toContain("data:image/png;base64,AQI=");
+  });
+
+  test("an image that the model refused is not sent again", async () => {
+    const session = await client.newSession();
+    modelWill({ error: { message: "No images here" }, status: 400 }, { content: "Fine." });
+    await expect(session.prompt([{ type: "image", mimeType: "image/png", data: "AQI=" }])).rejects.toThrow("No images");
+    await session.prompt("Words, then");
+    expect(requests.map(({ messages }) => JSON.stringify(messages).includes("AQI="))).toEqual([true, false]);
+  });
 });
 
 test("a missing key is named", async () => {
