@@ -1,0 +1,173 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { type RealAgent, realAgent } from "../agents/support/real-agent.ts";
+import { fakeAgent } from "../support/fake-agent.ts";
+import { expect, test } from "./support/index.ts";
+
+let claude: RealAgent;
+test.beforeAll(async () => {
+  claude = await realAgent("claude");
+});
+test.afterAll(() => claude.dispose());
+
+test("sessions run side by side, outlast a reload and a kill, and go on", async ({ launch, scratch }) => {
+  const gate = join(scratch, "gate");
+  const counter = fakeAgent(
+    (agent, gate) =>
+      agent.onPrompt(async (text) => {
+        if (text.includes("<earlier_conversation>")) return agent.say(`I was told of ${/marm\w+/.exec(text)}.`);
+        if (text.startsWith("Finish")) return agent.waitForFile(gate).then(() => agent.say("All finished."));
+        for (let n = 1; ; n++) await agent.sleep(100, agent.say(`${text.endsWith("too") ? "tock" : "tick"}${n} `));
+      }),
+    gate,
+  );
+  const editor = await launch({
+    settings: {
+      "acpHost.agents": {
+        claude: { ...claude.entry, name: "Claude" },
+        counter: { ...counter.entry, name: "Counter" },
+        second: { ...counter.entry, name: "Second" },
+      },
+      "acpHost.defaultAgent": "claude",
+    },
+  });
+  const { page, transcript, composer } = editor;
+  const row = (text) => page.locator(".part.sidebar").getByRole("treeitem").filter({ hasText: text });
+  const badge = page
+    .locator(".part.activitybar")
+    .getByRole("tab", { name: /ACP Host/ })
+    .locator(".badge-content");
+  // As the palette closes it gives the focus back to the chat, which on a busy machine can close the next picker.
+  const fillPicker = (
+    command,
+    title,
+    text,
+    accept = () => editor.picker.getByRole("textbox").press("Enter", { timeout: 3000 }),
+  ) =>
+    expect(async () => {
+      await editor.command(`ACP Host: ${command}`);
+      await expect(editor.picker.locator(".quick-input-title")).toHaveText(title, { timeout: 5000 });
+      await editor.picker.getByRole("textbox").fill(text, { timeout: 3000 });
+      await accept();
+    }).toPass();
+  const choose = (text) => () => editor.picker.getByRole("option").filter({ hasText: text }).click({ timeout: 10_000 });
+  const newSession = async (agent) => {
+    await fillPicker("New Session", "New Session", agent, choose(agent));
+    await expect(editor.activeTab).toHaveText(agent);
+    await expect(transcript).not.toContainText(/t[io]ck|codeword/);
+  };
+  const lastTick = async () => Number(/tick(\d+)(?![\s\S]*tick)/.exec(await transcript.innerText())?.[1]);
+
+  await test.step("one session waits for permission in the background while two others stream", async () => {
+    const { promise: inBackground, resolve: moveOn } = deferred();
+    claude.model.script(async () => {
+      await inBackground;
+      return { say: "I will note the codeword.", call: claude.tools.shell("touch noted.txt") };
+    });
+    await editor.openChat();
+    await editor.send("The codeword is marmalade");
+    await expect(transcript).toContainText("marmalade");
+    await newSession("Second");
+    await editor.send("Stream too");
+    await expect(transcript).toContainText("tock1");
+    await newSession("Counter");
+    await editor.send("Count");
+    await expect(transcript).toContainText("tick3");
+    moveOn();
+    await expect(editor.notifications.filter({ hasText: "Claude needs your permission" })).toBeVisible();
+    await expect(badge).toHaveText("1");
+    await expect(editor.modal).toBeHidden();
+    await expect(transcript).toContainText(`tick${(await lastTick()) + 3}`);
+    await composer.fill("a draft to keep");
+    await page
+      .locator(".part.activitybar")
+      .getByRole("tab", { name: /ACP Host/ })
+      .click();
+    await expect(row("Claude")).toContainText("needs you");
+    await expect(row("Counter")).toContainText("working");
+    await expect(row("Second")).toContainText("working");
+    await editor.screenshot("history-side-by-side");
+  });
+
+  await test.step("after a reload all transcripts and the draft are there, and no agent has started", async () => {
+    const tick = await lastTick();
+    await editor.reload();
+    await expect(transcript).toContainText(`tick${tick} `);
+    await expect(composer).toHaveValue("a draft to keep");
+    await row("Second").click();
+    await expect(transcript).toContainText("tock5 ");
+    await row("Claude").click();
+    await expect(transcript).toContainText("I will note the codeword.");
+    expect(counter.starts()).toHaveLength(2);
+  });
+
+  await test.step("Claude goes on with its earlier context", async () => {
+    claude.model.script({ say: "It is the jam." });
+    await editor.send("What was it?");
+    await expect(transcript).toContainText("It is the jam.");
+    const request = claude.model.requests.find((messages) => messages.includes("What was it?"));
+    expect(request).toContain("The codeword is marmalade");
+    expect(request).not.toContain("earlier_conversation");
+  });
+
+  await test.step("a session is renamed, and continued with another agent, which shows what is sent", async () => {
+    await fillPicker("Rename Session…", "Rename Session", "Jam $(bug)");
+    await expect(row("Claude")).toContainText(/Jam \$\u200b\(bug\)/);
+    await fillPicker("Continue with Another Agent…", "Continue with Another Agent", "Counter", choose("Counter"));
+    await editor.chat.getByRole("button", { name: "Show What Is Sent" }).click();
+    await expect(page.locator(".monaco-editor .view-lines").first()).toContainText("User: The codeword is marmalade");
+    await editor.screenshot("history-hand-over");
+    await editor.command("View: Close Editor");
+    await editor.send("Go on");
+    await expect(transcript).toContainText("I was told of marmalade.");
+  });
+
+  await test.step("Open Session searches the full text, and a session that finishes out of view says so", async () => {
+    await editor.send("Finish later");
+    await expect(transcript).toContainText("Finish later");
+    await fillPicker("Open Session…", "Open Session", "TICK2 tick3", choose("tick2 tick3"));
+    await expect(composer).toHaveValue("a draft to keep");
+    await writeFile(gate, "");
+    await expect(row("done, unread")).toBeVisible();
+    await editor.notifications
+      .filter({ hasText: "Counter has finished" })
+      .getByRole("button", { name: "Show" })
+      .click();
+    await expect(transcript).toContainText("All finished.");
+    await expect(badge).toBeHidden();
+  });
+
+  await test.step("after kill -9 of the extension host, the running turn is there and says how it ended", async () => {
+    await editor.send("Count again");
+    await expect(transcript).toContainText("tick20 ");
+    process.kill(await editor.evaluate(() => process.pid), "SIGKILL");
+    await expect(transcript).toContainText("The editor closed before this turn ended.", { timeout: 60_000 });
+    await expect(transcript).toContainText("Count again");
+    await expect(transcript).toContainText("tick10 ");
+    await expect(page.locator(".tabs-container .tab")).toHaveCount(4);
+    await editor.screenshot("history-after-kill");
+  });
+
+  await test.step("a session is exported, and Delete asks first and says what goes", async () => {
+    const jam = row("Jam").filter({ hasText: "Claude" });
+    await jam.click();
+    await expect(transcript).toContainText("It is the jam.");
+    await editor.command("ACP Host: Export Session…");
+    await expect(editor.picker.getByRole("textbox")).toHaveValue(/session-jam-bug\.md$/);
+    await page.keyboard.press("Enter");
+    await expect.poll(() => editor.read("session-jam-bug.md").catch(() => "")).toContain("## Claude\n\nIt is the jam.");
+    await editor.command("ACP Host: Delete Session…");
+    await expect(editor.modal).toContainText("Claude's own copy is deleted too");
+    await editor.screenshot("history-delete");
+    await editor.answer("Delete");
+    await expect(jam).toBeHidden();
+  });
+});
+
+function deferred() {
+  let resolve = () => {};
+  const promise = new Promise<void>((done) => {
+    resolve = done;
+  });
+  return { promise, resolve };
+}
