@@ -1,5 +1,6 @@
 import { realpath } from "node:fs/promises";
 import type { AgentConnection, AgentSessionInfo } from "../../core/agent.ts";
+import { REFERENCE_AGENT } from "../../core/agents/messages.ts";
 import { abortable } from "../abort.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
@@ -29,7 +30,9 @@ export async function listAgentSessions(
     ...history.summaries.filter((summary) => summary.agentId === agentId).map(({ agentSessionId }) => agentSessionId),
     ...open.map(({ live }) => live?.sessionId),
   ]);
-  return listed.filter(({ sessionId }) => !ours.has(sessionId)).map((info) => ({ ...info, agentId }));
+  // The reference agent titles each session that had a prompt. Other agents may give no titles at all.
+  const wasUsed = ({ title }: AgentSessionInfo): boolean => agentId !== REFERENCE_AGENT || title !== undefined;
+  return listed.filter((info) => wasUsed(info) && !ours.has(info.sessionId)).map((info) => ({ ...info, agentId }));
 }
 
 /** Shows the agent's replay, which is stored from then on like any other session. */
