@@ -221,6 +221,8 @@ test("a workspace starts nothing until it is trusted and its command has been se
     .first()
     .click();
   await expect(editor.statusBar).not.toContainText("Restricted Mode");
+  await editor.evaluate((vscode) => void vscode.commands.executeCommand("acpHost.openChat"));
+  await expect(editor.statusBar).toContainText("Reference Agent: Code");
   await editor.command("View: Close All Editors");
 
   await editor.command("ACP Host: Open Chat");

@@ -2,7 +2,7 @@ import { fakeAgent } from "../support/fake-agent.ts";
 
 /**
  * Refuses `at` until it is signed in: by `authenticate`, by having the key "sk-right-key" when it starts, or by having
- * been run with `--login` before. That asks for a word, and accepts "open".
+ * been run with `--login` before. That asks for a word, and accepts "open". A `.hang` file stalls its start.
  */
 export function lockedAgent(at = "session/new") {
   return fakeAgent(
@@ -16,6 +16,8 @@ export function lockedAgent(at = "session/new") {
         agent.fs.writeFileSync(credentials, "");
         process.exit(0);
       }
+
+      if (agent.fs.existsSync(`${script}.hang`)) agent.on("initialize", () => new Promise(() => {}));
 
       const key = process.env.LOCKED_API_KEY;
       let signedIn = key === "sk-right-key" || agent.fs.existsSync(credentials);

@@ -121,6 +121,19 @@ test("giving up ends the turn with the reason, and Stop takes the card away", as
   expect(card()).toBeUndefined();
 });
 
+test("a restart that hangs can be cancelled, and leaves no process", async () => {
+  const agent = lockedAgent("session/prompt");
+  const { session, offered } = signingIn(agent);
+  const turn = session.prompt(text("hi"));
+  const flow = await offered();
+  writeFileSync(`${agent.entry.args[0]}.hang`, "");
+  flow.done();
+  await expect.poll(agent.starts).toHaveLength(2);
+  flow.cancel();
+  expect((await turn).reason).toBe("cancelled");
+  await expect.poll(() => agent.starts().filter(({ pid }) => isRunning(pid))).toEqual([]);
+});
+
 test("an agent that dies while the person is choosing shows as a crash", async () => {
   const agent = lockedAgent();
   const { session, card, offered } = signingIn(agent);

@@ -26,6 +26,7 @@ const OUTPUT_LIMIT = 8000;
 export class SignInFlow {
   #connection: AgentConnection;
   #attempt: AbortController | undefined;
+  #isRestarting = false;
   #doneInTerminal: (() => void) | undefined;
   #settle: ((error?: unknown) => void) | undefined;
 
@@ -48,6 +49,8 @@ export class SignInFlow {
       this.#settle = undefined;
       this.#attempt?.abort();
       this.session.view.set("signIn", undefined);
+      // Nobody waits for the process that is starting, and the next prompt would start another beside it.
+      if (this.#isRestarting) void this.session.release(0);
     }
   }
 
@@ -62,7 +65,7 @@ export class SignInFlow {
   }
 
   cancel(): void {
-    if (this.#attempt) this.#attempt.abort();
+    if (this.#attempt && !this.#isRestarting) this.#attempt.abort();
     else this.#settle?.(new Error(`${this.session.agentName} needs you to sign in. It said: ${this.request.reason}`));
   }
 
@@ -144,8 +147,11 @@ export class SignInFlow {
   async #restart(): Promise<void> {
     if (!this.#settle) return;
     this.#show({ waitingFor: "restart" });
+    this.#isRestarting = true;
     try {
-      this.#connection = await this.request.reconnect();
+      this.#connection = await this.request.reconnect().finally(() => {
+        this.#isRestarting = false;
+      });
     } catch (error) {
       this.#settle?.(error);
       throw error;

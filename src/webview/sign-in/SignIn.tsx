@@ -10,7 +10,7 @@ import { Link } from "../ui/Link.tsx";
 const ICONS = { agent: "account", terminal: "terminal", key: "key" };
 const WAITING = {
   agent: "Waiting for the agent to sign you in…",
-  terminal: "Sign in in the terminal. The chat goes on when you have finished.",
+  terminal: "Follow the steps in the terminal. The chat goes on when you have finished.",
   key: "Enter the key in the box at the top of the window.",
   restart: "Starting the agent again…",
 };
