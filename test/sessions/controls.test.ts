@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { modeOf } from "../../src/core/thread/controls.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
-import { scratchFolder, testSessions, text } from "../support/sessions.ts";
+import { scratchFolder, testSession, testSessions, text } from "../support/sessions.ts";
 
 function withModes(name) {
   const agent = fakeAgent((agent, name) => {
@@ -56,4 +56,21 @@ test("the agent's own change shows at once, and survives a restart that would re
   expect(mode(session).value).toBe("plan");
   await session.restart();
   expect(mode(session).value).toBe("plan");
+});
+
+test("a start that is cancelled before the mode is set does not leave the next one in a mode that does not ask", async () => {
+  const agent = fakeAgent((agent, name) => {
+    const isFirst = !agent.fs.existsSync("started");
+    agent.fs.writeFileSync("started", "");
+    agent.session = {
+      modes: { currentModeId: "auto", availableModes: ["auto", "default"].map((id) => ({ id, name: id })) },
+    };
+    agent.on("initialize", () => ({ protocolVersion: 1, agentInfo: { name, version: "1" } }));
+    agent.on("session/set_mode", () => (isFirst ? new Promise(() => {}) : {}));
+  }, CLAUDE);
+  const session = testSession(agent);
+  session.start().catch(() => {});
+  await expect.poll(() => agent.received("session/set_mode")).toHaveLength(1);
+  await session.restart();
+  expect(mode(session).value).toBe("default");
 });

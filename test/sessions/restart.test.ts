@@ -93,3 +93,17 @@ test("a crash is noticed although a child of the agent holds its output open", a
   );
   expect((await testSession(agent).prompt(text("hi"))).error).toBe("Fake stopped with exit code 3.");
 });
+
+test("a prompt that follows a release at once waits for the old process to end", async () => {
+  const agent = fakeAgent((agent) => {
+    agent.outlivesStdin = true;
+    agent.capabilities = { sessionCapabilities: { resume: {} } };
+    agent.on("session/resume", () => {});
+    setInterval(() => {}, 1000);
+  });
+  const session = testSession(agent);
+  await session.prompt(text("one"));
+  void session.release(1000);
+  await session.prompt(text("two"));
+  expect(agent.starts().map(({ pid }) => isRunning(pid))).toEqual([false, true]);
+});

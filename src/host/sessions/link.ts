@@ -1,6 +1,7 @@
 import type { AgentConnection, ClientServices, SessionSetup, TraceLine } from "../../core/agent.ts";
 import type { Content } from "../../core/content.ts";
 import { AgentError, messageOf } from "../../core/errors.ts";
+import type { Control } from "../../core/thread/controls.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import { abortable } from "../abort.ts";
@@ -38,6 +39,8 @@ export class AgentLink {
   #agent: RunningAgent | undefined;
   #starting: Promise<RunningAgent> | undefined;
   #dropsReplay = false;
+  /** The session's controls before it was opened here. */
+  #controlsBefore: Control[] | undefined;
 
   constructor(
     private readonly session: Session,
@@ -65,6 +68,8 @@ export class AgentLink {
 
   async stop(graceMs?: number): Promise<void> {
     this.#lifetime.abort();
+    // Or the agent's own first mode, which may not ask, would pass for the session's at the next start.
+    if (this.#controlsBefore) this.session.record({ type: "controls", controls: this.#controlsBefore });
     const agent = await this.#starting?.catch(() => undefined);
     await Promise.all([agent?.stop(graceMs), this.#terminals?.dispose()]);
   }
@@ -143,7 +148,8 @@ export class AgentLink {
       additionalDirectories,
       mcpServers: await services.mcpServers(session, connection.info.accepts),
     };
-    const wanted = { ...services.choices.get(session.agentId), ...valuesOf(session.thread.controls) };
+    this.#controlsBefore ??= session.thread.controls;
+    const wanted = { ...services.choices.get(session.agentId), ...valuesOf(this.#controlsBefore) };
     const earlierId = agentSessionId ?? this.owner.forkOf;
     const sessionId = earlierId
       ? await this.#continue(agent, earlierId, setup)
@@ -160,6 +166,7 @@ export class AgentLink {
         session.record({ type: "notice", severity: "warning", title, detail: error.message });
       });
     }
+    this.#controlsBefore = undefined;
     return { connection, sessionId };
   }
 

@@ -79,6 +79,8 @@ export class Session {
   #forkOf: string | undefined;
   #running: Running | undefined;
   #held: Promise<unknown> = Promise.resolve();
+  /** The end of the process before, which may hold the agent's session until then. */
+  #unlinked: Promise<unknown> = Promise.resolve();
   #canGoBack = true;
   #closed = false;
 
@@ -226,7 +228,7 @@ export class Session {
       onTrace: (line) => this.#traces.emit(line),
       onCrash: (fault) => this.#fail(link, fault),
     });
-    const running = { link, opened: this.#held.then(() => link.open()), ready: false };
+    const running = { link, opened: Promise.all([this.#held, this.#unlinked]).then(() => link.open()), ready: false };
     running.opened.then(
       ({ connection }) => {
         running.ready = true;
@@ -275,6 +277,8 @@ export class Session {
   #unlink(link: AgentLink, graceMs: number | undefined): Promise<void> {
     // What ran in the background has gone with the process.
     if (this.thread.unfinished.size > 0) this.record({ type: "settled" });
-    return link.stop(graceMs);
+    const stopped = link.stop(graceMs);
+    this.#unlinked = Promise.allSettled([this.#unlinked, stopped]).then(() => {});
+    return stopped;
   }
 }
