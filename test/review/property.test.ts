@@ -60,42 +60,50 @@ test("undo and redo give the exact bytes, whatever the agent and the person did"
     else fs.chmodSync(file, fs.statSync(file).mode ^ 0o111);
   }
 
-  await fc.assert(
-    fc.asyncProperty(
-      fc.array(fc.array(edit, { maxLength: 8 }), { minLength: 1, maxLength: 2 }),
-      fc.array(lineEdit("person"), { maxLength: 2 }),
-      fc.boolean(),
-      async (turns, later, keep) => {
-        const expected = snapshot(cwd);
-        const start = structuredClone(halves);
-        const ids = [];
-        for (const edits of turns) {
-          // To a checkpoint, whatever writes during a turn without the editor's word is the agent.
-          const { gate, reached, open } = midTurn();
-          const turn = run((agent, gate) => agent.pause(gate), gate);
-          await reached();
-          for (const each of edits) await make(each);
-          open();
-          ids.push(await turn);
-        }
-        for (const each of later) await make(each);
-        if (keep) await review.keep();
-        for (const name of TEXTS)
-          expected[name] =
-            expected[name].slice(0, 2) + render(name, { ...halves[name], agent: start[name].agent }).toString("latin1");
-        const after = snapshot(cwd);
-        const listed = Object.keys(review.changes.ledger.pending);
+  async function check(turns, later, keep, from) {
+    const starts = [];
+    for (const edits of turns) {
+      const start = { files: snapshot(cwd), halves: structuredClone(halves) };
+      // To a checkpoint, whatever writes during a turn without the editor's word is the agent.
+      const { gate, reached, open } = midTurn();
+      const turn = run((agent, gate) => agent.pause(gate), gate);
+      await reached();
+      for (const each of edits) await make(each);
+      open();
+      starts.push({ ...start, id: await turn });
+    }
+    for (const each of later) await make(each);
+    if (keep) await review.keep();
+    const after = snapshot(cwd);
 
-        const { written = [] } = await undo.since(ids[0]);
-        expect(snapshot(cwd)).toEqual(expected);
-        expect(review.files()).toEqual([]);
-        if (!keep) expect(listed.sort()).toEqual(written.toSorted());
-        if (written.length > 0) await undo.redo();
-        expect(snapshot(cwd)).toEqual(after);
-        expect(asked.overlap).toEqual([]);
-        await review.keep();
-      },
-    ),
-    { seed: Number(process.env.SEED ?? 4), numRuns: Number(process.env.RUNS ?? 20), endOnFailure: true },
-  );
+    /** The files as at that start, with all that the person has done since. */
+    function expected(start) {
+      const files = { ...start.files };
+      for (const name of TEXTS) {
+        const bytes = render(name, { agent: start.halves[name].agent, person: halves[name].person });
+        files[name] = files[name].slice(0, 2) + bytes.toString("latin1");
+      }
+      return files;
+    }
+
+    const chosen = starts[from % starts.length];
+    const undos = [await undo.since(chosen.id)];
+    expect(snapshot(cwd)).toEqual(expected(chosen));
+    undos.push(await undo.files());
+    expect(snapshot(cwd)).toEqual(expected(keep ? chosen : starts[0]));
+    expect(review.files()).toEqual([]);
+    for (const { written } of undos) if (written?.length > 0) await undo.redo();
+    expect(snapshot(cwd)).toEqual(after);
+    expect(asked.overlap).toEqual([]);
+    await review.keep();
+  }
+
+  const turns = fc.array(fc.array(edit, { maxLength: 8 }), { minLength: 1, maxLength: 3 });
+  const later = fc.array(lineEdit("person"), { maxLength: 2 });
+  await fc.assert(fc.asyncProperty(turns, later, fc.boolean(), fc.nat(2), check), {
+    seed: Number(process.env.SEED ?? 4),
+    numRuns: Number(process.env.RUNS ?? 15),
+    // The runs share one folder, so a failure cannot be shrunk.
+    endOnFailure: true,
+  });
 });

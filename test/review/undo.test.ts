@@ -152,6 +152,26 @@ test("hunks follow the person's typing; one is kept, one is undone, and then the
   expect(listed()).toEqual([]);
 });
 
+test("undoing a turn of which one hunk was kept leaves the turn before it to review", async () => {
+  const { run, review, undo, read, at } = reviewed({ "a.txt": numbered(9) });
+  const hunks = () => hunksIn(review, at("a.txt"), read("a.txt"), decode);
+  await run(editLine, [2, "two"]);
+  await run(({ write }, text) => write("a.txt", text), numbered(9, { 2: "two", 5: "five", 8: "eight" }));
+  const [, { path, file, hunk }] = await hunks();
+  await review.keepHunk(path, file, hunk);
+  await undo.lastTurn();
+  expect(await hunks()).toMatchObject([{ start: 1, oldText: "line 2\n" }]);
+});
+
+test("an unreviewed change that a later turn took back is to review again once that turn is undone", async () => {
+  const { run, undo, listed } = reviewed();
+  await run(({ write }) => write("a", "a\n"));
+  await run(({ fs }) => fs.rmSync("a"));
+  expect(listed()).toEqual([]);
+  await undo.lastTurn();
+  expect(listed()).toEqual(["created a +1 -0"]);
+});
+
 test("keeps or undoes a file, a rename at both its paths, and drops a change that the person reverts", async () => {
   const { run, review, undo, at, listed, cwd } = reviewed({ a: "a\n", b: "b\n", c: "c\n" });
   await run(({ write, fs }) => {

@@ -33,7 +33,7 @@ export class Changes {
     this.cwd = cwd;
     this.#file = join(folder, "ledger.json");
     this.copies = new Copies(join(folder, "copies"));
-    this.pending = new Pending(this.ledger.pending, this.copies);
+    this.pending = new Pending(this.ledger, this.copies);
     this.#queue = this.#load().catch((error) => this.#warn(error));
   }
 
@@ -87,7 +87,7 @@ export class Changes {
       if (error instanceof NewerLedgerError) this.#refusal = error;
       throw error;
     }
-    this.pending = new Pending(this.ledger.pending, this.copies);
+    this.pending = new Pending(this.ledger, this.copies);
     this.#changed.emit();
   }
 }

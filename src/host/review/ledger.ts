@@ -25,6 +25,14 @@ const turn = z.object({
   undone: z.boolean(),
 });
 
+/** A file without the changes that are still to review, and with them. `since` is when their first turn began. */
+const pendingFile = z.extend(step, {
+  added: z.number(),
+  removed: z.number(),
+  since: z.number(),
+  partlyKept: z.boolean(),
+});
+
 const checkpoint = z.object({
   folder: z.string(),
   commit: z.string().check(z.regex(/^[0-9a-f]+$/)),
@@ -37,8 +45,9 @@ const ledger = z.object({
   turns: z.array(turn),
   /** Set while the last turn runs. `known` is each file as it was last accounted for. */
   open: z.optional(z.object({ checkpoints: z.array(checkpoint), known: byPath(version) })),
-  /** What is still to review: each file without those changes, and with them. `since` is when their first turn began. */
-  pending: byPath(z.extend(step, { added: z.number(), removed: z.number(), since: z.number() })),
+  pending: byPath(pendingFile),
+  /** Files whose unreviewed changes a later turn took back. Undoing that turn brings them up for review again. */
+  cancelledOut: byPath(pendingFile),
   /** What each undo wrote, recorded before it began. */
   undos: z.array(
     z.object({ label: z.string(), turns: z.array(z.string()), files: byPath(step), since: z.number(), at: z.number() }),
@@ -54,7 +63,7 @@ export type Change = z.infer<typeof change>;
 export type TurnRecord = z.infer<typeof turn>;
 export type Ledger = z.infer<typeof ledger>;
 export type OpenTurn = NonNullable<Ledger["open"]>;
-export type PendingFile = Ledger["pending"][string];
+export type PendingFile = z.infer<typeof pendingFile>;
 
 export function sameVersion(a: Version, b: Version): boolean {
   return a.kind === b.kind && a.id === b.id;
@@ -65,7 +74,7 @@ export function canRestore({ before, after }: Step): boolean {
 }
 
 export function emptyLedger(): Ledger {
-  return { format: FORMAT, turns: [], pending: {}, undos: [], untold: {} };
+  return { format: FORMAT, turns: [], pending: {}, cancelledOut: {}, undos: [], untold: {} };
 }
 
 export class NewerLedgerError extends Error {}

@@ -82,7 +82,8 @@ export class Review {
 
   /** Accepts what is still to review in these files, or in all. */
   keep(paths?: readonly string[]): Promise<void> {
-    const chosen = paths ?? Object.keys(this.changes.ledger.pending);
+    const { pending, cancelledOut } = this.changes.ledger;
+    const chosen = paths ?? Object.keys({ ...pending, ...cancelledOut });
     return this.changes.run(() => {
       for (const path of chosen) this.changes.pending.keep(path);
     });

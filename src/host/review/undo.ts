@@ -135,7 +135,7 @@ export class Undo {
         const left = new Set(skipped.map(({ path }) => path));
         for (const [path, steps] of files) {
           if (left.has(path)) continue;
-          await pending.remove(path, steps, turns.length > 0);
+          await pending.remove(path, steps, request.turns && since);
           await pending.refresh(path);
         }
         // After a failure the turn stays, so that undoing it again does the rest.
