@@ -1,3 +1,5 @@
+import { escapeRegExp } from "./escaping.ts";
+
 export const MASK = "[secret]";
 
 /** Anything shorter turns up in ordinary text, where masking it would only do damage. */
@@ -23,7 +25,7 @@ export class Masker {
     this.#spellings.add(value).add(JSON.stringify(value).slice(1, -1));
     // Longest first, so that a secret which begins with another is masked whole.
     const spellings = [...this.#spellings].sort((a, b) => b.length - a.length);
-    this.#pattern = new RegExp(spellings.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "g");
+    this.#pattern = new RegExp(spellings.map(escapeRegExp).join("|"), "g");
   }
 
   /**

@@ -1,3 +1,4 @@
+import { commandLine } from "../../core/command-line.ts";
 import { fields, text } from "../json.ts";
 
 export interface ShellCommand {
@@ -16,8 +17,5 @@ export function readCommand(rawInput: unknown): ShellCommand {
 }
 
 function quoteAll(words: unknown[]): string {
-  return words
-    .map((word) => text(word) ?? JSON.stringify(word))
-    .map((word) => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`))
-    .join(" ");
+  return commandLine(words.map((word) => text(word) ?? JSON.stringify(word)));
 }

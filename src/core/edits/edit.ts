@@ -1,4 +1,4 @@
-import { plain } from "../files/text-style.ts";
+import { normalized } from "../files/text-style.ts";
 import { countLines, findHunks, type Hunk, splitLines } from "../review/hunks.ts";
 
 /** What a tool call did, or proposes to do, to one file. Journals store this as it is. */
@@ -34,8 +34,8 @@ const PREVIEW_COLUMNS = 200;
 
 /** `numbered` is false for a fragment whose place in the file is not known. */
 export function describeEdit(path: string, sides: Sides, numbered: boolean): FileEdit {
-  const before = splitLines(plain(sides.before));
-  const after = splitLines(plain(sides.after));
+  const before = splitLines(normalized(sides.before));
+  const after = splitLines(normalized(sides.after));
   const hunks = findHunks(before, after);
   const { added, removed } = countLines(hunks);
   const preview: PreviewLine[] = [];

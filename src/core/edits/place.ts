@@ -1,13 +1,13 @@
-import { plain, styledLike } from "../files/text-style.ts";
+import { normalized, styledLike } from "../files/text-style.ts";
 import { splitLines } from "../review/hunks.ts";
 import type { ToolDiff } from "../thread/entries.ts";
 import type { Sides } from "./edit.ts";
 
 /** The text of a file once these diffs, each a whole file or a fragment, are made. Undefined unless each fits one place. */
 export function applyDiffs(text: string, diffs: readonly ToolDiff[]): string | undefined {
-  let result: string | undefined = plain(text);
+  let result: string | undefined = normalized(text);
   for (const { oldText, newText, line } of withLinesAfter(diffs)) {
-    result = oldText ? replaceOnce(result, plain(oldText), plain(newText), line) : plain(newText);
+    result = oldText ? replaceOnce(result, normalized(oldText), normalized(newText), line) : normalized(newText);
     if (result === undefined) return undefined;
   }
   return styledLike(text, result);
@@ -15,9 +15,9 @@ export function applyDiffs(text: string, diffs: readonly ToolDiff[]): string | u
 
 /** The text of a file before these diffs were made. A diff with no old text tells nothing of that. */
 export function revertDiffs(text: string, diffs: readonly ToolDiff[]): string | undefined {
-  let result: string | undefined = plain(text);
+  let result: string | undefined = normalized(text);
   for (const { oldText, newText, line } of withLinesAfter(diffs).toReversed()) {
-    result = oldText ? replaceOnce(result, plain(newText), plain(oldText), line) : undefined;
+    result = oldText ? replaceOnce(result, normalized(newText), normalized(oldText), line) : undefined;
     if (result === undefined) return undefined;
   }
   return styledLike(text, result);
@@ -61,7 +61,7 @@ export function placeProposal(now: string, diffs: readonly ToolDiff[], made: boo
  */
 export function placeFinished(earlier: string | undefined, now: string, diffs: readonly ToolDiff[]): Sides | undefined {
   const after = earlier === undefined ? undefined : applyDiffs(earlier, diffs);
-  if (earlier !== undefined && after !== undefined && plain(after) === plain(now))
+  if (earlier !== undefined && after !== undefined && normalized(after) === normalized(now))
     return { before: earlier, after: now };
   const before = revertDiffs(now, diffs);
   if (before !== undefined) return { before, after: now };

@@ -5,7 +5,7 @@ export function withoutBom(text: string): string {
 }
 
 /** Text with no BOM and with LF line ends, in which an agent's, an editor's and the disk's text can be compared. */
-export function plain(text: string): string {
+export function normalized(text: string): string {
   return withoutBom(text).replaceAll("\r\n", "\n");
 }
 

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { isObject } from "../json.ts";
 
 // VS Code's schema lets a value be a number, and `null` unset it.
 const values = z._default(z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])), {});
@@ -65,10 +66,6 @@ export function readMcpConfig(json: unknown): McpConfig {
     else config.problems.push(`Input ${index + 1}: ${describe(parsed.error)}`);
   }
   return config;
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function transportOf(entry: Record<string, unknown>): unknown {

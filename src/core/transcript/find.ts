@@ -1,3 +1,4 @@
+import { escapeRegExp } from "../escaping.ts";
 import type { Entry } from "../thread/entries.ts";
 import { entryMarkdown } from "./markdown.ts";
 import type { Found } from "./messages.ts";
@@ -14,7 +15,7 @@ interface Match {
 }
 
 export function patternFor(text: string): RegExp {
-  return new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
+  return new RegExp(escapeRegExp(text), "gi");
 }
 
 /** Searches the thread, so it reaches what is folded or out of the page. */

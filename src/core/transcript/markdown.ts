@@ -1,4 +1,5 @@
 import type { Content } from "../content.ts";
+import { codeBlock } from "../escaping.ts";
 import type { Entry, PlanEntry, ToolContent, ToolEntry } from "../thread/entries.ts";
 import type { Thread } from "../thread/thread.ts";
 import { plainOutput } from "./terminal-text.ts";
@@ -103,10 +104,7 @@ function planMarkdown({ items = [], markdown, path, removed }: PlanEntry): strin
 }
 
 function fenced(text: string, language = ""): string {
-  if (!/\S/.test(text)) return "";
-  let fence = "```";
-  for (const [ticks] of text.matchAll(/`{3,}/g)) if (ticks.length >= fence.length) fence = `${ticks}\``;
-  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+  return /\S/.test(text) ? codeBlock(text.trimEnd(), language) : "";
 }
 
 function paragraphs(...parts: (string | undefined)[]): string {

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
+import { isObject } from "../../core/json.ts";
 import type { AgentDraft } from "../../host/agents/draft.ts";
-import { type AgentEntry, isObject } from "../../host/agents/entry.ts";
+import type { AgentEntry } from "../../host/agents/entry.ts";
 import type { Secrets } from "../../host/agents/secrets.ts";
 
 const configuration = (): vscode.WorkspaceConfiguration => vscode.workspace.getConfiguration("acpHost");

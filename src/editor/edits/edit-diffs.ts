@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import { plain } from "../../core/files/text-style.ts";
+import { normalized } from "../../core/files/text-style.ts";
 import type { ToolEntry } from "../../core/thread/entries.ts";
 import { type Proposal, proposalsOf } from "../../host/edits/proposal.ts";
 import type { Reviews } from "../../host/review/reviews.ts";
@@ -35,7 +35,7 @@ export class EditDiffs {
       const now = done ? await vscode.workspace.openTextDocument(file).then(undefined, () => undefined) : undefined;
       return showDiff(
         copy(sides.before),
-        now && plain(now.getText()) === plain(after) ? file : copy(sides.after),
+        now && normalized(now.getText()) === normalized(after) ? file : copy(sides.after),
         title,
       );
     }

@@ -1,6 +1,6 @@
 import { readFile, utimes } from "node:fs/promises";
 import * as vscode from "vscode";
-import { plain } from "../../core/files/text-style.ts";
+import { normalized } from "../../core/files/text-style.ts";
 import { findHunks, splitLines } from "../../core/review/hunks.ts";
 import type { Documents, UnsavedDocument } from "../../host/files/documents.ts";
 import { realOrGiven, speltIn } from "../../host/files/paths.ts";
@@ -46,7 +46,7 @@ export class OpenDocuments implements Documents {
   /** Whether saving the document would overwrite a change on disk that is not merged into it. */
   async diskIsNewer(document: vscode.TextDocument): Promise<boolean> {
     const base = this.#bases.get(document);
-    return base !== undefined && (await diskText(document)) !== plain(base);
+    return base !== undefined && (await diskText(document)) !== normalized(base);
   }
 
   /** The address under which the editor knows a real path. */
@@ -76,7 +76,7 @@ export class OpenDocuments implements Documents {
     const inView = new Set(vscode.window.visibleTextEditors.map(({ document }) => document));
     const document = await this.#find(path, (each) => inView.has(each) && !each.isDirty);
     const text = document && (await diskText(document));
-    if (!document || text === undefined || plain(document.getText()) === text) return;
+    if (!document || text === undefined || normalized(document.getText()) === text) return;
     await new Promise<void>((resolve) => {
       const done = (): void => {
         listener.dispose();
@@ -98,7 +98,7 @@ export class OpenDocuments implements Documents {
   async #noteIfReloaded({ document, contentChanges }: vscode.TextDocumentChangeEvent): Promise<void> {
     if (document.uri.scheme !== "file" || document.isDirty || contentChanges.length === 0) return;
     const text = document.getText();
-    if (plain(text) === (await diskText(document))) this.#bases.set(document, text);
+    if (normalized(text) === (await diskText(document))) this.#bases.set(document, text);
   }
 
   /**
@@ -118,14 +118,14 @@ export async function decodeLike({ encoding }: vscode.TextDocument, bytes: Uint8
 function diskText(document: vscode.TextDocument): Promise<string | undefined> {
   return readFile(document.uri.fsPath)
     .then((bytes) => decodeLike(document, bytes))
-    .then(plain, () => undefined);
+    .then(normalized, () => undefined);
 }
 
 /** Touches only the lines that differ, so that the cursor stays where it is. */
 async function replaceText(document: vscode.TextDocument, text: string): Promise<boolean> {
   const lines = splitLines(text);
   const edit = new vscode.WorkspaceEdit();
-  for (const { oldStart, oldEnd, newStart, newEnd } of findHunks(splitLines(plain(document.getText())), lines)) {
+  for (const { oldStart, oldEnd, newStart, newEnd } of findHunks(splitLines(normalized(document.getText())), lines)) {
     const range = document.validateRange(new vscode.Range(oldStart, 0, oldEnd, 0));
     edit.replace(document.uri, range, lines.slice(newStart, newEnd).join(""));
   }

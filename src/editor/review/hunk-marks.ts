@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { codeBlock } from "../../core/escaping.ts";
 import type { Reviews } from "../../host/review/reviews.ts";
 import { hunksIn, type ShownHunk } from "../../host/review/shown-hunks.ts";
 import { decodeLike, type OpenDocuments } from "../files/open-documents.ts";
@@ -136,8 +137,6 @@ function hoverOf({ oldText, review }: ShownHunk, language: string): vscode.Markd
   if (oldText === "") return new vscode.MarkdownString().appendText(`Added by ${agentName}.`);
   const text =
     oldText.length > HOVER_CHARACTERS ? `${oldText.slice(0, HOVER_CHARACTERS)}…` : oldText.replace(/\n$/, "");
-  // Longer than any fence in the text, which therefore stays text.
-  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
   const heading = new vscode.MarkdownString().appendText(`Before ${agentName} changed it:`);
-  return heading.appendMarkdown(`\n${fence}${language}\n${text}\n${fence}`);
+  return heading.appendMarkdown(`\n${codeBlock(text, language)}`);
 }

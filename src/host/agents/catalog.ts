@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
 import { REFERENCE_AGENT } from "../../core/agents/messages.ts";
+import { isObject } from "../../core/json.ts";
 import type { Masker } from "../../core/masker.ts";
 import { RemediableError, type Remedy } from "../../core/status/messages.ts";
 import { ownNode } from "../../platform/process.ts";
 import type { Consent } from "./consent.ts";
 import { secretsOf } from "./draft.ts";
-import { type AgentEntry, findMistake, isObject } from "./entry.ts";
+import { type AgentEntry, findMistake } from "./entry.ts";
 import type { Secrets } from "./secrets.ts";
 import { expandValues, expandVariables, MissingVariable, type VariableScope } from "./variables.ts";
 

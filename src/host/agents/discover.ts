@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
 import { posix, win32 } from "node:path";
 import { messageOf } from "../../core/errors.ts";
+import { isObject } from "../../core/json.ts";
 import { findCommand } from "../../platform/process.ts";
-import { type AgentEntry, findMistake, isObject } from "./entry.ts";
+import { type AgentEntry, findMistake } from "./entry.ts";
 import { readJsoncFile } from "./jsonc-file.ts";
 import { WELL_KNOWN } from "./well-known.ts";
 

@@ -1,3 +1,5 @@
+import { isObject } from "../../core/json.ts";
+
 /** One entry of `acpHost.agents`, with its variables not yet expanded. */
 export interface AgentEntry {
   name?: string;
@@ -11,9 +13,6 @@ export interface AgentEntry {
   env?: Record<string, string>;
   protocol?: 1 | 2;
 }
-
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 const isText = (value: unknown): value is string => typeof value === "string" && !value.includes("\0");
 const nonEmptyText = (value: unknown): string | undefined =>

@@ -14,6 +14,7 @@ import {
   tooLarge,
 } from "../../core/composer/attachment.ts";
 import type { Content, LinkContent } from "../../core/content.ts";
+import { codeBlock } from "../../core/escaping.ts";
 
 const MIME_TYPES: Record<string, string> = {
   ".png": "image/png",
@@ -112,9 +113,6 @@ function linkTo(path: string): LinkContent {
   return { type: "link", uri: pathToFileURL(path).href, name: basename(path), mimeType };
 }
 
-/** Fenced with more backticks than the text has in a row, so that it cannot end its own block. */
 function quote(label: string, text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `\n\n${label}:\n${fence}\n${text}\n${fence}\n`;
+  return `\n\n${label}:\n${codeBlock(text)}\n`;
 }

@@ -1,4 +1,4 @@
-import { plain } from "../../core/files/text-style.ts";
+import { normalized } from "../../core/files/text-style.ts";
 import { type Merged, merge, type Side } from "../../core/review/merge.ts";
 
 /** The editor's open documents, by real path. */
@@ -44,8 +44,8 @@ export async function mergeUnsaved(
   { before, after, seen }: DiskChange,
   prefer: Side,
 ): Promise<Merged & { base: string }> {
-  const base = plain(await document.decode(after));
-  const from = (ancestor: string): Merged => merge(plain(ancestor), plain(document.text), base, prefer);
+  const base = normalized(await document.decode(after));
+  const from = (ancestor: string): Merged => merge(normalized(ancestor), normalized(document.text), base, prefer);
   const merged = from(document.base ?? (await document.decode(before)));
   // Some agents build on the unsaved text, and some on the disk even after reading it. Only this order loses no typing.
   const retried = merged.conflict && seen !== undefined ? from(seen) : merged;

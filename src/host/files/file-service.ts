@@ -4,7 +4,7 @@ import { dirname, isAbsolute } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import type { FileService } from "../../core/agent.ts";
 import { NotFoundError } from "../../core/errors.ts";
-import { plain, styledLike, withoutBom } from "../../core/files/text-style.ts";
+import { normalized, styledLike, withoutBom } from "../../core/files/text-style.ts";
 import { splitLines } from "../../core/review/hunks.ts";
 import { merge } from "../../core/review/merge.ts";
 import { isMissing, realPath } from "../../platform/real-path.ts";
@@ -52,7 +52,7 @@ export function createFileService({ documents, askOverlap, track }: FileServiceO
     const document = await documents.unsaved(file);
     const forced = document && (await mergeUnsaved(document, change, "theirs"));
     const prefer = forced?.conflict
-      ? await askOverlap({ path: file, cause: "write", yours: plain(document?.text ?? ""), changed: forced.text })
+      ? await askOverlap({ path: file, cause: "write", yours: normalized(document?.text ?? ""), changed: forced.text })
       : "ours";
     if (!prefer) throw new Error(`${path} has unsaved edits to the same lines, and the user declined the write.`);
 
@@ -61,10 +61,10 @@ export function createFileService({ documents, askOverlap, track }: FileServiceO
       await writeFileAtomic(file, Buffer.from(change.after));
       await followDisk(documents, file, change, prefer);
     }
-    const unsaved = change.seen === undefined ? undefined : plain(change.seen);
+    const unsaved = change.seen === undefined ? undefined : normalized(change.seen);
     const carries =
       unsaved !== undefined &&
-      merge(plain(before.toString()), unsaved, plain(content), "theirs").text === plain(content);
+      merge(normalized(before.toString()), unsaved, normalized(content), "theirs").text === normalized(content);
     const carried = carries ? encode(unsaved) : undefined;
     await (track ? track(file, carried, writeDisk) : writeDisk());
     seen.delete(file);

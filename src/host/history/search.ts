@@ -1,4 +1,5 @@
 import { textOf } from "../../core/content.ts";
+import { escapeRegExp } from "../../core/escaping.ts";
 import type { Summary } from "../../core/history/summary.ts";
 import { appendedText, streamOf } from "../../core/history/text-streams.ts";
 import type { ToolContent } from "../../core/thread/entries.ts";
@@ -23,7 +24,7 @@ export async function* searchJournals(
   signal: AbortSignal,
 ): AsyncGenerator<SearchHit> {
   const phrase = query.trim().slice(0, MAX_QUERY_LENGTH);
-  const pattern = new RegExp(phrase.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"), "i");
+  const pattern = new RegExp(escapeRegExp(phrase).replace(/\s+/g, "\\s+"), "i");
   for (const summary of summaries) {
     // A session that cannot be read says why when it is opened.
     const excerpt = await searchJournal(sessionFiles(root, summary.id), pattern, signal).catch(() => undefined);

@@ -1,5 +1,5 @@
 import { messageOf } from "../../core/errors.ts";
-import { plain } from "../../core/files/text-style.ts";
+import { normalized } from "../../core/files/text-style.ts";
 import type { Side } from "../../core/review/merge.ts";
 import { type AskOverlap, type Documents, followDisk, mergeUnsaved, type Overlap } from "../files/documents.ts";
 import type { Copies } from "./copies.ts";
@@ -77,7 +77,7 @@ async function takeBack(
 
   const document = await documents.unsaved(path);
   if (document && !sameState(state, now)) {
-    const yours = plain(document.text);
+    const yours = normalized(document.text);
     if (!isRegular(state)) return { state: prefer === "ours" ? now : state, overlap: { yours, changed: "" } };
     const merged = await mergeUnsaved(document, { before: now.bytes, after: state.bytes }, prefer);
     return conflict || merged.conflict ? { state, overlap: { yours, changed: merged.text } } : { state };

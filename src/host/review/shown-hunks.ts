@@ -1,4 +1,4 @@
-import { plain } from "../../core/files/text-style.ts";
+import { normalized } from "../../core/files/text-style.ts";
 import { findHunks, followRange, type Hunk, splitLines } from "../../core/review/hunks.ts";
 import { merge } from "../../core/review/merge.ts";
 import type { PendingFile } from "./ledger.ts";
@@ -25,8 +25,8 @@ export async function hunksIn(review: Review, path: string, text: string, decode
   const file = review.changes.ledger.pending[path];
   const diff = file && file.after.kind !== "absent" ? await review.changes.pending.diff(file) : undefined;
   if (!file || !diff) return [];
-  const before = splitLines(plain(await decode(diff.before.bytes)));
-  const edits = findHunks(splitLines(plain(await decode(diff.after.bytes))), splitLines(plain(text)));
+  const before = splitLines(normalized(await decode(diff.before.bytes)));
+  const edits = findHunks(splitLines(normalized(await decode(diff.after.bytes))), splitLines(normalized(text)));
   return diff.hunks.slice(0, HUNKS_SHOWN).flatMap((hunk) => {
     const place = followRange(hunk.newStart, hunk.newEnd, edits);
     const oldText = before.slice(hunk.oldStart, hunk.oldEnd).join("");
@@ -40,5 +40,5 @@ export async function textWithout(review: Review, path: string, text: string, de
   const diff = file && (await review.changes.pending.diff(file));
   if (!diff) return text;
   const [before, after] = await Promise.all([decode(diff.before.bytes), decode(diff.after.bytes)]);
-  return merge(plain(after), plain(text), plain(before), "theirs").text;
+  return merge(normalized(after), normalized(text), normalized(before), "theirs").text;
 }

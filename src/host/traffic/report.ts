@@ -1,5 +1,5 @@
+import { isObject } from "../../core/json.ts";
 import type { Masker } from "../../core/masker.ts";
-import { isObject } from "../agents/entry.ts";
 import { parseMessage, type TrafficLog } from "./log.ts";
 
 /** The log as JSON Lines, for a bug report: `about`, then each line with its message, or its text if it has none. */
