@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { outline, scratchFolder } from "../support/sessions.ts";
+import { copyStoredFixture } from "../support/stored-fixture.ts";
 import { midTurn, reviewed } from "./support.ts";
 import { snapshot } from "./workspace.ts";
 
@@ -129,4 +130,15 @@ test("a turn that ends as the window closes still gets its last checkpoint", asy
   await sessions.releaseAll();
   await review.changes.idle();
   expect([await turn, listed()]).toEqual(["cancelled", ["edited a +1 -1"]]);
+});
+
+test("the fixture of format 1 opens, and its changes can be redone and undone", async () => {
+  const cwd = scratchFolder();
+  const storage = copyStoredFixture("review-v1", scratchFolder(), cwd);
+  const { undo, listed, read, at } = reviewed({ a: "A\n", b: "b\n", c: "c\n" }, { cwd, storage, id: "format-1" });
+  await undo.redo();
+  expect(listed()).toEqual(["edited a +1 -1", "edited b +1 -1", "created c +1 -0"]);
+  await undo.lastTurn();
+  await undo.lastTurn();
+  expect([read("a"), read("b"), fs.existsSync(at("c"))]).toEqual(["a\n", "b\n", false]);
 });

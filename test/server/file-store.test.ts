@@ -2,7 +2,8 @@ import { cpSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSyn
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { fileStore } from "../../src/server/stores/file.ts";
-import { folder, ofKind, puppet, said, text, toolCalls } from "./client.ts";
+import { copyStoredFixture } from "../support/stored-fixture.ts";
+import { connect, folder, ofKind, puppet, SERVER, said, text, toolCalls } from "./client.ts";
 
 const filesOf = (path) =>
   Object.fromEntries(readdirSync(path).map((name) => [name, readFileSync(join(path, name), "hex")]));
@@ -155,4 +156,17 @@ test("damaged lines and stray files cost no other event, and turns keep their or
   onTestFinished(() => notes.mockRestore());
   expect(await store.history(ID)).toEqual([..."01234"].map(answer));
   expect(notes).toHaveBeenCalledTimes(5);
+});
+
+test("the fixture of format 1 opens", async () => {
+  const cwd = folder();
+  const client = await connect([SERVER, "--store", copyStoredFixture("server-v1", folder(), cwd)]);
+  const { sessions } = await client.request("session/list", { cwd });
+  expect(sessions).toMatchObject([{ title: "/replace a.txt old new" }]);
+  const { sessionId } = sessions[0];
+  const { updates, modes } = await client.observe("session/load", { sessionId, cwd, mcpServers: [] });
+  expect(modes.currentModeId).toBe("ask");
+  expect(said(updates, "user_message_chunk")).toBe("/replace a.txt old new");
+  expect(toolCalls(updates)).toMatchObject([{ status: "completed", locations: [{ path: join(cwd, "a.txt") }] }]);
+  expect(said(updates)).toBe("Replaced the text in `a.txt`.");
 });
