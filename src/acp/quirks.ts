@@ -52,8 +52,12 @@ function claude(): Quirks {
     },
     // It skips any other binary resource without a word.
     binaryTypes: ["application/pdf"],
-    // A subagent's report begins with a note that is meant for the model.
     rewrite(update) {
+      // A replay has its note of a stopped turn as if the person had typed it.
+      const said = update.sessionUpdate === "user_message_chunk" ? text(fields(update.content).text) : undefined;
+      if (/^\[Request interrupted by user[\w ]*\]$/.test(said ?? ""))
+        return { sessionUpdate: "notice", title: "Stopped." };
+      // A subagent's report begins with a note that is meant for the model.
       if (update.sessionUpdate !== "session_message" || !Array.isArray(update.content)) return update;
       const note = /^<tools-used-before-summary>[^<]*<\/tools-used-before-summary>\s*/;
       const content = list(update.content, (block) => ({ ...block, text: text(block.text)?.replace(note, "") }));
@@ -94,10 +98,15 @@ function gemini(): Quirks {
     },
     rewrite(update) {
       const said = text(fields(update.content).text) ?? "";
-      // A replay begins with the context that it gave its model, as if the person had typed it.
-      if (update.sessionUpdate === "user_message_chunk" && said.startsWith("<session_context>")) return undefined;
+      // A replay has the context and the tool results that it gave its model as if the person had typed them.
+      const isForModel = /^<session_context>|^(?:\[Function Response: [^\]]+\])+$/.test(said);
+      if (update.sessionUpdate === "user_message_chunk" && isForModel) return undefined;
+      if (update.sessionUpdate !== "agent_message_chunk") return update;
+      // It also names each call in the text before it.
+      const words = said.replace(/\[Function Call: [\w.-]+\]/g, "");
+      if (words !== said) return { ...update, content: { type: "text", text: words } };
       // It reports a change of mode as message text.
-      const mode = update.sessionUpdate === "agent_message_chunk" && /^\[MODE_UPDATE\] (\S+)$/.exec(said);
+      const mode = /^\[MODE_UPDATE\] (\S+)$/.exec(said);
       return mode ? { sessionUpdate: "current_mode_update", currentModeId: mode[1] } : update;
     },
   };

@@ -3,6 +3,7 @@ import { NotFoundError } from "../../src/core/errors.ts";
 import { connected, line, named, opened, says, text } from "./support.ts";
 
 const CLAUDE = "@agentclientprotocol/claude-agent-acp";
+const typed = (words) => ({ sessionUpdate: "user_message_chunk", content: text(words) });
 const modes = (...ids) => ({ currentModeId: ids[0], availableModes: ids.map((id) => ({ id, name: id })) });
 
 test.each([
@@ -78,7 +79,7 @@ test("Gemini reads a missing file as empty, so that it can create it", async () 
 
 test("Gemini's mode text and hidden context are not messages, and its title is its command", async () => {
   const updates = [
-    { sessionUpdate: "user_message_chunk", content: text("<session_context>\nfiles\n</session_context>") },
+    typed("<session_context>\nfiles\n</session_context>"),
     says("[MODE_UPDATE] plan"),
     {
       sessionUpdate: "tool_call",
@@ -102,6 +103,23 @@ test("Gemini's mode text and hidden context are not messages, and its title is i
     "agent",
     undefined,
   ]);
+});
+
+test.each([
+  [
+    "gemini-cli",
+    [typed("Look"), says("I will.[Function Call: ls][Function Call: cat]"), typed("[Function Response: ls]")],
+    [{ role: "agent", content: [text("I will.")] }],
+  ],
+  [
+    "claude-agent-acp",
+    [typed("Look"), typed("[Request interrupted by user for tool use]")],
+    [{ type: "notice", title: "Stopped." }],
+  ],
+])("what %s replays of its notes to the model is not shown as a message", async (name, updates, rest) => {
+  const { wire, thread } = await opened({ hello: named(name) });
+  await wire.update(updates);
+  expect(thread.entries).toMatchObject([{ role: "user", content: [text("Look")] }, ...rest]);
 });
 
 test("Gemini's HTTP 401 asks for sign-in", async () => {
