@@ -20,7 +20,7 @@ const failure = (text: string): ToolResult => ({ failed: true, parts: [{ type: "
 
 const optionsFor = (name: string): PermissionOption[] => [
   { optionId: "allow_once", kind: "allow_once", name: "Allow" },
-  { optionId: "allow_always", kind: "allow_always", name: `Always allow ${name} in this session` },
+  { optionId: "allow_always", kind: "allow_always", name: `Allow every ${name} in this session` },
   { optionId: "reject_once", kind: "reject_once", name: "Reject" },
 ];
 

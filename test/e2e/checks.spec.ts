@@ -1,14 +1,18 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "./support/index.ts";
 
-test("Run Self-Test and Check Agent…", async ({ launch, scratch }) => {
+test("Run Self-Test, Check Agent… and the offline agent", async ({ launch, scratch }) => {
   const unruly = (name, behaviour) => ({
     name,
     command: process.execPath,
     args: [join(import.meta.dirname, "../checks/unruly-agent.mjs"), join(scratch, "log"), behaviour],
   });
   const agents = { unruly: unruly("Unruly [x](command:a)", ""), silent: unruly("Silent", "silent") };
-  const editor = await launch({ settings: { "acpHost.agents": agents } });
+  const editor = await launch({
+    files: { "notes.txt": "first draft" },
+    settings: { "acpHost.agents": agents, "acpHost.defaultAgent": "reference" },
+  });
   const notification = (text) => editor.notifications.filter({ hasText: text });
   const report = () => editor.evaluate((vscode) => vscode.window.visibleTextEditors[0]?.document.getText());
 
@@ -47,5 +51,21 @@ test("Run Self-Test and Check Agent…", async ({ launch, scratch }) => {
     await editor.answer("Check Without Prompts");
     await notification("A new session opens").getByRole("button", { name: "Cancel" }).click();
     await expect(editor.notifications).toHaveCount(0);
+  });
+
+  await test.step("the offline agent edits after Allow, and runs nothing after Reject", async () => {
+    await editor.openChat();
+    await editor.send("/replace notes.txt first second");
+    await expect(editor.modal).toContainText("notes.txt (+1 −1)");
+    await editor.answer("Allow");
+    await expect(editor.transcript).toContainText("Replaced the text");
+    expect(await editor.read("notes.txt")).toBe("second draft");
+
+    await editor.send("/run mkdir made");
+    await expect(editor.modal).toContainText("mkdir made");
+    await expect(editor.modal.getByRole("button", { name: "Allow every run in this session" })).toBeVisible();
+    await editor.answer("Reject");
+    await expect(editor.transcript).toContainText("Permission was not given");
+    expect(existsSync(join(editor.workspace, "made"))).toBe(false);
   });
 });
