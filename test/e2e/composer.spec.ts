@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import axe from "axe-core";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { expect, test } from "./support/index.ts";
 
@@ -26,6 +27,7 @@ function script(agent, { capabilities, finish }) {
   });
   agent.onPrompt(async (text) => {
     if (text === "wait") await Promise.race([agent.cancelled, agent.waitForFile(finish)]);
+    if (text === "write") agent.fs.writeFileSync("stale.txt", "by the agent\n");
     if (text === "look") {
       agent.tool({ toolCallId: "t1", title: "Read", kind: "read", locations: [{ path: "long.txt", line: 400 }] });
       agent.update({
@@ -84,6 +86,14 @@ test("the composer", async ({ launch, workspace, scratch }) => {
     // Enter may come before the search's answer, and must still take its first item.
     await composer.press("Enter");
     await expect.poll(() => composer.inputValue()).toMatch(new RegExp(`@${name}.* $`));
+  };
+  const expectAccessible = async () => {
+    const frame = await editor.chatFrame();
+    await frame.evaluate(axe.source);
+    const { violations } = await frame.evaluate(() => axe.run(".composer"));
+    expect(
+      violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)),
+    ).toEqual([]);
   };
   const select = async () => {
     await editor.openFile("main.txt");
@@ -188,7 +198,7 @@ test("the composer", async ({ launch, workspace, scratch }) => {
       );
       vscode.languages.registerWorkspaceSymbolProvider({ provideWorkspaceSymbols: () => [symbol] });
     });
-    await expect(page.locator(".squiggly-error")).toBeVisible();
+    await expect(page.locator("[widgetid=LightBulbWidget]")).toBeVisible();
     await page.keyboard.press("ControlOrMeta+.");
     await expect(page.locator(".action-widget").first()).toContainText("Fix with agent");
     await page.keyboard.press("Enter");
@@ -232,8 +242,15 @@ test("the composer", async ({ launch, workspace, scratch }) => {
     await expect(button("Stop")).toBeVisible();
     await editor.send("second");
     await editor.send("first");
-    await queue.getByRole("button", { name: "Move up" }).last().click();
+    await expect(queue).toContainText("2 queued");
+    await queue.getByRole("button", { name: "Move down" }).first().press("Enter");
     await expect(queue.getByRole("listitem").first()).toContainText("firstStop and send");
+    await expect(queue.getByRole("button", { name: "Move down" }).last()).toBeFocused();
+    await composer.fill("@txt");
+    await expect(chat.getByRole("option")).toHaveCount(4);
+    await expectAccessible();
+    await composer.press("Escape");
+    await expect(chat.getByRole("listbox")).toBeHidden();
     await composer.fill("my draft");
     await composer.press("Escape");
     await button("Stop").click();
@@ -249,6 +266,21 @@ test("the composer", async ({ launch, workspace, scratch }) => {
         .slice(-2)
         .map(([{ text }]) => text),
     ).toEqual(["first", "second, edited"]);
+  });
+
+  await test.step("a sent prompt is edited and sent again, after its files are restored", async () => {
+    await editor.send("write");
+    await answered("write");
+    await transcript.getByText("write", { exact: true }).hover();
+    await button("Edit and send again").last().click();
+    await expect(composer).toHaveValue("write");
+    await chat.getByRole("checkbox", { name: "First restore the files to that point" }).check();
+    await editor.send("think again");
+    await editor.answer("Undo");
+    await answered("<editor_note>");
+    expect(prompts().at(-1)).toMatchObject([{ text: expect.stringContaining("stale.txt") }, { text: "think again" }]);
+    expect(await editor.read("stale.txt")).toBe("new\n");
+    await composer.fill("my draft");
   });
 
   await test.step("a workspace's MCP server is passed on after consent, with its input", async () => {
@@ -280,8 +312,19 @@ test("the composer", async ({ launch, workspace, scratch }) => {
     await page.getByRole("menuitem", { name: "Add to Agent Chat" }).hover();
     await page.keyboard.press("Enter");
     await expect(button("Open long.txt")).toBeVisible();
+    await page.getByRole("treeitem", { name: "stale.txt" }).hover();
+    await page.mouse.down();
+    await page.mouse.move(200, 400, { steps: 4 });
+    await page.keyboard.down("Shift");
+    const { x, y } = await composer.boundingBox();
+    await page.mouse.move(x + 60, y + 20, { steps: 12 });
+    await page.mouse.move(x + 70, y + 20, { steps: 4 });
+    await page.mouse.up();
+    await page.keyboard.up("Shift");
+    await expect(button("Open stale.txt")).toBeVisible();
     await composer.evaluate(pasteImage, { width: 8, height: 8, noisyRows: 8 });
     await expect(chat.getByRole("alert")).toContainText("This agent does not take images.");
+    await expectAccessible();
     await composer.press("Enter");
     await button("Remove image.png").click();
     await expect(button("Send")).toBeEnabled();
@@ -289,7 +332,7 @@ test("the composer", async ({ launch, workspace, scratch }) => {
     await answered("@日本");
     expect(prompts(plain)[0][1].text).toContain("second, edited");
     expect(prompts(plain).map((blocks) => blocks.map(({ type }) => type))).toEqual([
-      ["text", "text", "resource_link", "resource_link"],
+      ["text", "text", "resource_link", "resource_link", "resource_link"],
     ]);
   });
 

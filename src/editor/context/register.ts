@@ -63,11 +63,14 @@ export function registerContext(parts: Parts): void {
 
 function registerMentions({ context, intents, earlier, composerOf }: Parts): void {
   const searches = new WeakMap<Session, MentionSearch>();
+  let sources: Promise<typeof import("./mention-sources.ts")> | undefined;
   let files: WorkspaceFiles | undefined;
   context.subscriptions.push({ dispose: () => files?.dispose() });
   intents.handle({
     searchMentions: async ({ query }, session) => {
-      const { mentionSources, WorkspaceFiles } = await import("./mention-sources.ts");
+      // One promise for all letters, since a later import() can overtake an earlier one.
+      sources ??= import("./mention-sources.ts");
+      const { mentionSources, WorkspaceFiles } = await sources;
       files ??= new WorkspaceFiles();
       const search =
         searches.get(session) ??

@@ -42,7 +42,7 @@ export function Completions({ completing }: { completing: Completing }): VNode {
         <p class="muted">
           {searching && <Spinner />}
           <span class="ellipsis">
-            {searching ? "Searching…" : items.length ? "Or paste a file, or hold Shift and drop it" : "No matches"}
+            {searching ? "Searching…" : items.length ? "Or hold Shift and drop a file" : "No matches"}
           </span>
         </p>
       )}

@@ -59,7 +59,8 @@ export function useCompletions(
     replace(trigger, trigger.kind === "mention" ? `@${item.label} ` : `${item.label} `);
   };
 
-  useEffect(() => {
+  // A passive effect could run after Enter, with the word as it was a letter ago.
+  useLayoutEffect(() => {
     if (acceptsWhenFound.current === word && isUnanswered) return;
     if (word && acceptsWhenFound.current === word) accept(0);
     acceptsWhenFound.current = undefined;
