@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { WorkspaceValue } from "../../host/agents/consent.ts";
+import { pickItem } from "../quick-input.ts";
 
 /** More than this may not fit in a dialog, and what cannot be seen cannot be accepted there. */
 const DIALOG_LIMIT = { characters: 1500, lines: 25 };
@@ -28,7 +29,7 @@ async function review(question: string, text: string): Promise<boolean> {
   try {
     await vscode.window.showTextDocument(vscode.Uri.from({ scheme, path: "/Asked for by this workspace" }));
     const options = { title: question, placeHolder: "Read it in the editor, then choose", ignoreFocusOut: true };
-    return (await vscode.window.showQuickPick(["Reject", "Allow"], options)) === "Allow";
+    return (await pickItem([{ label: "Reject" }, { label: "Allow" }], options))?.label === "Allow";
   } finally {
     provider.dispose();
   }

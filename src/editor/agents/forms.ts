@@ -1,5 +1,5 @@
-import * as vscode from "vscode";
 import { type AgentDraft, draftAgent, parseCommandLine, suggestName } from "../../host/agents/draft.ts";
+import { askText, pickItem, type TextOptions } from "../quick-input.ts";
 
 const PROVIDERS = [
   { label: "Anthropic", id: "anthropic", key: "ANTHROPIC_API_KEY" },
@@ -7,9 +7,9 @@ const PROVIDERS = [
   { label: "OpenAI-compatible", description: "OpenAI, or a local server", id: "openai", key: "OPENAI_API_KEY" },
 ];
 
-async function ask(options: vscode.InputBoxOptions): Promise<string | undefined> {
+async function ask(options: TextOptions): Promise<string | undefined> {
   const required = (text: string): string | undefined => (text.trim() ? undefined : "This cannot be empty.");
-  const answer = await vscode.window.showInputBox({
+  const answer = await askText({
     title: "Add Agent",
     ignoreFocusOut: true,
     validateInput: required,
@@ -31,7 +31,7 @@ export async function askForCommand(takenIds: string[]): Promise<AgentDraft | un
 
 export async function askForModel(takenIds: string[]): Promise<AgentDraft | undefined> {
   const options = { title: "Add Agent", placeHolder: "Choose a provider", ignoreFocusOut: true };
-  const provider = await vscode.window.showQuickPick(PROVIDERS, options);
+  const provider = await pickItem(PROVIDERS, options);
   const model = provider && (await ask({ prompt: "The model's name, as the provider's API spells it." }));
   if (!provider || !model) return undefined;
 

@@ -6,6 +6,7 @@ import type { AgentEntry } from "../../host/agents/entry.ts";
 import { planInstall } from "../../host/agents/install/plan.ts";
 import { isNewer } from "../../host/agents/offers.ts";
 import { importedSecretName } from "../../host/agents/secrets.ts";
+import { askText, pickItem } from "../quick-input.ts";
 import { installAgent, withProgress } from "./install-agent.ts";
 import { pickAgent } from "./pick-agent.ts";
 import { type AgentServices, askSecret } from "./services.ts";
@@ -46,7 +47,7 @@ export async function manageAgents(services: AgentServices, store: AgentStore): 
     },
     source === "user" && { label: "$(trash) Remove…", run: () => remove(agent, services, store) },
   ];
-  const action = await vscode.window.showQuickPick(
+  const action = await pickItem(
     actions.filter((item) => !!item),
     { title: name, placeHolder: "Choose an action", ignoreFocusOut: true },
   );
@@ -84,7 +85,7 @@ async function updateAgent(name: string, id: string, version: string | undefined
 }
 
 async function setVariable(id: string, entry: AgentEntry, { secrets }: AgentServices): Promise<void> {
-  const variable = await vscode.window.showInputBox({
+  const variable = await askText({
     prompt: "The variable's name.",
     placeHolder: "ANTHROPIC_API_KEY",
     ignoreFocusOut: true,

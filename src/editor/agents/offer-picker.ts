@@ -4,6 +4,7 @@ import type { AgentCatalog } from "../../host/agents/catalog.ts";
 import { findInOtherClients, findOnPath } from "../../host/agents/discover.ts";
 import { listOffers, type Offer } from "../../host/agents/offers.ts";
 import type { RegistryListing } from "../../host/agents/registry.ts";
+import { closeAfterNext } from "../quick-input.ts";
 import type { AgentStore } from "./store.ts";
 
 export type Choice = Offer | "command" | "model";
@@ -70,7 +71,7 @@ export async function pickOffer(
     picker.onDidHide(() => resolve(undefined));
   });
   closed.abort();
-  picker.dispose();
+  closeAfterNext(picker);
   if (item?.problem) void vscode.window.showWarningMessage(plain(item.problem));
   return item?.choice;
 }

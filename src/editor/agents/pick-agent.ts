@@ -1,13 +1,14 @@
 import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
 import type { AgentCatalog, AgentListing } from "../../host/agents/catalog.ts";
+import { pickItem } from "../quick-input.ts";
 
 /** Asks for one of the agents, the default first, and gives its id. The last item adds a new agent and gives that. */
 export async function pickAgent(catalog: AgentCatalog, title: string): Promise<string | undefined> {
   const defaultId = catalog.defaultId();
   const agents = catalog.list().sort((a, b) => Number(b.id === defaultId) - Number(a.id === defaultId));
   const items = [...agents.map((agent) => agentItem(agent, defaultId)), { label: "$(add) Add Agent…", id: undefined }];
-  const picked = await vscode.window.showQuickPick(items, {
+  const picked = await pickItem(items, {
     title,
     placeHolder: "Choose an agent",
     ignoreFocusOut: true,

@@ -3,6 +3,7 @@ import { Masker } from "../../core/masker.ts";
 import { AgentCatalog } from "../../host/agents/catalog.ts";
 import { Consent } from "../../host/agents/consent.ts";
 import { Secrets } from "../../host/agents/secrets.ts";
+import { askText } from "../quick-input.ts";
 import { askConsent } from "./ask-consent.ts";
 import type { AgentStore } from "./store.ts";
 
@@ -44,7 +45,7 @@ export async function loadStore(context: vscode.ExtensionContext): Promise<Agent
 }
 
 export async function askSecret(name: string): Promise<string | undefined> {
-  const value = await vscode.window.showInputBox({
+  const value = await askText({
     title: `Secret "${name}"`,
     prompt: "It is kept in the editor's secret storage, never in settings.",
     password: true,

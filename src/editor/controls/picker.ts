@@ -9,6 +9,7 @@ import {
   selectedOption,
 } from "../../core/thread/controls.ts";
 import type { Session } from "../../host/sessions/session.ts";
+import { pickItem } from "../quick-input.ts";
 
 interface Item extends vscode.QuickPickItem {
   current?: boolean;
@@ -73,15 +74,6 @@ function separator(label: string): Item {
 
 /** Opens on the current value, so that Enter alone changes nothing. */
 async function pick(title: string, items: Item[]): Promise<void> {
-  const picker = vscode.window.createQuickPick<Item>();
-  picker.title = plain(title);
-  picker.items = items;
-  picker.activeItems = items.filter(({ current }) => current);
-  const chosen = await new Promise<Item | undefined>((resolve) => {
-    picker.onDidAccept(() => resolve(picker.selectedItems[0]));
-    picker.onDidHide(() => resolve(undefined));
-    picker.show();
-  });
-  picker.dispose();
+  const chosen = await pickItem(items, { title: plain(title) });
   await chosen?.run?.();
 }

@@ -10,6 +10,7 @@ import { SessionInUseError } from "../../host/history/session-writer.ts";
 import type { Session } from "../../host/sessions/session.ts";
 import { pickAgent } from "../agents/pick-agent.ts";
 import { type Chats, noFolderError, workspaceFolders } from "../chat/chats.ts";
+import { pickItem } from "../quick-input.ts";
 import { SessionPicker } from "./session-picker.ts";
 
 export interface HistoryUi {
@@ -25,7 +26,7 @@ export async function newSession({ chats, catalog }: HistoryUi): Promise<void> {
   if (agentId === undefined) return;
   const items = folders.map((path) => ({ label: plain(basename(path)), description: plain(path), path }));
   const options = { title: "New Session", placeHolder: "Choose the folder to work in" };
-  const folder = items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, options);
+  const folder = items.length === 1 ? items[0] : await pickItem(items, options);
   if (folder) chats.create({ agentId, cwd: folder.path });
 }
 

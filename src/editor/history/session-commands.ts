@@ -12,6 +12,7 @@ import {
 } from "../../host/history/actions.ts";
 import { pickAgent } from "../agents/pick-agent.ts";
 import { activeSession } from "../chat/active-session.ts";
+import { askText } from "../quick-input.ts";
 import type { HistoryUi } from "./opening.ts";
 
 type Action = (summary: Summary, ui: HistoryUi) => Promise<unknown>;
@@ -40,7 +41,7 @@ export function sessionCommands(ui: HistoryUi): Record<string, (target?: unknown
 
 async function rename(summary: Summary, { history }: HistoryUi): Promise<void> {
   const prompt = "Leave it empty to follow the agent's title.";
-  const typed = await vscode.window.showInputBox({ title: "Rename Session", value: titleOf(summary), prompt });
+  const typed = await askText({ title: "Rename Session", value: titleOf(summary), prompt });
   if (typed === undefined) return;
   const name = toTitle(typed);
   await history.describe(summary.id, { name });

@@ -1,6 +1,7 @@
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 import type { McpInput } from "../../core/mcp/config.ts";
 import { plain } from "../../core/plain-text.ts";
+import { askText, pickItem } from "../quick-input.ts";
 
 const KEY = "mcpInputs.v1";
 
@@ -39,12 +40,11 @@ async function ask({
   default: value = "",
 }: McpInput): Promise<string | undefined> {
   const common = { title: plain(`MCP server input "${id}"`), ignoreFocusOut: true };
-  if (type === "promptString")
-    return vscode.window.showInputBox({ ...common, prompt: plain(description), password, value });
+  if (type === "promptString") return askText({ ...common, prompt: plain(description), password, value });
   if (type !== "pickString") throw new Error(`The input "${id}" is of type "${type}". Use promptString or pickString.`);
   const items = options
     .map((option) => (typeof option === "string" ? { label: option, value: option } : option))
     .map((option) => ({ ...option, label: plain(option.label) }))
     .sort((a, b) => Number(b.value === value) - Number(a.value === value));
-  return (await vscode.window.showQuickPick(items, { ...common, placeHolder: description }))?.value;
+  return (await pickItem(items, { ...common, placeHolder: description }))?.value;
 }

@@ -3,6 +3,7 @@ import { findMistake, type Rule } from "../../core/permissions/rule.ts";
 import { plain } from "../../core/plain-text.ts";
 import type { ListedRule, RuleBook, RuleSource } from "../../host/permissions/rule-book.ts";
 import type { Session } from "../../host/sessions/session.ts";
+import { askText, pickItem } from "../quick-input.ts";
 
 const ICONS = { allow: "check", ask: "question", deny: "circle-slash" };
 const KEPT_IN: Record<RuleSource, string> = {
@@ -26,7 +27,7 @@ export async function manageRules(rules: RuleBook, session: Session | undefined)
       })),
     ];
     const placeHolder = "Choose a rule to remove it. Rules see only what an agent asks, and are no sandbox.";
-    const chosen = await vscode.window.showQuickPick(items, { title: "Permission Rules", placeHolder });
+    const chosen = await pickItem(items, { title: "Permission Rules", placeHolder });
     if (!chosen) return;
     if (!chosen.listed) await addRule(rules, session);
     else if (await choose(chosen.label, { "Remove This Rule": true, "Keep It": false })) {
@@ -64,7 +65,7 @@ async function askSubject(effect: Rule["effect"]): Promise<Rule | undefined> {
   const { field, kind } = subject;
   const rule: Rule = kind ? { effect, kind } : { effect };
   if (!field) return rule;
-  const text = await vscode.window.showInputBox({
+  const text = await askText({
     title: field === "command" ? "The Command's First Words" : "A Path or a Pattern",
     placeHolder: field === "command" ? "npm test" : "src/**",
     validateInput: (value) => findMistake({ ...rule, [field]: value.trim() }),
@@ -74,5 +75,5 @@ async function askSubject(effect: Rule["effect"]): Promise<Rule | undefined> {
 
 async function choose<T>(title: string, choices: Record<string, T>): Promise<T | undefined> {
   const items = Object.entries(choices).map(([label, value]) => ({ label: plain(label), value }));
-  return (await vscode.window.showQuickPick(items, { title }))?.value;
+  return (await pickItem(items, { title }))?.value;
 }

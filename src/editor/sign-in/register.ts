@@ -9,6 +9,7 @@ import type { AgentServices } from "../agents/services.ts";
 import { activeSession } from "../chat/active-session.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands } from "../commands.ts";
+import { askText } from "../quick-input.ts";
 
 interface Parts extends AgentServices {
   context: vscode.ExtensionContext;
@@ -49,11 +50,9 @@ async function signOut(signIns: SignIns, session: Session): Promise<void> {
 }
 
 async function askKey(session: Session, variable: string, signal: AbortSignal): Promise<string | undefined> {
-  const cancel = new vscode.CancellationTokenSource();
-  signal.addEventListener("abort", () => cancel.cancel());
   const title = `Sign in to ${session.agentName}`;
   const prompt = plain(`The value of ${variable}. It is kept in the editor's secret storage.`);
-  const key = await vscode.window.showInputBox({ title, prompt, password: true, ignoreFocusOut: true }, cancel.token);
+  const key = await askText({ title, prompt, password: true, ignoreFocusOut: true }, signal);
   return key?.trim();
 }
 

@@ -4,6 +4,7 @@ import { isAbsolute, resolve } from "node:path";
 import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
 import { isNetworkPath, parseLink } from "../../core/transcript/links.ts";
+import { pickItem } from "../quick-input.ts";
 
 export async function openUrl(url: string): Promise<void> {
   if (parseLink(url)?.kind === "web") await vscode.env.openExternal(vscode.Uri.parse(url, true));
@@ -22,8 +23,7 @@ export async function openFile(path: string, line: number | undefined, folders: 
   const alike = isAbsolute(path) ? [] : await filesEndingIn(path);
   if (alike.length === 0) throw new Error(`There is no file ${path}. It may have been moved or deleted.`);
   const items = alike.map((uri) => ({ uri, label: plain(vscode.workspace.asRelativePath(uri)) }));
-  const chosen =
-    items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, { title: "Open which file?" });
+  const chosen = items.length === 1 ? items[0] : await pickItem(items, { title: "Open which file?" });
   if (chosen) await show(chosen.uri, line);
 }
 

@@ -1,0 +1,64 @@
+import * as vscode from "vscode";
+
+// These stand in for showQuickPick and showInputBox, which close on an answer. The focus then goes back to the chat,
+// whose page takes it a moment late: from the next question, if that has opened meanwhile.
+
+interface Options {
+  title?: string;
+  placeHolder?: string;
+  ignoreFocusOut?: boolean;
+}
+
+export interface TextOptions extends Options {
+  prompt?: string;
+  value?: string;
+  password?: boolean;
+  /** Gives what is wrong with the text, if anything is. */
+  validateInput?: (text: string) => string | undefined;
+}
+
+/** It opens on the item that is `current`, if there is one. */
+export function pickItem<Item extends vscode.QuickPickItem & { current?: boolean }>(
+  items: readonly Item[],
+  { placeHolder, ...options }: Options,
+): Promise<Item | undefined> {
+  const picker = Object.assign(vscode.window.createQuickPick<Item>(), options, { placeholder: placeHolder, items });
+  const current = items.find((item) => item.current);
+  if (current) picker.activeItems = [current];
+  return answerOf(picker, () => picker.selectedItems[0]);
+}
+
+export function askText(
+  { placeHolder, validateInput, ...options }: TextOptions,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  const box = Object.assign(vscode.window.createInputBox(), options, { placeholder: placeHolder });
+  const validate = (): string | undefined => {
+    box.validationMessage = validateInput?.(box.value);
+    return box.validationMessage ? undefined : box.value;
+  };
+  box.onDidChangeValue(validate);
+  signal?.addEventListener("abort", () => box.dispose());
+  return answerOf(box, validate);
+}
+
+/** Closes an input once a question that follows at once has taken its place. */
+export function closeAfterNext(input: vscode.QuickInput): void {
+  setTimeout(() => input.dispose());
+}
+
+async function answerOf<Answer>(
+  input: vscode.QuickPick<vscode.QuickPickItem> | vscode.InputBox,
+  accepted: () => Answer | undefined,
+): Promise<Answer | undefined> {
+  const answer = await new Promise<Answer | undefined>((resolve) => {
+    input.onDidAccept(() => {
+      const value = accepted();
+      if (value !== undefined) resolve(value);
+    });
+    input.onDidHide(() => resolve(undefined));
+    input.show();
+  });
+  closeAfterNext(input);
+  return answer;
+}
