@@ -1,12 +1,12 @@
 import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { test as base } from "@playwright/test";
+import { test as base, expect } from "@playwright/test";
 import { driveEditor } from "../../../scripts/editor/drive.mjs";
+import { schemaProblems } from "../../support/fake-agent.ts";
 import { Editor } from "./editor.ts";
 
-export { expect } from "@playwright/test";
-export type { Editor };
+export { type Editor, expect };
 
 interface LaunchOptions {
   /** Written to the workspace first, by relative path. */
@@ -61,5 +61,6 @@ export const test = base.extend<Fixtures>({
       if (info.status !== info.expectedStatus) await editor.saveEvidence(info.outputPath(`editor-${index}`));
       await editor.close();
     }
+    expect(await schemaProblems(), "messages that the schema does not allow").toEqual([]);
   },
 });
