@@ -38,13 +38,20 @@ export class JournalWriter {
   }
 
   async #write(durable: boolean): Promise<void> {
-    for (let bytes = this.#queue[0]; bytes; bytes = this.#queue[0]) {
+    while (this.#queue.length > 0) {
       this.#file ??= await openAtLineStart(this.#path);
-      const { bytesWritten } = await this.#file.write(bytes);
-      if (bytesWritten === bytes.length) this.#queue.shift();
-      else this.#queue[0] = bytes.subarray(bytesWritten);
+      this.#drop((await this.#file.writev([...this.#queue])).bytesWritten);
     }
     if (durable) await this.#file?.datasync();
+  }
+
+  #drop(written: number): void {
+    let left = written;
+    this.#queue = this.#queue.flatMap((bytes) => {
+      const rest = bytes.subarray(left);
+      left -= bytes.length - rest.length;
+      return rest.length > 0 ? [rest] : [];
+    });
   }
 }
 

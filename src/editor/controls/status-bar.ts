@@ -10,7 +10,8 @@ import type { Sessions } from "../../host/sessions/sessions.ts";
 
 const ICONS: Partial<Record<SessionState, string>> = {
   starting: "loading~spin",
-  working: "loading~spin",
+  // A spinner here would have the whole window restyled on each frame, for as long as the turn runs.
+  working: "pulse",
   stopping: "loading~spin",
   failed: "error",
 };

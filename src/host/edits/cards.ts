@@ -47,10 +47,11 @@ export class Cards {
     private readonly services: CardServices,
   ) {}
 
-  onEvent(event: ThreadEvent): void {
+  /** `index` is that of the entry that the event changed. */
+  onEvent(event: ThreadEvent, index: number): void {
     if (event.type !== "toolContent" && (event.type !== "tool" || event.edits)) return;
-    const tool = findTool(this.session.thread, event.id);
-    if (!tool || this.#settled.has(tool)) return;
+    const tool = this.session.thread.entries[index];
+    if (tool?.type !== "tool" || this.#settled.has(tool)) return;
     const blocks = event.type === "tool" ? (event.content ?? []) : [event.content];
     const hasDiffs = blocks.some(({ type }) => type === "diff");
     const hasPaths = hasDiffs || (event.type === "tool" && Boolean(event.locations?.length));

@@ -17,7 +17,7 @@ import type { SessionIndex } from "./session-index.ts";
 const WRITE_DELAY_MS = 250;
 const RETRY_DELAY_MS = 3000;
 /** A flood is encoded in batches of this many events, so that each takes a few milliseconds. */
-const BATCH_EVENTS = 1000;
+const BATCH_EVENTS = 50;
 /** While writes fail, this much waits in memory for the disk. */
 const MAX_UNWRITTEN_BYTES = 128 * 1024 * 1024;
 

@@ -55,7 +55,7 @@ export class Review {
     const onChanged = others.agentChanged.bind(others, this);
     const cards = new Cards(session, { changes, tracker, documents, onChanged });
 
-    session.onEvent((event) => cards.onEvent(event));
+    session.onEvent((event, [index = -1]) => cards.onEvent(event, index));
     session.beforePrompt((turn) => tracker.begin(turn));
     tellOfUndos(session, changes);
     session.afterTurn(() => tracker.end());

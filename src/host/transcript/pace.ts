@@ -1,7 +1,7 @@
 /** Faster than any model writes: a replay, or a command that floods its output. */
 const floodEventsPerMs = 4;
 const floodEvents = 100;
-const longestHoldMs = 250;
+const longestHoldMs = 500;
 const lullMs = 10;
 
 /**
