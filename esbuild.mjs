@@ -21,6 +21,24 @@ const node = {
   },
 };
 
+const page = { ...shared, target: "chrome130", outdir: "dist/webview" };
+
+const inputs = [];
+async function bundle(options) {
+  const result = await build({ ...options, metafile: true, logLevel: "warning" });
+  inputs.push(...Object.values(result.metafile.outputs).flatMap((output) => Object.keys(output.inputs)));
+  return result;
+}
+
+const highlightWorker = await bundle({
+  ...page,
+  entryPoints: ["src/webview/transcript/markdown/highlight-worker.ts"],
+  format: "iife",
+  splitting: false,
+  sourcemap: false,
+  write: false,
+});
+
 const bundles = [
   { ...node, entryPoints: { extension: "src/extension.ts" }, chunkNames: "host/[name]-[hash]", external: ["vscode"] },
   {
@@ -33,15 +51,14 @@ const bundles = [
     chunkNames: "server/[name]-[hash]",
   },
   {
-    ...shared,
-    target: "chrome130",
-    outdir: "dist/webview",
+    ...page,
     entryPoints: {
       main: "src/webview/main.tsx",
       chat: "media/chat.css",
       traffic: "src/webview/traffic/main.tsx",
       "traffic-page": "media/traffic.css",
     },
+    define: { HIGHLIGHT_WORKER: JSON.stringify(highlightWorker.outputFiles[0].text) },
     loader: { ".ttf": "file" },
     // virtua is written for React.
     alias: { react: "preact/compat", "react-dom": "preact/compat" },
@@ -49,10 +66,6 @@ const bundles = [
 ];
 
 await rm("dist", { recursive: true, force: true });
-const inputs = [];
-for (const bundle of bundles) {
-  const { metafile } = await build({ ...bundle, metafile: true, logLevel: "warning" });
-  inputs.push(...Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs)));
-}
+for (const options of bundles) await bundle(options);
 await writeFile("dist/THIRD-PARTY-NOTICES.txt", await licenceNotices(inputs));
 await run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "src/server/tsconfig.declarations.json"]);

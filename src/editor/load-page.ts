@@ -16,6 +16,7 @@ export function loadPage(
     `script-src ${source}`,
     `style-src ${source}`,
     `font-src ${source}`,
+    "worker-src blob:",
     "img-src data: blob:",
     "media-src data: blob:",
   ];

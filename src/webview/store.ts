@@ -21,7 +21,8 @@ export function slice<Name extends keyof Slices>(name: Name): ReadonlySignal<Sli
 /** Asks the host for its state, and follows it from then on. */
 export function connect(): void {
   addEventListener("message", ({ data: patch }: MessageEvent<Patch>) => {
-    send({ type: "ack" });
+    // Not before the frame that draws this patch: a second one within that frame would only undo its work.
+    requestAnimationFrame(() => send({ type: "ack" }));
     // The editor hands this back when it restores the tab after a reload.
     if (patch.slices.session) host.setState({ sessionId: patch.slices.session.id });
     batch(() => {

@@ -70,9 +70,11 @@ test("the transcript", async ({ launch, scratch }) => {
 
   await test.step("text streamed a character at a time gives the same elements as the whole text", async () => {
     await editor.send("twice");
-    const copies = transcript.locator(".markdown", { hasText: "See it" });
-    await expect(copies).toHaveCount(2);
-    expect(await copies.first().innerHTML()).toBe(await copies.last().innerHTML());
+    await expect(transcript.getByRole("link", { name: "it", exact: true })).toHaveCount(2);
+    await expect(transcript.locator(".hljs-string", { hasText: '"x"' })).toHaveCount(2);
+    const rows = await transcript.locator(".markdown").evaluateAll((all) => all.map((row) => row.innerHTML));
+    const [first, second] = rows.flatMap((html, index) => (html.includes("See ") ? [index] : []));
+    expect(rows.slice(first, second)).toEqual(rows.slice(second));
     await turnEnds();
   });
 

@@ -115,8 +115,8 @@ test("a table that is cut keeps its header and every row", () => {
   expect(tables.flatMap((table) => table.rows)).toHaveLength(500);
 });
 
-test("a reference link finds its definition in another piece", () => {
-  const [first] = piecesOf(`See [this][1].\n\n${"Filler.\n\n".repeat(300)}[1]: https://example.invalid\n`);
+test.each(["\n", ""])("a reference link finds its definition in another piece, followed by %j", (end) => {
+  const [first] = piecesOf(`See [this][1].\n\n${"Filler.\n\n".repeat(300)}[1]: https://example.invalid${end}`);
   expect(blocksIn([first])[0].tokens[1]).toMatchObject({ type: "link", href: "https://example.invalid" });
 });
 

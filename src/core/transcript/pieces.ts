@@ -4,7 +4,7 @@ interface Size {
 }
 
 /** The sizes at which a piece is cut: between blocks, between the items of a list or table, and anywhere. */
-const enough: Size = { characters: 800, lines: 30 };
+const enough: Size = { characters: 160, lines: 8 };
 const long: Size = { characters: 4000, lines: 60 };
 const longest: Size = { characters: 8000, lines: 120 };
 const longestLine = 16_000;
@@ -57,6 +57,8 @@ export class Pieces {
   #fence: Fence | undefined;
   #header: string | undefined;
   #definitions = "";
+  /** A message often ends in a definition, with no line end. */
+  #lastDefinition = "";
 
   /** `text` must start with the text of the previous call. */
   grow(text: string): void {
@@ -73,6 +75,7 @@ export class Pieces {
     // Cutting early keeps a line that is being read, or selected, from moving to another row when it ends.
     const unfinished = text.slice(this.#read);
     if (showsItsKind.test(unfinished) && this.#cutsBefore(unfinished)) this.#cut();
+    this.#lastDefinition = this.#isDefinition(unfinished) ? `${unfinished}\n` : "";
   }
 
   get count(): number {
@@ -85,7 +88,8 @@ export class Pieces {
     let markdown = this.#text.slice(start, next?.start);
     if (fence) markdown = `${fence.marker}${fence.language}\n${dedent(markdown, fence.indent)}`;
     else if (header) markdown = header + markdown;
-    if (this.#definitions) markdown = `${this.#definitions}\n${markdown}`;
+    const definitions = this.#definitions + this.#lastDefinition;
+    if (definitions) markdown = `${definitions}\n${markdown}`;
     return { markdown, continuesCode: fence !== undefined, codeGoesOn: next?.fence !== undefined };
   }
 
@@ -145,10 +149,12 @@ export class Pieces {
     else if (!this.#header && this.#previousLine.includes("|") && tableRule.test(line)) {
       this.#header = this.#previousLine + line;
     }
-    // A reference link may be in another piece than its definition.
-    if (linkDefinition.test(line) && this.#definitions.length + line.length < definitionsLimit) {
-      this.#definitions += line;
-    }
+    if (this.#isDefinition(line)) this.#definitions += line;
+  }
+
+  /** A reference link may be in another piece than its definition. */
+  #isDefinition(line: string): boolean {
+    return !this.#fence && this.#definitions.length + line.length < definitionsLimit && linkDefinition.test(line);
   }
 }
 

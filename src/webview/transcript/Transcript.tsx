@@ -14,6 +14,8 @@ import { Welcome } from "./Welcome.tsx";
 
 /** What a row that was never in view counts for in the scroll bar. */
 const guessedRowHeight = 120;
+/** Pixels drawn beyond the view. While it follows the end, they would be gone before anyone saw them. */
+const overscan = 200;
 
 export function Transcript(): VNode {
   const scroller = useRef<HTMLDivElement>(null);
@@ -72,6 +74,7 @@ export function Transcript(): VNode {
           data={{ length: count }}
           shift={grewAtStart}
           itemSize={guessedRowHeight}
+          bufferSize={following ? 0 : overscan}
           keepMounted={heldRows.value}
           onScroll={onViewChange}
           onResize={onResize}

@@ -5,6 +5,8 @@ import { send } from "../store.ts";
 
 /** Rows beyond each end of the view, so that scrolling rarely waits for the host. */
 const margin = 16;
+/** Fewer while it follows the end, since a fast stream replaces them all with each patch. */
+const followingMargin = 6;
 
 /** The few rows that the page has, out of `count`. Undefined until the first patch. */
 export const loaded = signal<{ count: number; rows: Map<number, Row>; grewAtStart: boolean }>();
@@ -24,10 +26,10 @@ export function takeRows({ count, window, rows: changed, replaced = false }: Pat
 /** Tells the host which rows are in view, unless what it was last told still covers them. */
 export function askForRows(first: number, last: number, follow: boolean): void {
   const covered = follow
-    ? last - first + margin / 2 <= asked.to - asked.from
+    ? last - first + followingMargin / 2 <= asked.to - asked.from
     : Math.max(0, first - margin / 2) >= asked.from && last + margin / 2 <= asked.to;
   if (covered && follow === asked.follow) return;
   asked = { from: Math.max(0, first - margin), to: last + margin, follow };
-  if (follow) asked = { from: 0, to: last - first + margin, follow };
+  if (follow) asked = { from: 0, to: last - first + followingMargin, follow };
   send({ type: "showRows", ...asked });
 }

@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 
-const mostHeldRows = 60;
+const mostHeldRows = 200;
 
 /** The rows that hold the selection or the focus. Taking them out of the page would lose it. */
 export const heldRows = signal<number[]>([]);

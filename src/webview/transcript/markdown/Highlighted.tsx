@@ -1,36 +1,41 @@
-import { signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
-import { useMemo } from "preact/hooks";
-import type { lowlight } from "./grammars.ts";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { slice } from "../../store.ts";
+import { type Code, type Colours, highlight } from "./highlight.ts";
 
-type Tree = ReturnType<typeof lowlight.highlight>;
+/** While text streams, a block that has scrolled away by then is never coloured. */
+const streamingDelayMs = 150;
 
-const highlighter = signal<typeof lowlight>();
-let requested = false;
+/** Code in colour. What has come since it was last coloured is plain for a moment. */
+export function Highlighted({ code, language }: Code): ComponentChildren {
+  const [last, setLast] = useState<Code & { colours: Colours }>();
+  const latest = useRef({ code, language });
+  latest.current = { code, language };
+  const isDue = language !== "" && (last?.code !== code || last.language !== language);
 
-/** Minified code would make thousands of elements for one line, and nobody reads its colours. */
-const longestLine = 400;
-const mostNodes = 2400;
+  // More text does not restart the wait, and each block has one request under way at most.
+  useEffect(() => {
+    if (!isDue) return;
+    const colour = async (): Promise<void> => {
+      const asked = latest.current;
+      setLast({ ...asked, colours: await highlight(asked) });
+    };
+    const timer = setTimeout(colour, slice("status").peek()?.busy ? streamingDelayMs : 0);
+    return () => clearTimeout(timer);
+  }, [isDue, last]);
 
-/** Code in colour, once the grammars have loaded; plain until then, and for a language that has none. */
-export function Highlighted({ code, language }: { code: string; language: string }): ComponentChildren {
-  if (language && !requested) {
-    requested = true;
-    void import("./grammars.ts").then(({ lowlight }) => {
-      highlighter.value = lowlight;
-    });
-  }
-  const loaded = highlighter.value;
-  return useMemo(() => {
-    const readable = loaded?.registered(language) && code.split("\n").every((line) => line.length <= longestLine);
-    const nodes = readable && loaded?.highlight(language, code).children;
-    return nodes && nodes.length <= mostNodes ? draw(nodes) : code;
-  }, [code, language, loaded]);
+  if (last?.language !== language) return code;
+  let shared = 0;
+  while (shared < code.length && code[shared] === last.code[shared]) shared++;
+  return [draw(last.colours, { left: shared }), code.slice(shared)];
 }
 
-function draw(nodes: Tree["children"]): ComponentChildren {
-  return nodes.map((node) => {
-    if (node.type !== "element") return node.type === "text" ? node.value : null;
-    return <span class={(node.properties.className as string[]).join(" ")}>{draw(node.children)}</span>;
+/** Draws as many characters as `room` has left. */
+function draw(colours: Colours, room: { left: number }): ComponentChildren {
+  return colours.map((part) => {
+    if (typeof part !== "string") return <span class={part.class}>{draw(part.children, room)}</span>;
+    const text = part.slice(0, room.left);
+    room.left -= text.length;
+    return text;
   });
 }

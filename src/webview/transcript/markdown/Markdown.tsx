@@ -7,6 +7,9 @@ import { CodeBlock } from "./CodeBlock.tsx";
 import { inline } from "./inline.tsx";
 import { lex } from "./lex.ts";
 
+// The lexer's patterns are compiled on first use, which would otherwise hold up the first frame of an answer.
+requestIdleCallback(() => lex("# a\n\nb `c` **d** [e](f)\n\n- *g*\n- h\n\n```\ni\n```\n\n| j |\n| - |\n| k |\n"));
+
 interface Props {
   text: string;
   /** Copies all of the last code block, when the text holds only the start of it. */
