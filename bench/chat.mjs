@@ -73,16 +73,19 @@ const parts = {
   },
 
   async paced() {
-    table(`\`${PACED}\` (median of 3)`, "Baseline", "ACP Host", "Ratio (at most 2)");
-    const line = (name, [base, ours], pick, allowed = 0) => {
-      const [floor, taken] = [median(base, pick), median(ours, pick)];
-      row(name, ms(floor), ms(taken), ratio(taken, floor, Math.max(2, allowed / floor)));
-    };
-    const idle = await compare(3, PACED, { typing: true });
-    line("Lag at p95", idle, lag);
-    line("Longest frame (or at most 50 ms)", idle, (run) => run.longestFrame, 50);
-    line("Longest delay of a key (or at most 50 ms)", idle, (run) => run.longestKey, 50);
-    line("Lag at p95, all cores busy", await compare(3, PACED, { during: withBusyCores }), lag);
+    for (const workload of ["paced 100 10", PACED]) {
+      table(`\`${workload}\` (median of 3)`, "Baseline", "ACP Host", "Ratio (at most 2)");
+      const line = (name, [base, ours], pick, allowed = 0) => {
+        const [floor, taken] = [median(base, pick), median(ours, pick)];
+        row(name, ms(floor), ms(taken), ratio(taken, floor, Math.max(2, allowed / floor)));
+      };
+      line("Lag at p95", await compare(3, workload), lag);
+      if (workload !== PACED) continue;
+      line("Lag at p95, all cores busy", await compare(3, workload, { during: withBusyCores }), lag);
+      const typing = await compare(3, workload, { typing: true });
+      line("Longest frame while typing (or at most 50 ms)", typing, (run) => run.longestFrame, 50);
+      line("Longest delay of a key (or at most 50 ms)", typing, (run) => run.longestKey, 50);
+    }
   },
 
   async sessions() {

@@ -4,7 +4,6 @@ import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
-import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { driveEditor } from "../scripts/editor/drive.mjs";
@@ -89,8 +88,6 @@ async function heapAfter(editor, ids) {
   for (const id of ids) {
     for (const name of ["openSession", "restartAgent", "closeSession"]) await command(editor, `acpHost.${name}`, id);
   }
-  // The timers of a closed session's process have run out by then.
-  await sleep(5000);
   return heapSize(editor);
 }
 

@@ -34,6 +34,7 @@ export async function startClients() {
 
   async function pick(name, row) {
     const ran = command(editor, name);
+    await page.locator(".quick-input-box input:visible").fill(row);
     await page.locator(".quick-input-widget .monaco-list-row").filter({ hasText: row }).first().click();
     await ran;
   }
@@ -79,11 +80,11 @@ export async function startClients() {
     async ours(workload, { sessions = 1, memory = false, ...options } = {}) {
       for (let n = 1; n < sessions; n++) await begin(workload);
       await begin(workload);
-      const before = memory ? await heapSize(editor) : 0;
       const figures = await measure({ sessions, ...options });
       await view.getByRole("button", { name: "Stop", exact: true }).waitFor({ state: "detached" });
-      if (memory) figures.memory = (await heapSize(editor)) - before;
+      const whileOpen = memory ? await heapSize(editor) : 0;
       for (let n = 0; n < sessions; n++) await command(editor, "acpHost.closeSession");
+      if (memory) figures.memory = whileOpen - (await heapSize(editor));
       return figures;
     },
     async baseline(workload, options = {}) {

@@ -22,7 +22,9 @@ export function command(editor, ...args) {
 }
 
 /** What the extension host holds after a full collection, in MB. */
-export function heapSize(editor) {
+export async function heapSize(editor) {
+  // The timers of a closed session's process have run out by then.
+  await sleep(5000);
   return evaluate(editor, async () => {
     process.getBuiltinModule("v8").setFlagsFromString("--expose-gc");
     const collect = process.getBuiltinModule("vm").runInNewContext("gc");
