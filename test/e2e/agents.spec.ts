@@ -1,6 +1,5 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import axe from "axe-core";
 import { MockModel } from "../agents/support/model.ts";
 import { binaryAgent, serve, sha256, zip } from "../catalog/loopback-registry.ts";
 import { lockedAgent } from "../sign-in/locked-agent.ts";
@@ -50,18 +49,7 @@ test("a new user adds, updates and signs in to agents without editing JSON", asy
     await editor.send("hi");
     await expect(editor.transcript).toContainText(answer);
   };
-  const expectAccessible = async (index) => {
-    const frame = await editor.chatFrame(index);
-    await frame.evaluate(axe.source);
-    const violations = await frame.evaluate(async () => {
-      // The page is transparent, and axe cannot see the editor behind it.
-      document.body.style.background = "var(--vscode-editor-background)";
-      return (await window.axe.run()).violations.flatMap(({ nodes }) =>
-        nodes.map((node) => node.html + node.failureSummary),
-      );
-    });
-    expect(violations).toEqual([]);
-  };
+  const expectAccessible = async (index) => expect(await editor.accessibilityViolations(index)).toEqual([]);
   const manage = async (agentName, action) => {
     await editor.command("ACP Host: Manage Agents…");
     await editor.pick(agentName);

@@ -1,7 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import axe from "axe-core";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { expect, test } from "./support/index.ts";
 
@@ -87,14 +86,7 @@ test("the composer", async ({ launch, workspace, scratch }) => {
     await composer.press("Enter");
     await expect.poll(() => composer.inputValue()).toMatch(new RegExp(`@${name}.* $`));
   };
-  const expectAccessible = async () => {
-    const frame = await editor.chatFrame();
-    await frame.evaluate(axe.source);
-    const { violations } = await frame.evaluate(() => axe.run(".composer"));
-    expect(
-      violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)),
-    ).toEqual([]);
-  };
+  const expectAccessible = async () => expect(await editor.accessibilityViolations()).toEqual([]);
   const select = async () => {
     await editor.openFile("main.txt");
     await editor.evaluate((vscode) => {

@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { expect, test } from "./support/index.ts";
 
@@ -92,9 +90,7 @@ test("an agent's questions, subagents and plans", async ({ launch }) => {
     await expect(card.getByRole("radio").first()).toBeFocused();
     await editor.screenshot("elicitation-form");
 
-    const frame = await editor.chatFrame();
-    await frame.evaluate(readFileSync(createRequire(import.meta.url).resolve("axe-core"), "utf8"));
-    expect(await frame.evaluate(async () => (await axe.run(".elicitation")).violations)).toEqual([]);
+    expect(await editor.accessibilityViolations()).toEqual([]);
   });
 
   await test.step("what was entered outlives the page, and is sent typed", async () => {

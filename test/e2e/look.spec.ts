@@ -1,6 +1,5 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import axe from "axe-core";
 import { showcaseAgent } from "../transcript/showcase-agent.ts";
 import { expect, test } from "./support/index.ts";
 
@@ -26,17 +25,6 @@ test("each state of the chat passes axe-core, and fits a narrow side bar", async
     await vscode.commands.executeCommand("workbench.action.editorLayoutSingle");
   });
   const frame = await editor.chatFrame();
-  await frame.evaluate(axe.source);
-  // The page is transparent, to suit a tab and a side bar alike, and axe cannot see the editor behind it.
-  await frame.evaluate(() => {
-    document.body.style.background = "var(--vscode-editor-background)";
-  });
-
-  const violations = () =>
-    frame.evaluate(async () => {
-      const { violations } = await axe.run();
-      return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
-    });
   const tooWide = () =>
     frame.evaluate(() =>
       [...document.querySelectorAll("body, .log, .dock, .dock-cards, .welcome")]
@@ -56,7 +44,7 @@ test("each state of the chat passes axe-core, and fits a narrow side bar", async
           await expect.poll(tooWide).toEqual([]);
           if (pictures) await editor.screenshot(`look-${state}-${theme}-${width}`);
         }
-        expect.soft(await violations(), `${state}, ${theme}`).toEqual([]);
+        expect.soft(await editor.accessibilityViolations(), `${state}, ${theme}`).toEqual([]);
       }
     });
 

@@ -40,7 +40,8 @@ test("permission is asked in a dialog and on a card, and answered by rules", asy
     await editor.screenshot("permission-dialog");
     await page.keyboard.press("Enter");
     await expect(editor.activeTab).toContainText("Permission Request.txt");
-    await page.keyboard.type(" go on\n");
+    // The keys that press a button. Words could land in the composer, which the editor may give the focus back to.
+    await page.keyboard.type(" \n \n");
     await expect(card).toContainText("rm -rf build && make");
     await editor.screenshot("permission-review");
     expect(agent.answers()).toEqual([]);

@@ -4,6 +4,7 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { expect, type Frame, type FrameLocator, type Locator, type Page } from "@playwright/test";
+import axeCore from "axe-core";
 import type * as vscode from "vscode";
 import { settingsFile } from "../../../scripts/editor/profile.mjs";
 import { root } from "../../../scripts/paths.mjs";
@@ -94,6 +95,8 @@ export class Editor {
 
   /** Chooses the first row of the open picker that holds this text. */
   async pick(text: string | RegExp): Promise<void> {
+    // A pointer that rests on the picker's text box raises a tooltip over the rows.
+    await this.page.mouse.move(0, 0);
     await this.picker.locator(".monaco-list-row").filter({ hasText: text }).first().click();
   }
 
@@ -170,6 +173,18 @@ export class Editor {
   async ready(): Promise<void> {
     await this.evaluate(async ({ extensions }) => {
       await extensions.getExtension("acp-host.acp-host")?.activate();
+    });
+  }
+
+  /** What axe-core finds in the chat. */
+  async accessibilityViolations(index = 0): Promise<string[]> {
+    const frame = await this.chatFrame(index);
+    if (!(await frame.evaluate(() => "axe" in window))) await frame.evaluate(axeCore.source);
+    return frame.evaluate(async () => {
+      // The page is transparent, to suit a tab and a side bar alike, and axe cannot see the editor behind it.
+      document.body.style.background = "var(--vscode-editor-background)";
+      const { violations } = await window.axe.run();
+      return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
     });
   }
 
