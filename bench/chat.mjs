@@ -89,8 +89,13 @@ const parts = {
   },
 
   async sessions() {
-    table(`\`${PACED}\` in each (one run)`, "Alone", "One of eight", "Ratio (at most 2)");
-    const [alone, crowded] = [lag(await clients.ours(PACED)), lag(await clients.ours(PACED, { sessions: 8 }))];
+    table(`\`${PACED}\` in each (median of 3)`, "Alone", "One of eight", "Ratio (at most 2)");
+    const runs = await inTurns(
+      3,
+      () => clients.ours(PACED),
+      () => clients.ours(PACED, { sessions: 8 }),
+    );
+    const [alone, crowded] = runs.map((each) => median(each, lag));
     row("The visible session's lag at p95", ms(alone), ms(crowded), ratio(crowded, alone, 2));
   },
 

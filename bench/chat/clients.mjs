@@ -39,6 +39,8 @@ export async function startClients() {
     await ran;
   }
 
+  const turnHasEnded = () => view.getByRole("button", { name: "Send", exact: true }).waitFor();
+
   async function begin(workload) {
     if (workload.startsWith("history")) {
       // A session that was opened before would come from the journal, and not from the agent.
@@ -81,9 +83,13 @@ export async function startClients() {
       for (let n = 1; n < sessions; n++) await begin(workload);
       await begin(workload);
       const figures = await measure({ sessions, ...options });
-      await view.getByRole("button", { name: "Stop", exact: true }).waitFor({ state: "detached" });
+      await turnHasEnded();
       const whileOpen = memory ? await heapSize(editor) : 0;
-      for (let n = 0; n < sessions; n++) await command(editor, "acpHost.closeSession");
+      for (let n = 0; n < sessions; n++) {
+        // Closing a session that still works would open a dialog.
+        await turnHasEnded();
+        await command(editor, "acpHost.closeSession");
+      }
       if (memory) figures.memory = whileOpen - (await heapSize(editor));
       return figures;
     },

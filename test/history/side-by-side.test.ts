@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { standingOf } from "../../src/host/history/attention.ts";
 import { releaseWhenIdle } from "../../src/host/history/idle-release.ts";
-import { outline, text } from "../support/sessions.ts";
+import { fakeAgent } from "../support/fake-agent.ts";
+import { outline, scratchFolder, testSessions, text } from "../support/sessions.ts";
 import { agentWith, machine } from "./window.ts";
 
 test("two agents that both call their session s1 each get only their own updates, live and stored", async () => {
@@ -19,6 +20,17 @@ test("two agents that both call their session s1 each get only their own updates
       expected,
     ]);
   }
+});
+
+test("a session out of view gets every one of many small writes, in order", async () => {
+  const agent = fakeAgent((agent) =>
+    agent.onPrompt(async () => {
+      for (let n = 0; n < 200; n++) await agent.sleep(1, agent.say(`${n},`));
+    }),
+  );
+  const session = testSessions({ agent: agent.entry }).add({ agentId: "agent", cwd: scratchFolder() });
+  await session.prompt(text("count"));
+  expect(session.thread.entries[1].content).toEqual(text(`${[...Array(200).keys()]},`));
 });
 
 test("a session in the background calls when it needs the person and when it ends, and is unread until seen", async () => {

@@ -1,10 +1,11 @@
-import { Readable, Writable } from "node:stream";
+import { Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import type { AgentConnection, ClientServices, TraceLine } from "../../core/agent.ts";
 import { AgentError } from "../../core/errors.ts";
 import { describeExit, type RunningProcess, startProcess } from "../../platform/process.ts";
 import { abortable } from "../abort.ts";
 import type { AgentLaunch } from "../agents/catalog.ts";
+import { batchedOutput } from "./batched-output.ts";
 
 /** How many characters from the end of stderr go into an error message. */
 const STDERR_LIMIT = 4000;
@@ -26,6 +27,8 @@ export interface StartOptions {
   clientVersion: string;
   timeoutMs: number;
   trace(line: TraceLine): void;
+  /** Without it, the agent counts as in view. */
+  isInView?: () => boolean;
   /** Cancels the start. */
   signal: AbortSignal;
 }
@@ -55,7 +58,7 @@ export async function startAgent(options: StartOptions): Promise<RunningAgent> {
 }
 
 async function startOnce(options: StartOptions): Promise<RunningAgent> {
-  const { launch, cwd, client, clientVersion, trace, signal } = options;
+  const { launch, cwd, client, clientVersion, trace, signal, isInView = () => true } = options;
   signal.throwIfAborted();
   const child = await startProcess({ command: launch.command, args: launch.args, env: launch.env, cwd });
   const stderr = followStderr(child, trace);
@@ -78,7 +81,7 @@ async function startOnce(options: StartOptions): Promise<RunningAgent> {
   void child.exited.then(() => child.stop());
   try {
     const streams = {
-      readable: Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>,
+      readable: ReadableStream.from(batchedOutput(child.stdout, isInView)),
       writable: Writable.toWeb(child.stdin),
     };
     const initialized = import("../../acp/connect.ts").then(({ connect }) =>

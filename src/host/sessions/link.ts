@@ -108,6 +108,7 @@ export class AgentLink {
       clientVersion: services.clientVersion,
       timeoutMs: services.startTimeoutMs(),
       trace: owner.onTrace,
+      isInView: () => session.visible,
       signal,
     });
     const agent = await this.#starting;

@@ -58,5 +58,5 @@ function Status({ status }: { status: ToolStatus }): VNode {
   if (status === "cancelled") return <Icon name="circle-slash" label={name} />;
   // A replayed or stored call may never have been reported as finished.
   const working = ["working", "stopping"].includes(slice("status").value?.state ?? "");
-  return working && status === "in_progress" ? <Spinner label={name} /> : <Icon name="ellipsis" label={name} />;
+  return working && status === "in_progress" ? <Spinner label={name} /> : <Icon name="clockface" label={name} />;
 }
