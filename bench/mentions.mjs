@@ -23,7 +23,7 @@ function word() {
 }
 const files = Array.from({ length: FILES }, (_, number) => {
   const shown = `packages/${word()}/${word()}/${word()}/${word()}-${word()}${number}.ts`;
-  return { shown, path: `/work/${shown}` };
+  return { shown, path: `/project/${shown}` };
 });
 
 function time(action) {

@@ -8,7 +8,7 @@ import { connected, undecided } from "./support.ts";
 
 const rows = readFileSync("docs/protocol.md", "utf8")
   .split("\n")
-  .filter((line) => /^\| (method|update|\w+ capability) \|/.test(line))
+  .filter((line) => /^\| (method|update|\w+ capability) +\|/.test(line))
   .map((line) => {
     const [, kind, names, versions, client, server, notes] = line.split("|").map((cell) => cell.trim());
     return { kind, names: names.replaceAll("`", "").split(", "), versions, client, server, notes };

@@ -214,7 +214,7 @@ describe("permissions", () => {
   test("details before, in and after a request merge into one call, and an unknown option is kept", async () => {
     const requestPermission = undecided();
     const { wire, thread } = await opened({ services: { requestPermission } });
-    const locations = [{ path: "/work/a" }];
+    const locations = [{ path: "/project/a" }];
     await wire.update({ sessionUpdate: "tool_call", toolCallId: "t", title: "bash", status: "in_progress", locations });
     void wire.ask("session/request_permission", {
       toolCall: { toolCallId: "t", kind: "execute", status: "pending", locations: [] },

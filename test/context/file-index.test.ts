@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { FileIndex } from "../../src/host/context/file-index.ts";
 
-const indexOf = (names, root = "/work/") => FileIndex.of(names.map((shown) => ({ shown, path: root + shown })));
+const indexOf = (names, root = "/project/") => FileIndex.of(names.map((shown) => ({ shown, path: root + shown })));
 const found = (index, query) => index.search(query, 5).map((match) => match.shown);
 
 test("a match in the name comes before a match in the folders", async () => {
@@ -13,7 +13,7 @@ test("a match in the name comes before a match in the folders", async () => {
 test("each folder is found once, with its own path", async () => {
   const matches = (await indexOf(["src/my café/a.ts", "src/my café/b.ts"])).search("cafe/", 5);
   expect(matches.filter((match) => match.isFolder)).toMatchObject([
-    { shown: "src/my café", path: "/work/src/my café" },
+    { shown: "src/my café", path: "/project/src/my café" },
   ]);
 });
 
