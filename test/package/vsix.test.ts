@@ -1,11 +1,11 @@
 import { readFile, stat } from "node:fs/promises";
-import { join } from "node:path";
-import { listFiles, PackageManager } from "@vscode/vsce";
+import JSZip from "jszip";
 import { expect, test } from "vitest";
 import { root, vsix } from "../../scripts/paths.mjs";
 
-const files = await listFiles({ cwd: root, packageManager: PackageManager.None });
-const read = (path) => readFile(join(root, path), "utf8");
+const archive = await JSZip.loadAsync(await readFile(vsix));
+const files = Object.keys(archive.files).flatMap((name) => /^extension\/(.+)/.exec(name)?.[1] ?? []);
+const read = (path) => archive.file(`extension/${path}`).async("string");
 
 test("the package is under 1.5 MB", async () => {
   expect((await stat(vsix)).size).toBeLessThan(1_500_000);
@@ -13,7 +13,7 @@ test("the package is under 1.5 MB", async () => {
 
 test("it holds only what runs, and the licences", () => {
   const others = files.filter((file) => !/^dist\/.*\.(js|css|ttf)$|^media\/.*\.(md|png|svg)$/.test(file));
-  expect(others.sort()).toEqual(["LICENSE", "README.md", "dist/THIRD-PARTY-NOTICES.txt", "package.json"]);
+  expect(others.sort()).toEqual(["LICENSE.txt", "dist/THIRD-PARTY-NOTICES.txt", "package.json", "readme.md"]);
 });
 
 test("nothing in it points to the checkout", async () => {
