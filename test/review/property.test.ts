@@ -87,7 +87,9 @@ test("undo and redo give the exact bytes, whatever the agent and the person did"
     }
 
     const chosen = starts[from % starts.length];
+    const listed = Object.keys(review.changes.ledger.pending);
     const undos = [await undo.since(chosen.id)];
+    if (!keep && chosen === starts[0]) expect(listed.sort()).toEqual((undos[0].written ?? []).toSorted());
     expect(snapshot(cwd)).toEqual(expected(chosen));
     undos.push(await undo.files());
     expect(snapshot(cwd)).toEqual(expected(keep ? chosen : starts[0]));
@@ -102,7 +104,7 @@ test("undo and redo give the exact bytes, whatever the agent and the person did"
   const later = fc.array(lineEdit("person"), { maxLength: 2 });
   await fc.assert(fc.asyncProperty(turns, later, fc.boolean(), fc.nat(2), check), {
     seed: Number(process.env.SEED ?? 4),
-    numRuns: Number(process.env.RUNS ?? 15),
+    numRuns: Number(process.env.RUNS ?? 20),
     // The runs share one folder, so a failure cannot be shrunk.
     endOnFailure: true,
   });
