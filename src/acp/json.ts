@@ -1,10 +1,11 @@
 /** Readers for parsed JSON that nobody has validated. A value of the wrong type reads as absent; none throws. */
+import { isObject } from "../core/json.ts";
+
 export type Fields = Record<string, unknown>;
 
 const NO_FIELDS: Fields = Object.freeze({});
 
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
+export const isFields = isObject;
 
 export const fields = (value: unknown): Fields => (isFields(value) ? value : NO_FIELDS);
 
