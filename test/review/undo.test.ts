@@ -205,6 +205,18 @@ test("never writes through a folder that has become a link, and refuses while th
   await turn;
 });
 
+test("a change that no tool call and no watcher reports is listed while the turn runs", async () => {
+  const { run, listed } = reviewed({ "a.txt": "a\n" });
+  const { gate, open } = midTurn();
+  const turn = run(async (agent, gate) => {
+    agent.write("a.txt", "b\n");
+    await agent.pause(gate);
+  }, gate);
+  await expect.poll(listed, { timeout: 25_000 }).toEqual(["edited a.txt +1 -1"]);
+  open();
+  await turn;
+});
+
 test("two running sessions each list their own edits, and both say when they change the same file", async () => {
   const one = reviewed({ "a.txt": numbered(9) });
   const two = one.add();

@@ -17,6 +17,7 @@ import { TurnFiles } from "./turn-files.ts";
 /** How long anyone waits for a checkpoint before being offered a way on. */
 const PATIENCE_MS = 2000;
 const SYNC_DELAY_MS = 200;
+const POLL_MS = 5000;
 const TITLE_LENGTH = 60;
 
 /** Takes a session's checkpoints: before each prompt, while its turn runs, and when it ends. */
@@ -32,6 +33,7 @@ export class Tracker {
   readonly onDidEndTurn = this.#ended.on;
   #skip = new AbortController();
   #syncTimer: NodeJS.Timeout | undefined;
+  #pollTimer: NodeJS.Timeout | undefined;
   #syncMs = 0;
 
   constructor(
@@ -59,6 +61,7 @@ export class Tracker {
       turn.record.branches = await Promise.all(session.folders.map(branchOf));
       this.#add(turn.record);
       changes.ledger.open = turn.open;
+      this.#poll();
       this.#update({ limitation: taken ? taken.problem : "the prompt was sent without it" });
     });
     await abortable(begun, skipped).catch(() => {});
@@ -112,7 +115,17 @@ export class Tracker {
     );
   }
 
+  /** The editor's watcher can miss a change, so the folders are also looked at unasked, for a fiftieth of the time. */
+  #poll(): void {
+    const look = (): void => {
+      this.syncSoon();
+      this.#poll();
+    };
+    this.#pollTimer = setTimeout(look, Math.max(POLL_MS, 50 * this.#syncMs)).unref();
+  }
+
   async #finish(turn: TurnFiles): Promise<void> {
+    clearTimeout(this.#pollTimer);
     clearTimeout(this.#syncTimer);
     this.#syncTimer = undefined;
     try {
