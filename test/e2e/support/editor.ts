@@ -193,6 +193,20 @@ export class Editor {
     await this.page.screenshot({ path: join(process.env.ACP_HOST_SHOTS ?? join(root, "test-results"), `${name}.png`) });
   }
 
+  /** What is on the screen, in words, for a log that is read without the pictures. */
+  async describe(): Promise<string> {
+    const parts = { chat: this.chat.locator("body"), dialog: this.modal, picker: this.picker, tab: this.activeTab };
+    const texts = Object.entries({ ...parts, notifications: this.notifications }).map(
+      async ([name, part]) =>
+        `${name}: ${JSON.stringify(await part.filter({ visible: true }).allInnerTexts()).slice(-1500)}`,
+    );
+    const focus = this.page.evaluate(
+      () => `focus: ${document.activeElement?.tagName} ${document.activeElement?.className}`,
+    );
+    const results = await Promise.allSettled([...texts, focus]);
+    return results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : [])).join("\n");
+  }
+
   /** Keeps the editor's logs and a picture of its window, as far as they can still be had. */
   async saveEvidence(folder: string): Promise<void> {
     await Promise.allSettled([

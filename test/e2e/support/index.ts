@@ -58,7 +58,10 @@ export const test = base.extend<Fixtures>({
       return editor;
     });
     for (const [index, editor] of editors.entries()) {
-      if (info.status !== info.expectedStatus) await editor.saveEvidence(info.outputPath(`editor-${index}`));
+      if (info.status !== info.expectedStatus) {
+        await editor.saveEvidence(info.outputPath(`editor-${index}`));
+        console.log(`On the screen when "${info.title}" failed:\n${await editor.describe()}`);
+      }
       await editor.close();
     }
     expect(await schemaProblems(), "messages that the schema does not allow").toEqual([]);
