@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { focusSettled } from "./focus.ts";
 
 // These stand in for showQuickPick and showInputBox, which close on an answer. The focus then goes back to the chat,
 // whose page takes it a moment late: from the next question, if that has opened meanwhile.
@@ -38,18 +39,30 @@ export function askText(
     return box.validationMessage ? undefined : box.value;
   };
   box.onDidChangeValue(validate);
-  signal?.addEventListener("abort", () => box.dispose());
-  return answerOf(box, validate);
+  return answerOf(box, validate, signal);
+}
+
+let closing: vscode.QuickInput | undefined;
+
+/** Shows an input: at once in place of one that was just answered, and otherwise when it would keep the keyboard. */
+export async function showInput(input: vscode.QuickInput): Promise<void> {
+  if (!closing) await focusSettled();
+  input.show();
 }
 
 /** Closes an input once a question that follows at once has taken its place. */
 export function closeAfterNext(input: vscode.QuickInput): void {
-  setTimeout(() => input.dispose());
+  closing = input;
+  setTimeout(() => {
+    if (closing === input) closing = undefined;
+    input.dispose();
+  });
 }
 
 async function answerOf<Answer>(
   input: vscode.QuickPick<vscode.QuickPickItem> | vscode.InputBox,
   accepted: () => Answer | undefined,
+  signal?: AbortSignal,
 ): Promise<Answer | undefined> {
   const answer = await new Promise<Answer | undefined>((resolve) => {
     input.onDidAccept(() => {
@@ -57,7 +70,8 @@ async function answerOf<Answer>(
       if (value !== undefined) resolve(value);
     });
     input.onDidHide(() => resolve(undefined));
-    input.show();
+    signal?.addEventListener("abort", () => resolve(undefined));
+    void showInput(input);
   });
   closeAfterNext(input);
   return answer;

@@ -51,6 +51,7 @@ export function asking(script, { data, ...stores } = {}) {
 
   const screen = { dialogs: [], reviewed: [], expired: 0 };
   new DialogQueue(sessions, requests, {
+    ready: () => new Promise(setImmediate),
     isWanted: () => true,
     show: (heading, text, buttons) =>
       new Promise((resolve) => {

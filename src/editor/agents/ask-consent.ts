@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { WorkspaceValue } from "../../host/agents/consent.ts";
+import { askInDialog } from "../dialog.ts";
 import { pickItem } from "../quick-input.ts";
 
 /** More than this may not fit in a dialog, and what cannot be seen cannot be accepted there. */
@@ -11,11 +12,11 @@ export async function askConsent({ question, detail }: WorkspaceValue): Promise<
   const text = detail.replace(/\p{Cf}/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
   const fits = text.length <= DIALOG_LIMIT.characters && text.split("\n").length <= DIALOG_LIMIT.lines;
   const indented = text.replace(/^ +/gm, (spaces) => "\u00a0".repeat(spaces.length * 2));
-  const choice = await vscode.window.showWarningMessage(
-    question,
-    { modal: true, detail: fits ? indented : "It is too long to show here. Review opens all of it." },
-    ...(fits ? ["Review", "Reject", "Allow"] : ["Review", "Reject"]),
-  );
+  const choice = await askInDialog({
+    message: question,
+    detail: fits ? indented : "It is too long to show here. Review opens all of it.",
+    buttons: fits ? ["Review", "Reject", "Allow"] : ["Review", "Reject"],
+  });
   return choice === "Review" ? review(question, text) : choice === "Allow";
 }
 

@@ -3,13 +3,14 @@ import { messageOf } from "../../core/errors.ts";
 import { plain } from "../../core/plain-text.ts";
 import type { Installs } from "../../host/agents/install/installs.ts";
 import { describePlan, type InstallPlan } from "../../host/agents/install/plan.ts";
+import { askInDialog } from "../dialog.ts";
 
 /** Shows what would be installed, and installs it if the person agrees. Resolves to whether it is now installed. */
 export async function installAgent(installs: Installs, plan: InstallPlan): Promise<boolean> {
   const { id, name, version } = plan.agent;
   const detail = describePlan(plan, installs.folderOf(id));
-  if (!(await vscode.window.showInformationMessage(`Install ${name} ${version}?`, { modal: true, detail }, "Install")))
-    return false;
+  const message = `Install ${name} ${version}?`;
+  if (!(await askInDialog({ message, detail, buttons: ["Install"], severity: "Information" }))) return false;
 
   for (;;) {
     const cancel = new AbortController();
@@ -21,9 +22,8 @@ export async function installAgent(installs: Installs, plan: InstallPlan): Promi
     } catch (error) {
       if (cancel.signal.aborted) return false;
       // A dialog, because npm's reason runs over several lines.
-      const options = { modal: true, detail: messageOf(error) };
-      if (!(await vscode.window.showErrorMessage(`${name} ${version} was not installed.`, options, "Try Again")))
-        return false;
+      const failure = { message: `${name} ${version} was not installed.`, detail: messageOf(error) };
+      if (!(await askInDialog({ ...failure, buttons: ["Try Again"], severity: "Error" }))) return false;
     }
   }
 }

@@ -6,6 +6,7 @@ import type { AgentEntry } from "../../host/agents/entry.ts";
 import { planInstall } from "../../host/agents/install/plan.ts";
 import { isNewer } from "../../host/agents/offers.ts";
 import { importedSecretName } from "../../host/agents/secrets.ts";
+import { askInDialog } from "../dialog.ts";
 import { askText, pickItem } from "../quick-input.ts";
 import { installAgent, withProgress } from "./install-agent.ts";
 import { pickAgent } from "./pick-agent.ts";
@@ -108,7 +109,7 @@ async function remove(
   const { catalog, secrets } = services;
   const detail =
     "Its settings entry, the keys stored for it and what was installed for it are deleted. Its sessions are kept.";
-  if (!(await vscode.window.showWarningMessage(`Remove ${name}?`, { modal: true, detail }, "Remove"))) return;
+  if (!(await askInDialog({ message: `Remove ${name}?`, detail, buttons: ["Remove"] }))) return;
   await writeEntry(id, undefined);
   if (catalog.defaultId() === id) await writeDefaultAgent(undefined);
 

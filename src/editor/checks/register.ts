@@ -7,6 +7,7 @@ import type { AgentCatalog } from "../../host/agents/catalog.ts";
 import type { RunOptions } from "../../host/checks/run.ts";
 import { pickAgent } from "../agents/pick-agent.ts";
 import { registerCommands } from "../commands.ts";
+import { askInDialog } from "../dialog.ts";
 import type { Snapshots } from "../transcript/snapshots.ts";
 
 interface Parts {
@@ -22,12 +23,10 @@ async function askMayPrompt(agentName: string): Promise<boolean | undefined> {
     "Three short prompts check answers, cancel, permissions and replay, in an empty scratch folder. " +
     "Your provider may charge for them. Whatever the agent asks to do is rejected.";
   // Enter presses the first button, so that is the one that costs nothing.
-  const buttons = [
-    { title: "Check Without Prompts", mayPrompt: false },
-    { title: "Send Prompts", mayPrompt: true },
-  ];
-  const question = `Send prompts to ${plain(agentName)}?`;
-  return (await vscode.window.showInformationMessage(question, { modal: true, detail }, ...buttons))?.mayPrompt;
+  const buttons = ["Check Without Prompts", "Send Prompts"];
+  const message = `Send prompts to ${plain(agentName)}?`;
+  const answer = await askInDialog({ message, detail, buttons, severity: "Information" });
+  return answer === undefined ? undefined : answer === "Send Prompts";
 }
 
 export function registerChecks({ context, catalog, masker, snapshots }: Parts): void {

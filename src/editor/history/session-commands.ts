@@ -12,6 +12,7 @@ import {
 } from "../../host/history/actions.ts";
 import { pickAgent } from "../agents/pick-agent.ts";
 import { activeSession } from "../chat/active-session.ts";
+import { askInDialog } from "../dialog.ts";
 import { askText } from "../quick-input.ts";
 import type { HistoryUi } from "./opening.ts";
 
@@ -54,9 +55,9 @@ async function close(summary: Summary, { history: { sessions } }: HistoryUi): Pr
   const session = sessions.get(summary.id);
   if (!session) return;
   if (session.turn) {
-    const question = plain(`${summary.agentName} is still working in “${titleOf(summary)}”.`);
+    const message = plain(`${summary.agentName} is still working in “${titleOf(summary)}”.`);
     const detail = "Closing stops the turn. The transcript is kept.";
-    if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Stop and Close"))) return;
+    if (!(await askInDialog({ message, detail, buttons: ["Stop and Close"] }))) return;
   }
   await whileBusy("Closing", closeSession(sessions, session));
 }
@@ -69,11 +70,7 @@ async function remove(summary: Summary, { history }: HistoryUi): Promise<void> {
     : `${agentName} offers no way to delete its own copy, so any that it has stays.`;
   const detail = `Its transcript, draft and checkpoints are deleted for good. Your files stay as they are.${agentSessionId ? `\n\n${theirs}` : ""}`;
   const buttons = both ? ["Delete", "Delete, but Keep the Agent's Copy"] : ["Delete"];
-  const chosen = await vscode.window.showWarningMessage(
-    plain(`Delete “${titleOf(summary)}”?`),
-    { modal: true, detail },
-    ...buttons,
-  );
+  const chosen = await askInDialog({ message: plain(`Delete “${titleOf(summary)}”?`), detail, buttons });
   if (!chosen) return;
   await whileBusy("Deleting", deleteSession(history, id));
   if (!both || chosen !== "Delete") return;

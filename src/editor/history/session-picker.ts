@@ -8,6 +8,7 @@ import { standingOf } from "../../host/history/attention.ts";
 import type { History } from "../../host/history/history.ts";
 import { workspaceFolders } from "../chat/chats.ts";
 import { showError } from "../commands.ts";
+import { closeAfterNext, showInput } from "../quick-input.ts";
 import { byWorkspace, describeRow, LOOKS } from "./rows.ts";
 
 const SEARCH_DELAY_MS = 200;
@@ -38,7 +39,7 @@ export class SessionPicker {
     private readonly catalog: AgentCatalog,
   ) {}
 
-  show(): Promise<Picked | undefined> {
+  async show(): Promise<Picked | undefined> {
     const pick = this.#pick;
     pick.title = "Open Session";
     pick.placeholder = "Search titles and full text";
@@ -52,22 +53,19 @@ export class SessionPicker {
       if (agent.id === this.catalog.defaultId() || running.includes(agent.id)) this.#ask(agent, listed);
     }
     this.#draw();
-    pick.show();
-    return new Promise((resolve) => {
+    await showInput(pick);
+    const picked = await new Promise<Picked | undefined>((resolve) => {
       pick.onDidAccept(() => {
         const { ask, target } = pick.selectedItems[0] ?? {};
         if (ask) this.#ask(ask, listed);
-        if (!target) return;
-        resolve(target);
-        pick.hide();
+        if (target) resolve(target);
       });
-      pick.onDidHide(() => {
-        resolve(undefined);
-        this.#closed.abort();
-        this.#search.abort();
-        pick.dispose();
-      });
+      pick.onDidHide(() => resolve(undefined));
     });
+    this.#closed.abort();
+    this.#search.abort();
+    closeAfterNext(pick);
+    return picked;
   }
 
   #agents(): AgentListing[] {

@@ -10,6 +10,7 @@ import type { Sessions } from "../../host/sessions/sessions.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands, reportingErrors } from "../commands.ts";
+import { focusSettled } from "../focus.ts";
 import type { ReviewFeature } from "../review/register.ts";
 import { settings } from "../settings.ts";
 import type { Snapshots } from "../transcript/snapshots.ts";
@@ -31,6 +32,7 @@ export function registerPermissions(parts: Parts): { requests: PermissionRequest
   const rules = createRuleBook(context, consent);
   const requests = new PermissionRequests(rules, review.proposedEdits);
   const dialogs = new DialogQueue(sessions, requests, {
+    ready: focusSettled,
     isWanted: () => settings.permissionPrompt() === "modal",
     show: async (heading, detail, buttons) => {
       const items = buttons.map((button) => ({ button, title: buttonLabel(button.title) }));

@@ -4,6 +4,7 @@ import { plain } from "../../core/plain-text.ts";
 import type { Side } from "../../core/review/merge.ts";
 import type { Overlap } from "../../host/files/documents.ts";
 import type { UndoQuestions } from "../../host/review/undo.ts";
+import { askInDialog } from "../dialog.ts";
 import { showDiff, type Texts } from "../edits/texts.ts";
 
 const FILES_LISTED = 15;
@@ -30,7 +31,7 @@ export function createQuestions(texts: Texts): UndoQuestions {
 
     // Enter presses the first button, and on macOS a key presses the second, so neither may lose anything.
     const buttons = isText ? [KEEP, COMPARE, force] : [KEEP, force];
-    let answer = await vscode.window.showWarningMessage(message, { modal: true, detail }, ...buttons);
+    let answer = await askInDialog({ message, detail, buttons });
     // Behind a modal, the diff cannot be scrolled.
     if (answer === COMPARE) answer = await vscode.window.showWarningMessage(plain(message), KEEP, force);
     return answer === KEEP ? "ours" : answer === force ? "theirs" : undefined;
@@ -45,7 +46,7 @@ export function createQuestions(texts: Texts): UndoQuestions {
       "They changed while the agent was working: by one of its commands, or by something else, such as your own terminal.";
     const detail = [listed.join("\n"), reason, ...cautions].join("\n\n");
     const message = `Undo changes to ${files} that no tool call named?`;
-    let answer = await vscode.window.showWarningMessage(message, { modal: true, detail }, "Undo", ...showAll);
+    let answer = await askInDialog({ message, detail, buttons: ["Undo", ...showAll] });
     if (answer === "Show All") {
       await vscode.window.showTextDocument(texts.hold("/Files to undo.txt", labels.join("\n")));
       answer = await vscode.window.showWarningMessage(message, "Undo");

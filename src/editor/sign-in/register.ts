@@ -9,6 +9,7 @@ import type { AgentServices } from "../agents/services.ts";
 import { activeSession } from "../chat/active-session.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands } from "../commands.ts";
+import { askInDialog } from "../dialog.ts";
 import { askText } from "../quick-input.ts";
 
 interface Parts extends AgentServices {
@@ -43,7 +44,7 @@ async function signOut(signIns: SignIns, session: Session): Promise<void> {
   const detail = session.connection?.logout
     ? "Its own program on this computer may be signed out too."
     : "The key that you entered is deleted.";
-  if (!(await vscode.window.showWarningMessage(`Sign out of ${name}?`, { modal: true, detail }, "Sign Out"))) return;
+  if (!(await askInDialog({ message: `Sign out of ${name}?`, detail, buttons: ["Sign Out"] }))) return;
   await signIns.signOut(session);
   void session.restart();
   void vscode.window.showInformationMessage(plain(`Signed out of ${name}.`));

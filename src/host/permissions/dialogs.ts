@@ -11,6 +11,8 @@ export interface DialogButton {
 }
 
 export interface DialogScreen {
+  /** Resolves, in a later task, when a dialog that opens would keep the keyboard. */
+  ready(): Promise<void>;
   isWanted(): boolean;
   /** Resolves to undefined for Escape and for the editor's own Cancel. */
   show(heading: string, text: string, buttons: DialogButton[]): PromiseLike<DialogButton | undefined>;
@@ -40,7 +42,7 @@ export class DialogQueue {
 
   async #next(): Promise<void> {
     // Stop withdraws its requests one by one, and a dialog that opened in between could not be closed.
-    await new Promise(setImmediate);
+    await this.screen.ready();
     const { active } = this.sessions;
     const questions = active ? this.requests.of(active) : [];
     const [question] = questions;
