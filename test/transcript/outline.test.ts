@@ -24,6 +24,12 @@ test("reads and searches fold into a line, while edits, commands, failures and p
   expect(sketch(outline).slice(1, 4)).toEqual(["  a", "  b", "edit"]);
 });
 
+test("the end of a turn offers to copy only an answer that there is", () => {
+  const end = { type: "turnEnd", reason: "end_turn" };
+  const rows = rowsOf(outlineOf([say("Yes"), call("a", "edit"), end, call("b", "edit"), { ...end }]));
+  expect(rows.filter(({ type }) => type === "turnEnd").map(({ answered }) => answered)).toEqual([true, false]);
+});
+
 test("a thought folds when the answer begins", () => {
   const thought = say("**Hmm**", { role: "thought" });
   expect(sketch(outlineOf([thought]))).toEqual(["Thought", "  **Hmm**"]);

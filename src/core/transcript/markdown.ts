@@ -43,14 +43,20 @@ export function entryMarkdown(entry: Entry): string {
 }
 
 /** What the agent said in the turn that ends at this index, without its thoughts and tool calls. */
-export function answerBefore({ entries }: Thread, end: number): string {
-  const parts: string[] = [];
+export function answerBefore(thread: Thread, end: number): string {
+  return [...answersBack(thread, end)].map(entryMarkdown).filter(Boolean).reverse().join("\n\n");
+}
+
+export function hasAnswerBefore(thread: Thread, end: number): boolean {
+  return !answersBack(thread, end).next().done;
+}
+
+function* answersBack({ entries }: Thread, end: number): Generator<Entry> {
   for (let index = Math.min(end, entries.length) - 1; index >= 0; index--) {
     const entry = entries[index];
     if (entry?.type === "turnEnd" || (entry?.type === "message" && entry.turnId)) break;
-    if (entry?.type === "message" && entry.role === "agent" && !entry.parentId) parts.push(entryMarkdown(entry));
+    if (entry?.type === "message" && entry.role === "agent" && !entry.parentId) yield entry;
   }
-  return parts.filter(Boolean).reverse().join("\n\n");
 }
 
 function contentMarkdown(content: readonly Content[]): string {

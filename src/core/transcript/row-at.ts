@@ -1,6 +1,7 @@
 import { textOf } from "../content.ts";
 import type { Entry, MessageEntry, PlanEntry, ToolEntry } from "../thread/entries.ts";
 import { attachmentOf, counted, shorten, startOf } from "./excerpts.ts";
+import { hasAnswerBefore } from "./markdown.ts";
 import { type Outline, runKey } from "./outline.ts";
 import type { Attachment, FoldRow, PlanRow, PromptRow, Row, RowBody } from "./rows.ts";
 import { blocksOf } from "./shape.ts";
@@ -48,11 +49,13 @@ export function rowAt(outline: Outline, row: number): Row | undefined {
       return { key: runKey(entry), entry, depth, ...runRow(calls, section.open) };
     }
     case "entry":
-      return { key: `${entry}`, entry, depth, ...entryRow(shown, section.open, stepsUnder(outline, entry)) };
+      return { key: `${entry}`, entry, depth, ...entryRow(outline, entry, section.open) };
   }
 }
 
-function entryRow(entry: Entry, open: boolean, steps: string): RowBody {
+function entryRow(outline: Outline, index: number, open: boolean): RowBody {
+  const entry = outline.thread.entries[index] as Entry;
+  const steps = stepsUnder(outline, index);
   switch (entry.type) {
     case "message": {
       if (entry.role === "user") return promptRow(entry);
@@ -89,7 +92,12 @@ function entryRow(entry: Entry, open: boolean, steps: string): RowBody {
       return { type: "notice", severity, title: shorten(title, 1000), detail: detail && shorten(detail, 4000) };
     }
     case "turnEnd":
-      return { ...entry, reason: shorten(entry.reason, 100), error: entry.error && shorten(entry.error, 4000) };
+      return {
+        ...entry,
+        reason: shorten(entry.reason, 100),
+        error: entry.error && shorten(entry.error, 4000),
+        answered: hasAnswerBefore(outline.thread, index),
+      };
   }
 }
 

@@ -22,7 +22,9 @@ export type RowBody =
   | ToolRow
   | PlanRow
   | Omit<NoticeEntry, "parentId">
-  | TurnEndEntry;
+  | TurnEndRow;
+
+export type TurnEndRow = TurnEndEntry & { answered: boolean };
 
 /** An embedded resource comes without its bytes, and with only the start of its text. */
 export type Attachment = Exclude<Content, TextContent>;

@@ -45,7 +45,7 @@ export function FoldButton({ row, icon, kind, detail, children }: Props): VNode 
         <Icon name={open ? "chevron-down" : "chevron-right"} />
       </button>
       {stoppable && !isFinished(status) && (
-        <IconButton icon="debug-stop" label="Stop this step" onClick={() => send({ type: "stopEntry", entry })} />
+        <IconButton icon="stop-circle" label="Stop this step" onClick={() => send({ type: "stopEntry", entry })} />
       )}
     </div>
   );

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { NoticeEntry, TurnEndEntry } from "../../core/thread/entries.ts";
-import type { RowPlace } from "../../core/transcript/rows.ts";
+import type { NoticeEntry } from "../../core/thread/entries.ts";
+import type { RowPlace, TurnEndRow } from "../../core/transcript/rows.ts";
 import { describeTurnEnd, describeUsage } from "../../core/transcript/wording.ts";
 import { CopyButton } from "../ui/CopyButton.tsx";
 import { Icon } from "../ui/Icon.tsx";
@@ -24,7 +24,7 @@ export function Notice({ severity, title, detail }: Pick<NoticeEntry, "severity"
   );
 }
 
-export function TurnEnd({ row: { entry, reason, error, usage } }: { row: RowPlace & TurnEndEntry }): VNode {
+export function TurnEnd({ row: { entry, reason, error, usage, answered } }: { row: RowPlace & TurnEndRow }): VNode {
   const why = describeTurnEnd(reason);
   const severity = reason === "error" ? "error" : reason === "cancelled" ? "quiet" : "warning";
   return (
@@ -32,7 +32,7 @@ export function TurnEnd({ row: { entry, reason, error, usage } }: { row: RowPlac
       {why && <Notice severity={severity} title={error ?? why} />}
       {(!why || usage) && (
         <div class="turn-end">
-          <CopyButton label="Copy answer" intent={{ type: "copyAnswer", entry }} />
+          {answered && <CopyButton label="Copy answer" intent={{ type: "copyAnswer", entry }} />}
           {usage && usage.total > 0 && (
             <span title={describeUsage(usage)}>{usage.total.toLocaleString("en")} tokens</span>
           )}
