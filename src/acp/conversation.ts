@@ -45,7 +45,7 @@ export class Conversation {
       this.log(`An update for another session, ${scope.sessionId}, was ignored.`);
       return;
     }
-    const update = this.quirks.rewrite ? this.quirks.rewrite(fields(sent)) : fields(sent);
+    const update = this.quirks.rewrite ? this.quirks.rewrite(fields(sent), this.prompting) : fields(sent);
     if (!update) return;
     const handle = UPDATES.get(update.sessionUpdate);
     if (handle) handle(update, scope, this);

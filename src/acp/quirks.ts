@@ -2,6 +2,7 @@ import type { AuthMethod } from "../core/agent.ts";
 import type { ThreadEvent } from "../core/thread/events.ts";
 import { count, type Fields, fields, list, number, text } from "./json.ts";
 import type { ShellCommand } from "./read/command.ts";
+import { readError } from "./read/errors.ts";
 
 /** What one agent does in a way of its own. An agent that is not listed gets none of it. */
 export interface Quirks {
@@ -17,7 +18,7 @@ export interface Quirks {
   /** Finds the shell command of a tool call that has none in its raw input. */
   command?(call: Fields): ShellCommand | undefined;
   /** Turns an update into the one that the protocol has for it, or into undefined to drop it. */
-  rewrite?(update: Fields): Fields | undefined;
+  rewrite?(update: Fields, inTurn: boolean): Fields | undefined;
   /** Turns a private notification into the one that the protocol has for it. */
   notification?(method: string, params: Fields): { method: string; params: Fields } | undefined;
   /** Reads what an update, or the answer that opens a session, says in fields of the agent's own. */
@@ -78,6 +79,13 @@ function codex(): Quirks {
     modes: { asks: "read-only", neverEdit: [] },
     // It gives the model a binary resource as base64 text.
     binaryTypes: [],
+    rewrite(update) {
+      // It passes on the body of a model's error as a message. Unlike the model's own words, that has no id.
+      const said = text(fields(update.content).text) ?? "";
+      if (update.sessionUpdate !== "agent_message_chunk" || update.messageId || !said.startsWith('{"error":'))
+        return update;
+      return { sessionUpdate: "notice", severity: "error", title: readError({ message: said }).message };
+    },
   };
 }
 
@@ -96,14 +104,14 @@ function gemini(): Quirks {
       );
       return { command: text(call.title), cwd: /^\[(?:current working directory|in) (.+?)\](?: |$)/.exec(note)?.[1] };
     },
-    rewrite(update) {
+    rewrite(update, inTurn) {
       const said = text(fields(update.content).text) ?? "";
       // A replay has the context and the tool results that it gave its model as if the person had typed them.
       const isForModel = /^<session_context>|^(?:\[Function Response: [^\]]+\])+$/.test(said);
       if (update.sessionUpdate === "user_message_chunk" && isForModel) return undefined;
       if (update.sessionUpdate !== "agent_message_chunk") return update;
-      // It also names each call in the text before it.
-      const words = said.replace(/\[Function Call: [\w.-]+\]/g, "");
+      // A replay also names each call in the text before it.
+      const words = inTurn ? said : said.replace(/\[Function Call: [\w.-]+\]/g, "");
       if (words !== said) return { ...update, content: { type: "text", text: words } };
       // It reports a change of mode as message text.
       const mode = /^\[MODE_UPDATE\] (\S+)$/.exec(said);

@@ -122,6 +122,26 @@ test.each([
   expect(thread.entries).toMatchObject([{ role: "user", content: [text("Look")] }, ...rest]);
 });
 
+test("Gemini's live answer may quote what its replay is cleaned of", async () => {
+  const { agent, wire, thread } = await opened({ hello: named("gemini-cli") });
+  const turn = agent.prompt("s1", [text("go")]);
+  const call = await wire.call("session/prompt");
+  await wire.update([says("The log has [Function Call: ls].")]);
+  call.answer({ stopReason: "end_turn" });
+  await turn;
+  expect(thread.entries[0].content).toEqual([text("The log has [Function Call: ls].")]);
+});
+
+test("the body of a model's error from Codex shows as an error, and the same words from the model as they are", async () => {
+  const { wire, thread } = await opened({ hello: named("@agentclientprotocol/codex-acp") });
+  const body = '{"error":{"message":"No such model","code":null}}\n\n';
+  await wire.update([says(body), { ...says(body), messageId: "m" }]);
+  expect(thread.entries).toMatchObject([
+    { type: "notice", severity: "error", title: "No such model" },
+    { role: "agent", content: [text(body)] },
+  ]);
+});
+
 test("Gemini's HTTP 401 asks for sign-in", async () => {
   const { agent, wire } = await opened({ hello: named("gemini-cli") });
   const turn = agent.prompt("s1", [text("go")]);
