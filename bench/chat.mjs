@@ -73,19 +73,17 @@ const parts = {
   },
 
   async paced() {
-    for (const workload of ["paced 100 10", PACED]) {
-      table(`\`${workload}\` (median of 3)`, "Baseline", "ACP Host", "Ratio (at most 2)");
-      const line = (name, [base, ours], pick, allowed = 0) => {
-        const [floor, taken] = [median(base, pick), median(ours, pick)];
-        row(name, ms(floor), ms(taken), ratio(taken, floor, Math.max(2, allowed / floor)));
-      };
-      line("Lag at p95", await compare(3, workload), lag);
-      if (workload !== PACED) continue;
-      line("Lag at p95, all cores busy", await compare(3, workload, { during: withBusyCores }), lag);
-      const typing = await compare(3, workload, { typing: true });
-      line("Longest frame while typing (or at most 50 ms)", typing, (run) => run.longestFrame, 50);
-      line("Longest delay of a key (or at most 50 ms)", typing, (run) => run.longestKey, 50);
-    }
+    const line = (name, [base, ours], pick, allowed = 0) => {
+      const [floor, taken] = [median(base, pick), median(ours, pick)];
+      row(name, ms(floor), ms(taken), ratio(taken, floor, Math.max(2, allowed / floor)));
+    };
+    table(`\`${PACED}\` (median of 3)`, "Baseline", "ACP Host", "Ratio (at most 2)");
+    line("Lag at p95", await compare(3, PACED), lag);
+    line("Lag at p95, all cores busy", await compare(3, PACED, { during: withBusyCores }), lag);
+    const typing = await compare(3, PACED, { typing: true });
+    line("Longest frame while typing (or at most 50 ms)", typing, (run) => run.longestFrame, 50);
+    line("Longest delay of a key (or at most 50 ms)", typing, (run) => run.longestKey, 50);
+    line("Lag at p95 in `paced 100 10`", await compare(3, "paced 100 10"), lag);
   },
 
   async sessions() {
