@@ -1,4 +1,5 @@
 import { RequestError, type RequestPermissionResponse } from "@agentclientprotocol/sdk/unstable";
+import { unlessAborted } from "../core/abort.ts";
 import type { ClientServices, PermissionOption } from "../core/agent.ts";
 import type { Elicitation, ElicitationAnswer } from "../core/elicitation/elicitation.ts";
 import type { Conversation } from "./conversation.ts";
@@ -9,18 +10,6 @@ import type { ToolEvent } from "./tool-calls.ts";
 
 const OPTION_KINDS = ["allow_once", "allow_always", "reject_once", "reject_always"] as const;
 const MAX_FORM_CONTROLS = 1000;
-
-/** Settles as `work` does, or as `instead` says as soon as the signal aborts. */
-export function unlessAborted<T>(signal: AbortSignal, work: () => Promise<T>, instead: () => T): Promise<T> {
-  return new Promise<T>((resolve, reject) => {
-    const abort = (): void => resolve(Promise.resolve().then(instead));
-    if (signal.aborted) return abort();
-    signal.addEventListener("abort", abort, { once: true });
-    work()
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener("abort", abort));
-  });
-}
 
 /**
  * The requests that wait for the person: permissions and elicitations. They are read here and not by the SDK, which

@@ -1,9 +1,9 @@
 import { type ClientApp, RequestError } from "@agentclientprotocol/sdk/unstable";
+import { unlessAborted } from "../../core/abort.ts";
 import type { FileService, TerminalService } from "../../core/agent.ts";
 import { messageOf, NotFoundError } from "../../core/errors.ts";
 import type { ExitStatus } from "../../core/thread/entries.ts";
 import type { Conversation } from "../conversation.ts";
-import { unlessAborted } from "../questions.ts";
 import { readEnv } from "../read/auth.ts";
 
 const INTERNAL_ERROR = -32603;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { abortable } from "../../core/abort.ts";
 import { AgentError } from "../../core/errors.ts";
 import { type Summary, titleOf } from "../../core/history/summary.ts";
-import { abortable } from "../abort.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import { backgroundOf, handOver } from "./hand-over.ts";

@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
+import { abortable } from "../../core/abort.ts";
 import type { AgentConnection, AgentSessionInfo } from "../../core/agent.ts";
 import { REFERENCE_AGENT } from "../../core/agents/messages.ts";
-import { abortable } from "../abort.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import type { History } from "./history.ts";

@@ -1,6 +1,6 @@
+import { abortable } from "../../core/abort.ts";
 import { type Conversation, conversationOf, handOverText } from "../../core/history/hand-over.ts";
 import type { Masker } from "../../core/masker.ts";
-import { abortable } from "../abort.ts";
 import type { Session } from "../sessions/session.ts";
 
 const REMEMBERED_FILES = 1000;

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
+import { abortable } from "../../core/abort.ts";
 import { textOf } from "../../core/content.ts";
 import { Emitter } from "../../core/emitter.ts";
-import { abortable } from "../abort.ts";
 import { type Documents, followDisk } from "../files/documents.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";

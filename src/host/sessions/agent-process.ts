@@ -1,9 +1,9 @@
 import { Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
+import { abortable } from "../../core/abort.ts";
 import type { AgentConnection, ClientServices, TraceLine } from "../../core/agent.ts";
 import { AgentError } from "../../core/errors.ts";
 import { describeExit, type RunningProcess, startProcess } from "../../platform/process.ts";
-import { abortable } from "../abort.ts";
 import type { AgentLaunch } from "../agents/catalog.ts";
 import { batchedOutput } from "./batched-output.ts";
 

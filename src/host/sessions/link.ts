@@ -1,10 +1,10 @@
+import { abortable } from "../../core/abort.ts";
 import type { AgentConnection, ClientServices, SessionSetup, TraceLine } from "../../core/agent.ts";
 import type { Content } from "../../core/content.ts";
 import { AgentError, messageOf } from "../../core/errors.ts";
 import type { Control } from "../../core/thread/controls.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
-import { abortable } from "../abort.ts";
 import { type AgentFault, type RunningAgent, startAgent } from "./agent-process.ts";
 import type { OwnedTerminals, SessionServices } from "./services.ts";
 import type { Session } from "./session.ts";

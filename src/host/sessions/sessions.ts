@@ -1,6 +1,6 @@
+import { abortable } from "../../core/abort.ts";
 import type { AgentConnection } from "../../core/agent.ts";
 import { Emitter } from "../../core/emitter.ts";
-import { abortable } from "../abort.ts";
 import { startAgent } from "./agent-process.ts";
 import type { SessionServices } from "./services.ts";
 import { Session, type SessionInit } from "./session.ts";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { abortable } from "../../core/abort.ts";
 import type { Content } from "../../core/content.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
-import { abortable } from "../abort.ts";
 import { Hooks } from "./hooks.ts";
 import type { Session } from "./session.ts";
 import { Turn } from "./turn.ts";

@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
+import { abortable } from "../../core/abort.ts";
 import type { AgentConnection, AuthMethod } from "../../core/agent.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Masker } from "../../core/masker.ts";
 import type { SignInAttempt } from "../../core/sign-in/messages.ts";
-import { abortable } from "../abort.ts";
 import type { AgentCatalog, Program } from "../agents/catalog.ts";
 import type { Secrets } from "../agents/secrets.ts";
 import type { SignInRequest } from "../sessions/services.ts";

@@ -9,3 +9,9 @@ export function abortable<T>(work: PromiseLike<T>, signal: AbortSignal): Promise
       .finally(() => signal.removeEventListener("abort", abort));
   });
 }
+
+/** Like `abortable`, but an abort settles as `instead` says, and work is not begun after one. */
+export async function unlessAborted<T>(signal: AbortSignal, work: () => Promise<T>, instead: () => T): Promise<T> {
+  if (signal.aborted) return instead();
+  return abortable(work(), signal).catch((error) => (signal.aborted ? instead() : Promise.reject(error)));
+}
