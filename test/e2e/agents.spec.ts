@@ -92,6 +92,11 @@ test("a new user adds, updates and signs in to agents without editing JSON", asy
     await ask("Imported", `key of ${KEY.length}`);
     expect(JSON.stringify(await agentsSetting())).not.toContain(KEY);
 
+    await manage("Imported", "Change Secret…");
+    await type("SAMPLE_KEY", `${KEY}-new`);
+    await expect(editor.notifications.filter({ hasText: "The secret is changed" })).toBeVisible();
+    await editor.command("Notifications: Clear All Notifications");
+
     await editor.command("ACP Host: Show Traffic");
     const traffic = editor.chatAt(1);
     await traffic
@@ -111,8 +116,10 @@ test("a new user adds, updates and signs in to agents without editing JSON", asy
     await expect(editor.picker.locator(".quick-input-box input")).toHaveValue(/acp-traffic\.jsonl$/);
     await editor.picker.getByRole("button", { name: "OK" }).click();
     await expect.poll(() => editor.read("acp-traffic.jsonl").catch(() => "")).toContain("my key is [secret]");
-    await editor.command("View: Close All Editors");
     await editor.command("Notifications: Clear All Notifications");
+    await editor.command("ACP Host: Restart Agent");
+    await ask("Imported", `key of ${KEY.length + 4}`);
+    await editor.command("View: Close All Editors");
   });
 
   const card = chat.getByRole("region", { name: "Sign in to Locked" });

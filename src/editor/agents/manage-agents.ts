@@ -26,14 +26,20 @@ export async function manageAgents(services: AgentServices, store: AgentStore): 
   if (!agent) return;
   const { id, name, entry, source } = agent;
   const actions: (Action | false | undefined)[] = [
-    { label: "$(star) Make Default", description: "Open Chat starts it", run: () => writeDefaultAgent(id) },
+    {
+      label: "$(star) Make Default",
+      description: "Open Chat starts it",
+      run: () => writeDefaultAgent(id).then(() => tell(`${name} is now the default agent.`)),
+    },
     ...(entry?.registry ? await versionActions(name, entry.registry, store) : []),
     ...secretsOf(entry ?? {}).map((secret) => ({
       label: "$(key) Change Secret…",
       description: plain(secret),
       run: async () => {
         const value = await askSecret(secret);
-        if (value) await secrets.set(secret, value);
+        if (!value) return;
+        await secrets.set(secret, value);
+        tell(`The secret is changed. ${TAKES_EFFECT}`);
       },
     })),
     source === "user" &&
