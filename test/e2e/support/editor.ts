@@ -75,10 +75,13 @@ export class Editor {
   /** Runs a command by its whole name in the palette, such as "ACP Host: Open Chat". */
   async command(name: string): Promise<void> {
     const row = this.picker.locator(".label-name").getByText(name, { exact: true }).first();
+    const input = this.picker.locator(".quick-input-box input");
     // A view that opens meanwhile takes the focus and closes the palette.
     await expect(async () => {
+      // A palette that is still open keeps the list of commands that it began with.
+      if (await input.isVisible()) await input.press("Escape", { timeout: 3000 });
       await this.page.keyboard.press("F1");
-      await this.picker.locator(".quick-input-box input").fill(`>${name}`, { timeout: 3000 });
+      await input.fill(`>${name}`, { timeout: 3000 });
       await row.click({ timeout: 5000 });
     }).toPass({ timeout: 60_000 });
   }
