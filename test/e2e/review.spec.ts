@@ -110,7 +110,8 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
   });
 
   await test.step("one hunk is kept, and one is undone by key beside unsaved typing", async () => {
-    await lenses("Keep").first().click();
+    // By its place on the screen, since the editor keeps lenses in no fixed order in the page.
+    await lenses("Keep").and(page.locator('a:above(.view-line:has-text("three"))')).click();
     await expect(lenses("Keep")).toHaveCount(2);
     await type("notes.txt", 0, "unsaved ");
     await page.keyboard.press("ControlOrMeta+k");
