@@ -41,7 +41,10 @@ export class Tracker {
     private readonly changes: Changes,
     private readonly checkpoints: Checkpoints,
     private readonly documents: Documents,
-  ) {}
+  ) {
+    // Starting git would hold up a stream, and a tool call that ends brings a look anyway.
+    session.onEvent(() => this.#pollTimer?.refresh());
+  }
 
   async begin({ id, content, signal }: Turn): Promise<void> {
     const { changes, session } = this;
@@ -115,7 +118,7 @@ export class Tracker {
     );
   }
 
-  /** The editor's watcher can miss a change, so the folders are also looked at unasked, for a fiftieth of the time. */
+  /** The editor's watcher can miss a change, so a silent agent's folders are looked at too, for a fiftieth of the time. */
   #poll(): void {
     const look = (): void => {
       this.syncSoon();
@@ -126,6 +129,7 @@ export class Tracker {
 
   async #finish(turn: TurnFiles): Promise<void> {
     clearTimeout(this.#pollTimer);
+    this.#pollTimer = undefined;
     clearTimeout(this.#syncTimer);
     this.#syncTimer = undefined;
     try {
