@@ -45,13 +45,13 @@ export function askText(
 let closing: vscode.QuickInput | undefined;
 
 /** Shows an input: at once in place of one that was just answered, and otherwise when it would keep the keyboard. */
-export async function showInput(input: vscode.QuickInput): Promise<void> {
+async function showInput(input: vscode.QuickInput): Promise<void> {
   if (!closing) await focusSettled();
   input.show();
 }
 
 /** Closes an input once a question that follows at once has taken its place. */
-export function closeAfterNext(input: vscode.QuickInput): void {
+function closeAfterNext(input: vscode.QuickInput): void {
   closing = input;
   setTimeout(() => {
     if (closing === input) closing = undefined;
@@ -59,7 +59,8 @@ export function closeAfterNext(input: vscode.QuickInput): void {
   });
 }
 
-async function answerOf<Answer>(
+/** Shows an input until `accepted` gives an answer, or until it is closed. */
+export async function answerOf<Answer>(
   input: vscode.QuickPick<vscode.QuickPickItem> | vscode.InputBox,
   accepted: () => Answer | undefined,
   signal?: AbortSignal,

@@ -4,7 +4,7 @@ import type { AgentCatalog } from "../../host/agents/catalog.ts";
 import { findInOtherClients, findOnPath } from "../../host/agents/discover.ts";
 import { listOffers, type Offer } from "../../host/agents/offers.ts";
 import type { RegistryListing } from "../../host/agents/registry.ts";
-import { closeAfterNext, showInput } from "../quick-input.ts";
+import { answerOf } from "../quick-input.ts";
 import type { AgentStore } from "./store.ts";
 
 export type Choice = Offer | "command" | "model";
@@ -63,15 +63,10 @@ export async function pickOffer(
   picker.buttons = [{ iconPath: new vscode.ThemeIcon("refresh"), tooltip: "Fetch the Registry Again" }];
   picker.onDidTriggerButton(refresh);
   await show(cached);
-  await showInput(picker);
   if (Date.now() - (cached.fetchedAt ?? 0) > FRESH_MS) void refresh();
 
-  const item = await new Promise<Item | undefined>((resolve) => {
-    picker.onDidAccept(() => picker.selectedItems[0] && resolve(picker.selectedItems[0]));
-    picker.onDidHide(() => resolve(undefined));
-  });
+  const item = await answerOf(picker, () => picker.selectedItems[0]);
   closed.abort();
-  closeAfterNext(picker);
   if (item?.problem) void vscode.window.showWarningMessage(plain(item.problem));
   return item?.choice;
 }

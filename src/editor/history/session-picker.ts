@@ -8,7 +8,7 @@ import { standingOf } from "../../host/history/attention.ts";
 import type { History } from "../../host/history/history.ts";
 import { workspaceFolders } from "../chat/chats.ts";
 import { showError } from "../commands.ts";
-import { closeAfterNext, showInput } from "../quick-input.ts";
+import { answerOf } from "../quick-input.ts";
 import { byWorkspace, describeRow, LOOKS } from "./rows.ts";
 
 const SEARCH_DELAY_MS = 200;
@@ -53,18 +53,13 @@ export class SessionPicker {
       if (agent.id === this.catalog.defaultId() || running.includes(agent.id)) this.#ask(agent, listed);
     }
     this.#draw();
-    await showInput(pick);
-    const picked = await new Promise<Picked | undefined>((resolve) => {
-      pick.onDidAccept(() => {
-        const { ask, target } = pick.selectedItems[0] ?? {};
-        if (ask) this.#ask(ask, listed);
-        if (target) resolve(target);
-      });
-      pick.onDidHide(() => resolve(undefined));
+    const picked = await answerOf(pick, () => {
+      const { ask, target } = pick.selectedItems[0] ?? {};
+      if (ask) this.#ask(ask, listed);
+      return target;
     });
     this.#closed.abort();
     this.#search.abort();
-    closeAfterNext(pick);
     return picked;
   }
 
