@@ -1,17 +1,17 @@
-import { readFile, utimes } from "node:fs/promises";
+import { utimes } from "node:fs/promises";
 import * as vscode from "vscode";
 import { normalized } from "../../core/files/text-style.ts";
 import { findHunks, splitLines } from "../../core/review/hunks.ts";
 import type { Documents, UnsavedDocument } from "../../host/files/documents.ts";
 import { realOrGiven, speltIn } from "../../host/files/paths.ts";
-
-/** How long a write waits for the editor's file watcher to reload a clean document. */
-const RELOAD_MS = 1500;
+import { decodeLike, diskText } from "./disk-text.ts";
+import { reload } from "./reload.ts";
 
 /** The editor's text documents, and for each the text on disk that its unsaved edits build on. */
 export class OpenDocuments implements Documents {
   readonly #bases = new WeakMap<vscode.TextDocument, string>();
   readonly #paths = new WeakMap<vscode.TextDocument, Promise<string>>();
+  readonly #reloads = new WeakMap<vscode.TextDocument, Promise<void>>();
   /** Those whose unsaved text holds a newer disk text than the editor knows of. */
   readonly #merged = new WeakSet<vscode.TextDocument>();
 
@@ -72,20 +72,14 @@ export class OpenDocuments implements Documents {
     };
   }
 
+  /** The editor itself reloads a document when it comes into view. */
   async reloaded(path: string): Promise<void> {
     const inView = new Set(vscode.window.visibleTextEditors.map(({ document }) => document));
     const document = await this.#find(path, (each) => inView.has(each) && !each.isDirty);
-    const text = document && (await diskText(document));
-    if (!document || text === undefined || normalized(document.getText()) === text) return;
-    await new Promise<void>((resolve) => {
-      const done = (): void => {
-        listener.dispose();
-        clearTimeout(timer);
-        resolve();
-      };
-      const listener = vscode.workspace.onDidChangeTextDocument((event) => event.document === document && done());
-      const timer = setTimeout(done, RELOAD_MS);
-    });
+    if (!document) return;
+    const reloading = Promise.resolve(this.#reloads.get(document)).then(() => reload(document));
+    this.#reloads.set(document, reloading);
+    await reloading;
   }
 
   async #find(path: string, wanted = (_: vscode.TextDocument) => true): Promise<vscode.TextDocument | undefined> {
@@ -108,17 +102,6 @@ export class OpenDocuments implements Documents {
   async #avoidSaveConflict(document: vscode.TextDocument): Promise<void> {
     if (!(await this.diskIsNewer(document))) await utimes(document.uri.fsPath, new Date(), 1);
   }
-}
-
-export async function decodeLike({ encoding }: vscode.TextDocument, bytes: Uint8Array): Promise<string> {
-  return vscode.workspace.decode(bytes, { encoding });
-}
-
-/** Undefined if the file is gone, or is no longer text. */
-function diskText(document: vscode.TextDocument): Promise<string | undefined> {
-  return readFile(document.uri.fsPath)
-    .then((bytes) => decodeLike(document, bytes))
-    .then(normalized, () => undefined);
 }
 
 /** Touches only the lines that differ, so that the cursor stays where it is. */

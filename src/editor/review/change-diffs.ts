@@ -6,7 +6,8 @@ import type { Review } from "../../host/review/review.ts";
 import type { Reviews } from "../../host/review/reviews.ts";
 import { textWithout } from "../../host/review/shown-hunks.ts";
 import { showChanges, showDiff, type Texts } from "../edits/texts.ts";
-import { decodeLike, type OpenDocuments } from "../files/open-documents.ts";
+import { decodeLike } from "../files/disk-text.ts";
+import type { OpenDocuments } from "../files/open-documents.ts";
 
 /** Opens what is still to review in diff editors. The left side follows each Keep and Undo. */
 export class ChangeDiffs {

@@ -2,7 +2,8 @@ import * as vscode from "vscode";
 import { codeBlock } from "../../core/escaping.ts";
 import type { Reviews } from "../../host/review/reviews.ts";
 import { hunksIn, type ShownHunk } from "../../host/review/shown-hunks.ts";
-import { decodeLike, type OpenDocuments } from "../files/open-documents.ts";
+import { decodeLike } from "../files/disk-text.ts";
+import type { OpenDocuments } from "../files/open-documents.ts";
 
 const REDRAW_DELAY_MS = 50;
 const HOVER_CHARACTERS = 5000;

@@ -157,6 +157,7 @@ export class Tracker {
     const { copies } = changes;
     const onStep = async (path: string, step: Step): Promise<void> => {
       await changes.pending.add(path, step, record.startedAt);
+      void documents.reloaded(path);
       // Without this, saving a document that had unsaved edits would be a conflict.
       if (!isRegular(step.before) || !isRegular(step.after) || !(await documents.unsaved(path))) return;
       await followDisk(documents, path, {

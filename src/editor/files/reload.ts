@@ -1,0 +1,47 @@
+import { isUtf8 } from "node:buffer";
+import { readFile } from "node:fs/promises";
+import * as vscode from "vscode";
+import { normalized } from "../../core/files/text-style.ts";
+import { diskText } from "./disk-text.ts";
+
+/** How long the editor's file watcher has to reload a document by itself. */
+const WATCHER_MS = 1500;
+/** The editor takes a name that it does not know for UTF-8. */
+const UTF8_BY_ANOTHER_NAME = "UTF-8 (reloading)";
+
+/** Resolves once a clean document shows what is on disk, or cannot be made to. */
+export async function reload(document: vscode.TextDocument): Promise<void> {
+  if (!(await isBehindDisk(document))) return;
+  await nextChange(document);
+  // The editor refuses if the person has begun to type, and then their text is to stay.
+  if (await isBehindDisk(document)) await decodeAgain(document).catch(() => {});
+}
+
+async function isBehindDisk(document: vscode.TextDocument): Promise<boolean> {
+  const text = await diskText(document);
+  return text !== undefined && !document.isDirty && !document.isClosed && normalized(document.getText()) !== text;
+}
+
+function nextChange(document: vscode.TextDocument): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      listener.dispose();
+      clearTimeout(timer);
+      resolve();
+    };
+    const listener = vscode.workspace.onDidChangeTextDocument((event) => event.document === document && done());
+    const timer = setTimeout(done, WATCHER_MS);
+  });
+}
+
+/**
+ * No call reloads a document, and Revert File may hit another editor or drop typing. But the editor reads a clean
+ * document again when asked for another encoding, and UTF-8 can be asked for under more than one name.
+ */
+async function decodeAgain({ uri, encoding }: vscode.TextDocument): Promise<void> {
+  const bytes = await readFile(uri.fsPath);
+  if (!["utf8", "utf8bom"].includes(encoding) || !isUtf8(bytes)) return;
+  const otherName = bytes.toString("utf8", 0, 3) === "\uFEFF" ? "utf8bom" : UTF8_BY_ANOTHER_NAME;
+  // Asked for "utf8", the editor sees by itself whether there is a BOM.
+  await vscode.workspace.openTextDocument(uri, { encoding: encoding === "utf8" ? otherName : "utf8" });
+}
