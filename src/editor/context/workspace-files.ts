@@ -4,6 +4,8 @@ import { FileIndex, type PathMatch } from "../../host/context/file-index.ts";
 import { listRepositoryFiles } from "../../host/context/repository.ts";
 
 const MAX_FILES = 200_000;
+/** The file watcher reports nothing on some drives, so a list of this age is made again. */
+const TRUSTED_MS = 10_000;
 
 /** The files of the workspace's folders. They are listed on first use, and again once some have come or gone. */
 export class WorkspaceFiles implements vscode.Disposable {
@@ -11,6 +13,7 @@ export class WorkspaceFiles implements vscode.Disposable {
   readonly #folderChanges = vscode.workspace.onDidChangeWorkspaceFolders(() => this.#invalidate());
   #index: Promise<FileIndex> | undefined;
   #isStale = false;
+  #listedAt = 0;
   #lastQuery = "";
 
   constructor() {
@@ -27,7 +30,10 @@ export class WorkspaceFiles implements vscode.Disposable {
     this.#lastQuery = query;
     if (!this.#index || (this.#isStale && !sameWord)) {
       this.#isStale = false;
+      this.#listedAt = Date.now();
       this.#index = buildIndex();
+    } else if (!sameWord && Date.now() - this.#listedAt > TRUSTED_MS) {
+      void this.#listInBackground();
     }
     return query === "" ? [] : (await this.#index).search(query, limit);
   }
@@ -35,6 +41,14 @@ export class WorkspaceFiles implements vscode.Disposable {
   dispose(): void {
     this.#watcher.dispose();
     this.#folderChanges.dispose();
+  }
+
+  /** The earlier list answers meanwhile, since it is most likely still right. */
+  async #listInBackground(): Promise<void> {
+    const earlier = this.#index;
+    this.#listedAt = Date.now();
+    const index = await buildIndex().catch(() => undefined);
+    if (index && this.#index === earlier) this.#index = Promise.resolve(index);
   }
 
   #invalidate(): void {

@@ -1,0 +1,105 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { numbered, obedientAgent, script } from "../review/workspace.ts";
+import { expect, test } from "./support/index.ts";
+
+test("where the editor's file watcher reports nothing, as on a network drive", async ({ launch, workspace }) => {
+  const agent = obedientAgent();
+  const editor = await launch({
+    files: { "notes.txt": numbered(20), "marked.txt": "\uFEFFcafé\r\n", "western.txt": "old\n" },
+    settings: {
+      "acpHost.agents": { fake: agent.entry },
+      "acpHost.defaultAgent": "fake",
+      "files.watcherExclude": { "**": true },
+    },
+  });
+  const { page, chat, composer } = editor;
+  const idle = () => expect(chat.getByRole("button", { name: "Stop", exact: true })).toBeHidden();
+  const documentOf = (name: string) =>
+    editor.evaluate(
+      async (vscode, file) => {
+        const document = await vscode.workspace.openTextDocument(file);
+        return { text: document.getText(), dirty: document.isDirty, encoding: document.encoding };
+      },
+      join(workspace, name),
+    );
+  const shows = (name: string, text: string, encoding: string) =>
+    expect.poll(() => documentOf(name)).toEqual({ text, dirty: false, encoding });
+  const write = (name: string, content: string) =>
+    editor.send(
+      script(
+        (agent, [name, content]) => agent.request("fs/write_text_file", { path: agent.at(name), content }),
+        [name, content],
+      ),
+    );
+
+  await editor.openFile("notes.txt");
+  await editor.openChat();
+
+  await test.step("an open file shows a change made straight to disk, and the focus stays in the composer", async () => {
+    await editor.send(script((agent) => agent.replace("notes.txt", "line 3", "three")));
+    await shows("notes.txt", numbered(20, { 3: "three" }), "utf8");
+    await expect(page.locator(".codelens-decoration a:visible").filter({ hasText: "Keep" })).toHaveCount(1);
+    await page.keyboard.type("next");
+    await expect(composer).toHaveValue("next");
+    await editor.screenshot("unwatched");
+    await idle();
+  });
+
+  await test.step("it shows an undo, and saving it is no conflict", async () => {
+    await chat.getByRole("button", { name: "Undo All" }).click();
+    await editor.answer("Undo");
+    await shows("notes.txt", numbered(20), "utf8");
+    await editor.openFile("notes.txt");
+    await page.keyboard.type("my ");
+    await expect(editor.activeTab).toContainClass("dirty");
+    await page.keyboard.press("ControlOrMeta+s");
+    await expect.poll(() => editor.read("notes.txt")).toBe(`my ${numbered(20)}`);
+  });
+
+  await test.step("a file shows a write through the editor, and keeps its BOM and line ends", async () => {
+    await editor.openFile("marked.txt");
+    await write("marked.txt", "thé\n");
+    await shows("marked.txt", "thé\r\n", "utf8bom");
+    await idle();
+  });
+
+  await test.step("the editor learns that a file has lost or gained a BOM", async () => {
+    const replace = (text: string) =>
+      editor.send(script((agent, text) => agent.fs.writeFileSync(agent.at("marked.txt"), text), text));
+    await replace("plain\n");
+    await shows("marked.txt", "plain\n", "utf8");
+    await idle();
+    await replace("\uFEFFmarked\n");
+    await shows("marked.txt", "marked\n", "utf8bom");
+    await idle();
+  });
+
+  await test.step("a file in another encoding keeps it, and is read again when it comes back into view", async () => {
+    await editor.openFile("western.txt");
+    await editor.evaluate(
+      async (vscode, file) => {
+        await vscode.workspace.openTextDocument(file, { encoding: "windows1252" });
+      },
+      join(workspace, "western.txt"),
+    );
+    await write("western.txt", "newer\n");
+    await expect.poll(() => editor.read("western.txt")).toBe("newer\n");
+    await idle();
+    await editor.openFile("notes.txt");
+    await editor.openFile("western.txt");
+    await shows("western.txt", "newer\n", "windows1252");
+  });
+
+  await test.step("a new file can be mentioned", async () => {
+    await composer.fill("@notes");
+    await expect(chat.getByRole("option", { name: /notes\.txt/ })).toBeVisible();
+    fs.writeFileSync(join(workspace, "latecomer.txt"), "");
+    await expect(async () => {
+      await composer.fill("@notes");
+      await expect(chat.getByRole("option", { name: /notes\.txt/ })).toBeVisible();
+      await composer.fill("@latecomer");
+      await expect(chat.getByRole("option", { name: /latecomer\.txt/ })).toBeVisible({ timeout: 2000 });
+    }).toPass({ timeout: 60_000 });
+  });
+});
