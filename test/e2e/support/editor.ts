@@ -199,7 +199,8 @@ export class Editor {
   /** What is on the screen, in words, for a log that is read without the pictures. */
   async describe(): Promise<string> {
     const parts = { chat: this.chat.locator("body"), dialog: this.modal, picker: this.picker, tab: this.activeTab };
-    const texts = Object.entries({ ...parts, notifications: this.notifications }).map(
+    const editors = this.page.locator(".editor-instance .view-lines");
+    const texts = Object.entries({ ...parts, editors, notifications: this.notifications }).map(
       async ([name, part]) =>
         `${name}: ${JSON.stringify(await part.filter({ visible: true }).allInnerTexts()).slice(-1500)}`,
     );
