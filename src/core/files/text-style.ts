@@ -1,7 +1,11 @@
 const BOM = "\uFEFF";
 
+export function hasBom(text: string): boolean {
+  return text.startsWith(BOM);
+}
+
 export function withoutBom(text: string): string {
-  return text.startsWith(BOM) ? text.slice(1) : text;
+  return hasBom(text) ? text.slice(1) : text;
 }
 
 /** Text with no BOM and with LF line ends, in which an agent's, an editor's and the disk's text can be compared. */
@@ -15,5 +19,5 @@ export function styledLike(model: string, text: string): string {
   const lf = /(?<!\r)\n/.test(model);
   const body = crlf === lf ? text : text.replace(/\r?\n/g, crlf ? "\r\n" : "\n");
   if (model === "") return body;
-  return (model.startsWith(BOM) ? BOM : "") + withoutBom(body);
+  return (hasBom(model) ? BOM : "") + withoutBom(body);
 }

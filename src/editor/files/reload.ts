@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import * as vscode from "vscode";
-import { normalized } from "../../core/files/text-style.ts";
+import { hasBom, normalized } from "../../core/files/text-style.ts";
 import { diskText } from "./disk-text.ts";
 
 /** How long the editor's file watcher has to reload a document by itself. */
@@ -39,9 +39,10 @@ function nextChange(document: vscode.TextDocument): Promise<void> {
  * document again when asked for another encoding, and UTF-8 can be asked for under more than one name.
  */
 async function decodeAgain({ uri, encoding }: vscode.TextDocument): Promise<void> {
+  if (encoding !== "utf8" && encoding !== "utf8bom") return;
   const bytes = await readFile(uri.fsPath);
-  if (!["utf8", "utf8bom"].includes(encoding) || !isUtf8(bytes)) return;
-  const otherName = bytes.toString("utf8", 0, 3) === "\uFEFF" ? "utf8bom" : UTF8_BY_ANOTHER_NAME;
+  if (!isUtf8(bytes)) return;
+  const otherName = hasBom(bytes.toString("utf8", 0, 3)) ? "utf8bom" : UTF8_BY_ANOTHER_NAME;
   // Asked for "utf8", the editor sees by itself whether there is a BOM.
   await vscode.workspace.openTextDocument(uri, { encoding: encoding === "utf8" ? otherName : "utf8" });
 }
