@@ -18,7 +18,6 @@ test("the real Claude adapter works from prompt to disk", async ({ launch, works
   const editor = await launch({ files: { "notes.txt": NOTES }, settings: { "acpHost.agents": { claude: entry } } });
   const { chat, transcript, modal, statusBar, page } = editor;
   const diffEditor = page.locator(".monaco-diff-editor:visible");
-  const turnEnds = () => expect(chat.getByRole("button", { name: "Stop", exact: true })).toBeHidden();
 
   async function expectDiff() {
     await expect(diffEditor.locator(".modified .view-line", { hasText: "line twenty-five" })).toBeVisible();
@@ -35,7 +34,7 @@ test("the real Claude adapter works from prompt to disk", async ({ launch, works
     model.script({ think: "The notes come first.", call: tools.read(notes) }, { say: "It has **forty** lines." });
     await editor.send("What is in my notes?");
     await expect(transcript.locator("strong")).toHaveText("forty");
-    await turnEnds();
+    await editor.turnEnds();
     await transcript.getByRole("button", { name: /Thought/ }).click();
     await expect(transcript).toContainText("The notes come first.");
     await expect(transcript.locator('.tool-completed[data-kind="read"]')).toContainText("notes.txt");
@@ -57,7 +56,7 @@ test("the real Claude adapter works from prompt to disk", async ({ launch, works
       .click();
     await expect(transcript).toContainText("Edited.");
     expect(await editor.read("notes.txt")).toBe(EDITED);
-    await turnEnds();
+    await editor.turnEnds();
   });
 
   await test.step("its card opens the diff editor", async () => {
@@ -78,7 +77,7 @@ test("the real Claude adapter works from prompt to disk", async ({ launch, works
     await expect(modal).toContainText(workspace);
     await editor.answer("No");
     await expect(transcript.locator('[data-kind="execute"]')).toContainText("Rejected");
-    await turnEnds();
+    await editor.turnEnds();
     expect(existsSync(join(workspace, "forbidden.txt"))).toBe(false);
   });
 
@@ -97,7 +96,7 @@ test("the real Claude adapter works from prompt to disk", async ({ launch, works
     await editor.send("Make another");
     await expect(transcript).toContainText("Made without asking.");
     expect(await editor.read("unasked.txt")).toBe("made\n");
-    await turnEnds();
+    await editor.turnEnds();
   });
 
   await test.step("Stop ends the turn, and the next prompt works", async () => {
@@ -106,7 +105,7 @@ test("the real Claude adapter works from prompt to disk", async ({ launch, works
     await asked;
     await chat.getByRole("button", { name: "Stop", exact: true }).click();
     await expect(transcript).toContainText("Stopped");
-    await turnEnds();
+    await editor.turnEnds();
     model.script({ say: "Still here." });
     await editor.send("Are you there?");
     await expect(transcript).toContainText("Still here.");

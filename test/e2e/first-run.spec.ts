@@ -44,7 +44,7 @@ test("the walkthrough leads to a first reviewed edit", async ({ launch }) => {
     await expect(page.locator('.getting-started-step[data-step-id$="#approve"] .complete')).toBeVisible();
     await editor.command("ACP Host: Review Changes");
     await expect(page.locator(".multiDiffEntry").first()).toContainText("Hello from an agent");
-    await expect(chat.getByRole("button", { name: "Stop", exact: true })).toBeHidden();
+    await editor.turnEnds();
     await editor.command("ACP Host: Undo Last Turn");
     await expect.poll(() => editor.read("hello.txt").catch(({ code }) => code)).toBe("ENOENT");
   });

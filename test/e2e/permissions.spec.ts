@@ -28,7 +28,7 @@ test("permission is asked in a dialog and on a card, and answered by rules", asy
   const { modal, page, transcript } = editor;
   const card = editor.chat.getByRole("group", { name: /^Fake wants to/ });
   const send = async (words) => {
-    await expect(editor.chat.getByRole("button", { name: "Stop", exact: true })).toBeHidden();
+    await editor.turnEnds();
     await editor.send(words);
   };
   await editor.openChat();

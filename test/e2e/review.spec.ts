@@ -32,17 +32,7 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
   const { page, chat } = editor;
   const changes = chat.getByRole("region", { name: "Changed files" });
   const rows = changes.getByRole("listitem");
-  const lenses = (name: string) => page.locator(".codelens-decoration a:visible").filter({ hasText: name });
   const gate = (name: string) => ({ reached: join(scratch, `${name}-reached`), open: join(scratch, name) });
-  const idle = () => expect(chat.getByRole("button", { name: "Stop", exact: true })).toBeHidden();
-  const documentOf = (name: string) =>
-    editor.evaluate(
-      async (vscode, file) => {
-        const document = await vscode.workspace.openTextDocument(file);
-        return { text: document.getText(), dirty: document.isDirty };
-      },
-      join(workspace, name),
-    );
   async function type(name: string, line: number, text: string) {
     await editor.evaluate(
       async (vscode, { file, line }) => {
@@ -52,7 +42,7 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
       { file: join(workspace, name), line },
     );
     await page.keyboard.type(text);
-    await expect.poll(async () => (await documentOf(name)).text).toContain(text);
+    await expect.poll(async () => (await editor.documentOf(name)).text).toContain(text);
   }
 
   await editor.openFile("notes.txt");
@@ -73,7 +63,7 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
       /notes\.txt\+2 −3/,
       /new\.txtfrom src\/old\.txt/,
     ]);
-    await expect(lenses("Keep")).toHaveCount(3);
+    await expect(editor.lenses("Keep")).toHaveCount(3);
     await type("notes.txt", 23, "saved ");
     await page.keyboard.press("ControlOrMeta+s");
     await expect.poll(() => editor.read("notes.txt")).toContain("saved line 25");
@@ -86,7 +76,7 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
       join(workspace, "mine.txt"),
     );
     fs.writeFileSync(gate("shell").open, "");
-    await idle();
+    await editor.turnEnds();
     await expect(rows.nth(2)).toHaveText(/\+2 −3/);
     await editor.screenshot("review-hunks");
   });
@@ -106,20 +96,20 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
     await editor.reload();
     await expect(rows).toHaveCount(4);
     await rows.nth(2).getByRole("button").first().click();
-    await expect(lenses("Keep")).toHaveCount(3);
+    await expect(editor.lenses("Keep")).toHaveCount(3);
   });
 
   await test.step("one hunk is kept, and one is undone by key beside unsaved typing", async () => {
     // By its place on the screen, since the editor keeps lenses in no fixed order in the page.
-    await lenses("Keep").and(page.locator('a:above(.view-line:has-text("three"))')).click();
-    await expect(lenses("Keep")).toHaveCount(2);
+    await editor.lenses("Keep").and(page.locator('a:above(.view-line:has-text("three"))')).click();
+    await expect(editor.lenses("Keep")).toHaveCount(2);
     await type("notes.txt", 0, "unsaved ");
     await page.keyboard.press("ControlOrMeta+k");
     await page.keyboard.press("]");
     await expect(editor.statusBar).toContainText("Ln 10,");
     await page.keyboard.press("ControlOrMeta+k");
     await page.keyboard.press("-");
-    await expect(lenses("Keep")).toHaveCount(1);
+    await expect(editor.lenses("Keep")).toHaveCount(1);
     expect(await editor.read("notes.txt")).toBe(
       numbered(30, { 3: "three", 25: "saved line 25" }).replace("line 17\n", ""),
     );
@@ -132,7 +122,7 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
     await editor.answer("Undo");
     await expect(changes).toBeHidden();
     const mine = numbered(30, { 1: "unsaved line 1", 25: "saved line 25" });
-    expect(await documentOf("notes.txt")).toEqual({ text: mine, dirty: true });
+    expect(await editor.documentOf("notes.txt")).toEqual({ text: mine, dirty: true, encoding: "utf8" });
     await editor.openFile("notes.txt");
     await page.keyboard.press("ControlOrMeta+s");
     await expect.poll(() => snapshot(workspace)).toEqual({ ...before, "mine.txt": "- ", "notes.txt": `- ${mine}` });
@@ -156,7 +146,7 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
     await chat.getByRole("button", { name: /Open the diff of long\.txt/ }).click();
     await expect(page.locator(".monaco-diff-editor .modified .line-numbers").getByText("450")).toBeVisible();
     await editor.screenshot("review-card");
-    await idle();
+    await editor.turnEnds();
     await chat.getByRole("button", { name: "Restore files to here" }).last().click();
     await expect.poll(() => editor.read("long.txt")).toBe(numbered(600));
   });
@@ -180,29 +170,35 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
       }),
     );
     await expect(editor.transcript).toContainText("Last: just now");
-    await expect.poll(() => documentOf("open.txt")).toEqual({ text: crlf("one  \n2\nthree\n4\n"), dirty: false });
-    await idle();
+    await expect
+      .poll(() => editor.documentOf("open.txt"))
+      .toEqual({ text: crlf("one  \n2\nthree\n4\n"), dirty: false, encoding: "utf8bom" });
+    await editor.turnEnds();
     expect(await editor.read("open.txt")).toBe(crlf("\uFEFFone  \n2\nthree\n4\n"));
     await expect(page.locator(".tab")).toHaveCount(tabs);
     await editor.openFile("open.txt");
     await page.keyboard.press("ControlOrMeta+z");
-    await expect.poll(async () => (await documentOf("open.txt")).text).toBe(crlf("one  \ntwo\nthree\nfour\n"));
+    await expect.poll(async () => (await editor.documentOf("open.txt")).text).toBe(crlf("one  \ntwo\nthree\nfour\n"));
     await page.keyboard.press("ControlOrMeta+Shift+z");
   });
 
   await test.step("a write to a file with unsaved edits merges or asks, and the save is no conflict", async () => {
     await type("open.txt", 2, "my ");
     await write("first\n2\nthree\n4\n");
-    await expect.poll(() => documentOf("open.txt")).toEqual({ text: crlf("first\n2\nmy three\n4\n"), dirty: true });
-    await idle();
+    await expect
+      .poll(() => editor.documentOf("open.txt"))
+      .toEqual({ text: crlf("first\n2\nmy three\n4\n"), dirty: true, encoding: "utf8bom" });
+    await editor.turnEnds();
     await editor.send(script((agent) => agent.replace("open.txt", "first", "straight to disk")));
-    await expect.poll(async () => (await documentOf("open.txt")).text).toBe(crlf("straight to disk\n2\nmy three\n4\n"));
-    await idle();
+    await expect
+      .poll(async () => (await editor.documentOf("open.txt")).text)
+      .toBe(crlf("straight to disk\n2\nmy three\n4\n"));
+    await editor.turnEnds();
     await write("first\n2\nthe agent's three\n4\nlast\n");
     await expect(editor.modal).toContainText("overlaps your unsaved edits");
     await editor.screenshot("review-overlap");
     await editor.answer("Keep My Lines");
-    await idle();
+    await editor.turnEnds();
     expect(await editor.read("open.txt")).toBe(crlf("\uFEFFfirst\n2\nthe agent's three\n4\nlast\n"));
     await editor.openFile("open.txt");
     await page.keyboard.press("ControlOrMeta+s");

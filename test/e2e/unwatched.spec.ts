@@ -14,17 +14,8 @@ test("where the editor's file watcher reports nothing, as on a network drive", a
     },
   });
   const { page, chat, composer } = editor;
-  const idle = () => expect(chat.getByRole("button", { name: "Stop", exact: true })).toBeHidden();
-  const documentOf = (name: string) =>
-    editor.evaluate(
-      async (vscode, file) => {
-        const document = await vscode.workspace.openTextDocument(file);
-        return { text: document.getText(), dirty: document.isDirty, encoding: document.encoding };
-      },
-      join(workspace, name),
-    );
   const shows = (name: string, text: string, encoding: string) =>
-    expect.poll(() => documentOf(name)).toEqual({ text, dirty: false, encoding });
+    expect.poll(() => editor.documentOf(name)).toEqual({ text, dirty: false, encoding });
   const write = (name: string, content: string) =>
     editor.send(
       script(
@@ -39,11 +30,11 @@ test("where the editor's file watcher reports nothing, as on a network drive", a
   await test.step("an open file shows a change made straight to disk, and the focus stays in the composer", async () => {
     await editor.send(script((agent) => agent.replace("notes.txt", "line 3", "three")));
     await shows("notes.txt", numbered(20, { 3: "three" }), "utf8");
-    await expect(page.locator(".codelens-decoration a:visible").filter({ hasText: "Keep" })).toHaveCount(1);
+    await expect(editor.lenses("Keep")).toHaveCount(1);
     await page.keyboard.type("next");
     await expect(composer).toHaveValue("next");
     await editor.screenshot("unwatched");
-    await idle();
+    await editor.turnEnds();
   });
 
   await test.step("it shows an undo, and saving it is no conflict", async () => {
@@ -61,7 +52,7 @@ test("where the editor's file watcher reports nothing, as on a network drive", a
     await editor.openFile("marked.txt");
     await write("marked.txt", "thé\n");
     await shows("marked.txt", "thé\r\n", "utf8bom");
-    await idle();
+    await editor.turnEnds();
   });
 
   await test.step("the editor learns that a file has lost or gained a BOM", async () => {
@@ -69,10 +60,10 @@ test("where the editor's file watcher reports nothing, as on a network drive", a
       editor.send(script((agent, text) => agent.fs.writeFileSync(agent.at("marked.txt"), text), text));
     await replace("plain\n");
     await shows("marked.txt", "plain\n", "utf8");
-    await idle();
+    await editor.turnEnds();
     await replace("\uFEFFmarked\n");
     await shows("marked.txt", "marked\n", "utf8bom");
-    await idle();
+    await editor.turnEnds();
   });
 
   await test.step("a file in another encoding keeps it, and is read again when it comes back into view", async () => {
@@ -85,7 +76,7 @@ test("where the editor's file watcher reports nothing, as on a network drive", a
     );
     await write("western.txt", "newer\n");
     await expect.poll(() => editor.read("western.txt")).toBe("newer\n");
-    await idle();
+    await editor.turnEnds();
     await editor.openFile("notes.txt");
     await editor.openFile("western.txt");
     await shows("western.txt", "newer\n", "windows1252");

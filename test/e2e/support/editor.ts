@@ -118,6 +118,25 @@ export class Editor {
     await this.composer.press("Enter");
   }
 
+  async turnEnds(): Promise<void> {
+    await expect(this.chat.getByRole("button", { name: "Stop", exact: true })).toBeHidden();
+  }
+
+  lenses(name: string): Locator {
+    return this.page.locator(".codelens-decoration a:visible").filter({ hasText: name });
+  }
+
+  /** A file of the workspace as the editor holds it. */
+  documentOf(path: string): Promise<{ text: string; dirty: boolean; encoding: string }> {
+    return this.evaluate(
+      async (vscode, file) => {
+        const document = await vscode.workspace.openTextDocument(file);
+        return { text: document.getText(), dirty: document.isDirty, encoding: document.encoding };
+      },
+      join(this.workspace, path),
+    );
+  }
+
   /** Reads a file of the workspace from the disk. */
   read(path: string): Promise<string> {
     return readFile(join(this.workspace, path), "utf8");
