@@ -120,6 +120,18 @@ test("a record from a newer extension is refused and left as it is", async () =>
   expect(stored()).toEqual(["1.0.0", "installed.json"]);
 });
 
+test("while the record cannot be read, a failed change deletes no version, and an install repairs it", async () => {
+  await installText("1.0.0");
+  await installText("2.0.0");
+  writeFileSync(join(installs.folderOf("sample"), "installed.json"), "{");
+  await expect(install("3.0.0", "/missing.tgz", undefined)).rejects.toThrow(/answered 404/);
+  await expect(installs.rollBack("sample")).rejects.toThrow(/No other version/);
+  expect(stored()).toEqual(["1.0.0", "2.0.0", "installed.json"]);
+  await installText("3.0.0");
+  expect(await programText()).toBe("3.0.0");
+  expect(stored()).toEqual(["3.0.0", "installed.json"]);
+});
+
 test("each system gets its own binary, or else the package", () => {
   const binary = { "windows-x86_64": { archive: "w.zip", cmd: "a" }, "darwin-aarch64": { archive: "m.zip", cmd: "a" } };
   const agent = { id: "a", name: "A", version: "1.0.0", distribution: { binary, npx: { package: "a" } } };

@@ -90,14 +90,17 @@ export class Installs {
       throw error.code === "ELOCKED" ? new Error(`"${id}" is being installed already. Wait for that to end.`) : error;
     });
     try {
-      let record = await this.find(id);
+      const record = await this.find(id);
+      const present = await readdir(folder);
+      // A record that cannot be read now may name any of these.
+      let kept = !record && present.includes(RECORD) ? present : namesOf(record);
       try {
         const next = await change(record);
         if (next) await writeFileAtomic(join(folder, RECORD), JSON.stringify({ format: FORMAT, ...next }, null, 2));
         else await rm(join(folder, RECORD), { force: true });
-        record = next;
+        kept = namesOf(next);
       } finally {
-        await prune(folder, record);
+        await prune(folder, kept);
       }
     } finally {
       await unlock().catch(() => {});
@@ -112,9 +115,12 @@ async function installInto(plan: InstallPlan, folder: string, progress: InstallP
   return (plan.kind === "npx" ? installNpmPackage : installUvPackage)(plan, folder, progress);
 }
 
-/** Deletes what the record does not name. Windows keeps a program that is running; the next change tries again. */
-async function prune(folder: string, record: Installed | undefined): Promise<void> {
-  const kept = [RECORD, record?.current.folder, record?.previous?.folder];
+function namesOf(record: Installed | undefined): string[] {
+  return [RECORD, record?.current.folder, record?.previous?.folder].filter((name) => name !== undefined);
+}
+
+/** Deletes all else. Windows keeps a program that is running; the next change tries again. */
+async function prune(folder: string, kept: string[]): Promise<void> {
   for (const name of await readdir(folder)) {
     if (!kept.includes(name)) await rm(join(folder, name), { recursive: true, force: true }).catch(() => {});
   }
