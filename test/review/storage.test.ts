@@ -16,7 +16,8 @@ const ledgerOf = ({ storage, session }) => path.join(storage, "sessions", sessio
 /** The storage as a killed editor would leave it at this moment. */
 function copyOf(storage) {
   const copy = scratchFolder();
-  fs.cpSync(storage, copy, { recursive: true, filter: (name) => !name.endsWith(".lock") });
+  // Git needs its index's own time to see an edit that kept a file's size within the same second.
+  fs.cpSync(storage, copy, { recursive: true, preserveTimestamps: true, filter: (name) => !name.endsWith(".lock") });
   return copy;
 }
 
