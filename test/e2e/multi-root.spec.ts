@@ -10,27 +10,28 @@ const WAV = Buffer.from(
   "latin1",
 );
 
-/** On "NAME OLD NEW GATE" it edits a file by a tool call, and ends its turn once the file GATE exists. */
-function script(agent, gates) {
+/** On "NAME OLD NEW" it edits a file by a tool call, and ends its turn once the file `gate` exists. */
+function script(agent, gate) {
   agent.capabilities = {
     promptCapabilities: { audio: true, embeddedContext: true },
     sessionCapabilities: { additionalDirectories: {} },
   };
   agent.onPrompt(async (text) => {
-    const [name, oldText, newText, gate] = text.split(" ");
-    if (gate) {
+    const [name, oldText, newText] = text.split(" ");
+    if (newText) {
       const path = agent.path.resolve(name);
       agent.fs.writeFileSync(path, agent.fs.readFileSync(path, "utf8").replace(oldText, newText));
       const content = [{ type: "diff", path, oldText, newText }];
       agent.tool({ toolCallId: text, title: `Edit ${name}`, kind: "edit", status: "completed", content });
-      await agent.waitForFile(agent.path.join(gates, gate));
+      await agent.waitForFile(gate);
     }
     agent.say(`Done: ${text}`);
   });
 }
 
 test("a workspace of two folders", async ({ launch, workspace, scratch }) => {
-  const agent = fakeAgent(script, scratch);
+  const gate = join(scratch, "gate");
+  const agent = fakeAgent(script, gate);
   const [app, library] = ["app", "bibliothèque 2"].map((name) => join(workspace, name));
   const shared = "first\na\nb\nc\nd\nlast\n";
   const editor = await launch({
@@ -99,13 +100,13 @@ test("a workspace of two folders", async ({ launch, workspace, scratch }) => {
   });
 
   await test.step("two sessions that change one file say so, and each undoes only its own edit", async () => {
-    await editor.send("../app/shared.txt first FIRST gate");
+    await editor.send("../app/shared.txt first FIRST");
     await expect(changes).toContainText("shared.txt");
     await newSession(/^app/);
     await expect(changes).toBeHidden();
-    await editor.send("shared.txt last LAST gate");
+    await editor.send("shared.txt last LAST");
     await expect(transcript).toContainText("has also changed");
-    fs.writeFileSync(join(scratch, "gate"), "");
+    fs.writeFileSync(gate, "");
     await editor.turnEnds();
     await undoAll();
     await expect.poll(() => editor.read("app/shared.txt")).toBe(shared.replace("first", "FIRST"));
