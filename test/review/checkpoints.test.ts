@@ -92,6 +92,14 @@ test("covers nested repositories, submodules and every folder of a workspace", a
   expect([snapshot(cwd), snapshot(second)]).toEqual(before);
 });
 
+test("an ignored file that was written in the millisecond in which the turn began is not listed as changed", async () => {
+  const { run, listed, at } = reviewed({ ".gitignore": ".env\n", ".env": "KEY=1\n" });
+  vi.setSystemTime(Math.floor(fs.statSync(at(".env")).ctimeMs));
+  onTestFinished(() => void vi.useRealTimers());
+  await run(({ write }) => write(".gitignore", ""));
+  expect(listed()).toEqual(["edited .gitignore +0 -1"]);
+});
+
 test("undo of a turn that took an existing .env out of .gitignore leaves the .env", async () => {
   const { run, undo, listed, read } = reviewed({ ".gitignore": ".env\nlocal/\n", ".env": "KEY=1\n", "local/a": "a\n" });
   await run(({ write }) => write(".gitignore", ""));

@@ -15,7 +15,7 @@ export const KINDS = ["absent", "file", "executable", "link", "uncopied"] as con
 export interface FileState {
   kind: (typeof KINDS)[number];
   bytes: Buffer;
-  /** When it was last changed, if it was read from disk. */
+  /** When it was last changed, if it was read from disk. In whole milliseconds, like a turn's start. */
   changedAt?: number;
 }
 
@@ -40,7 +40,7 @@ export async function readState(path: string): Promise<FileState> {
   try {
     const stats = await lstat(path);
     if (stats.isDirectory() || !(await isDirect(path))) return ABSENT;
-    const changedAt = stats.ctimeMs;
+    const changedAt = Math.floor(stats.ctimeMs);
     if (stats.isSymbolicLink()) return { kind: "link", bytes: await readlink(path, "buffer"), changedAt };
     const uncopied: FileState = { kind: "uncopied", bytes: Buffer.from(stampOf(stats)), changedAt };
     if (!stats.isFile() || stats.size > TREE_LIMITS.fileBytes) return uncopied;
