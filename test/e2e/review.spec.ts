@@ -101,7 +101,17 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
 
   await test.step("one hunk is kept, and one is undone by key beside unsaved typing", async () => {
     // By its place on the screen, since the editor keeps lenses in no fixed order in the page.
-    await editor.lenses("Keep").and(page.locator('a:above(.view-line:has-text("three"))')).click();
+    const keep = editor.lenses("Keep").and(page.locator('a:above(.view-line:has-text("three"))'));
+    // While the editor replaces its lenses, it refuses a click on an old one. Only that is a reason to click again.
+    const refusal = editor.notifications.filter({ hasText: "Actual command not found" });
+    do {
+      await editor.evaluate((vscode) => vscode.commands.executeCommand("notifications.clearAll"));
+      await expect(refusal).toBeHidden();
+      await keep.click();
+      await expect
+        .poll(async () => (await refusal.isVisible()) || (await editor.lenses("Keep").count()) < 3)
+        .toBe(true);
+    } while (await refusal.isVisible());
     await expect(editor.lenses("Keep")).toHaveCount(2);
     await type("notes.txt", 0, "unsaved ");
     await page.keyboard.press("ControlOrMeta+k");
