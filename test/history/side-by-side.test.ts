@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { standingOf } from "../../src/host/history/attention.ts";
 import { releaseWhenIdle } from "../../src/host/history/idle-release.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
@@ -65,6 +65,18 @@ test("a session in the background calls when it needs the person and when it end
   await run("go");
   expect(calls).toEqual(["permission", "finished", "failed"]);
   expect(standings).toEqual(["needsYou", "working", "unread", "failed", "needsYou", "working", "open"]);
+});
+
+test("a window that has shut down no longer marks its sessions as seen", async () => {
+  const { add, history, stored } = machine({ agent: agentWith([]) }).window();
+  const session = add();
+  await session.prompt(text("go"));
+  await expect.poll(() => history.summaries[0].unread).toBe(true);
+  await history.shutDown();
+  const touched = vi.spyOn(history.store.index, "read");
+  session.setVisible(true);
+  expect(touched).not.toHaveBeenCalled();
+  expect(await stored()).toMatchObject([{ unread: true }]);
 });
 
 test("only a session that is idle, out of view and able to go on releases its process", async () => {

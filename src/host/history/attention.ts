@@ -55,7 +55,7 @@ export class Attention {
       ended = end;
     });
     session.onDidChange(() => {
-      if (session.visible) this.#markUnread(session, undefined);
+      if (session.visible) this.history.markUnread(session.id, undefined);
       this.#changed.emit();
       if (!ended || session.turn) return;
       const { reason } = ended;
@@ -68,12 +68,7 @@ export class Attention {
   #announceEnd(session: Session, reason: string): void {
     const goesOn = session.turn || session.view.get("queue")?.prompts.some(({ state }) => state === "leaving");
     if (goesOn || session.visible || reason === "cancelled") return;
-    if (this.#markUnread(session, true)) this.#calls.emit(session, reason === "error" ? "failed" : "finished");
-  }
-
-  #markUnread({ id }: Session, unread: true | undefined): boolean {
-    const isOpen = this.history.sessions.get(id) !== undefined;
-    if (isOpen) void this.history.describe(id, { unread });
-    return isOpen;
+    if (this.history.markUnread(session.id, true))
+      this.#calls.emit(session, reason === "error" ? "failed" : "finished");
   }
 }

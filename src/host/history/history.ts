@@ -57,11 +57,18 @@ export class History {
     return opening;
   }
 
-  async describe(id: string, changes: Pick<Summary, "name" | "pinned" | "unread">): Promise<void> {
+  async describe(id: string, changes: Pick<Summary, "name" | "pinned">): Promise<void> {
     const recorder = this.#recorders.get(id);
     if ("name" in changes) this.sessions.get(id)?.saved.set("name", changes.name);
     if (recorder) recorder.describe(this.masker.json(changes));
     else await this.store.index.update(await this.summaryOf(id), this.masker.json(changes));
+  }
+
+  /** False, and no mark, for a session that has closed or whose window has shut down. */
+  markUnread(id: string, unread: true | undefined): boolean {
+    const recorder = this.sessions.get(id) && this.#recorders.get(id);
+    recorder?.describe({ unread });
+    return recorder !== undefined;
   }
 
   /** The whole thread of an open or a stored session. */
