@@ -39,6 +39,23 @@ test("the changes still to review come back after a crash in mid-turn, before an
   await turn;
 });
 
+test("a turn is on record before its prompt leaves, though other work is waiting", async () => {
+  const first = reviewed({ a: "a\n" });
+  let finishOtherWork = () => {};
+  const otherWork = new Promise((resolve) => (finishOtherWork = resolve));
+  first.review.tracker.onDidChange(() => void first.review.changes.run(() => otherWork));
+  const { gate, reached, open } = midTurn();
+  const turn = first.run((agent, gate) => agent.write("a", "A\n") ?? agent.pause(gate), gate);
+  await reached();
+  const storage = copyOf(first.storage);
+  finishOtherWork();
+  open();
+  await turn;
+
+  const second = reviewed({}, { cwd: first.cwd, storage, id: first.session.id });
+  await expect.poll(second.listed).toEqual(["edited a +1 -1"]);
+});
+
 test.each(["redo", "lastTurn"])(
   "a restore that was killed half way loses nothing, and %s finishes it",
   async (action) => {

@@ -66,6 +66,8 @@ export class Tracker {
       changes.ledger.open = turn.open;
       this.#poll();
       this.#update({ limitation: taken ? taken.problem : "the prompt was sent without it" });
+      // A crash after the agent's first write must find the turn on record.
+      await changes.save();
     });
     await abortable(begun, skipped).catch(() => {});
     clearTimeout(timer);
