@@ -99,19 +99,28 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
     await expect(editor.lenses("Keep")).toHaveCount(3);
   });
 
+  await test.step("a lens needs no arguments, which the editor would forget, and outlasts the editor's next ask", async () => {
+    const ask = () =>
+      editor.evaluate(
+        async (vscode, file) => {
+          const lenses = await vscode.commands.executeCommand("vscode.executeCodeLensProvider", vscode.Uri.file(file));
+          return lenses.map(({ command }) => [command.command, command.arguments?.length ?? 0]);
+        },
+        join(workspace, "notes.txt"),
+      );
+    const first = await ask();
+    expect(first.map(([, count]) => count)).toEqual(Array(9).fill(0));
+    expect(await ask()).toEqual(first);
+    await editor.lenses("+0 −1").click();
+    await expect(page.locator(".monaco-diff-editor .modified").getByText("three")).toBeVisible();
+    await editor.command("View: Close Editor");
+    await editor.openFile("notes.txt");
+    await expect(editor.lenses("Keep")).toHaveCount(3);
+  });
+
   await test.step("one hunk is kept, and one is undone by key beside unsaved typing", async () => {
     // By its place on the screen, since the editor keeps lenses in no fixed order in the page.
-    const keep = editor.lenses("Keep").and(page.locator('a:above(.view-line:has-text("three"))'));
-    // While the editor replaces its lenses, it refuses a click on an old one. Only that is a reason to click again.
-    const refusal = editor.notifications.filter({ hasText: "Actual command not found" });
-    do {
-      await editor.evaluate((vscode) => vscode.commands.executeCommand("notifications.clearAll"));
-      await expect(refusal).toBeHidden();
-      await keep.click();
-      await expect
-        .poll(async () => (await refusal.isVisible()) || (await editor.lenses("Keep").count()) < 3)
-        .toBe(true);
-    } while (await refusal.isVisible());
+    await editor.lenses("Keep").and(page.locator('a:above(.view-line:has-text("three"))')).click();
     await expect(editor.lenses("Keep")).toHaveCount(2);
     await type("notes.txt", 0, "unsaved ");
     await page.keyboard.press("ControlOrMeta+k");

@@ -4,6 +4,7 @@ import type { Reviews } from "../../host/review/reviews.ts";
 import { hunksIn, type ShownHunk } from "../../host/review/shown-hunks.ts";
 import { decodeLike } from "../files/disk-text.ts";
 import type { OpenDocuments } from "../files/open-documents.ts";
+import { LensCommands } from "./lens-commands.ts";
 
 const REDRAW_DELAY_MS = 50;
 const HOVER_CHARACTERS = 5000;
@@ -24,6 +25,7 @@ export class HunkMarks implements vscode.CodeLensProvider {
   });
   readonly #removedAbove = removalMark("1px 0 0 0");
   readonly #removedBelow = removalMark("0 0 1px 0");
+  readonly #commands = new LensCommands();
   readonly #lensesChanged = new vscode.EventEmitter<void>();
   readonly onDidChangeCodeLenses = this.#lensesChanged.event;
   #cache = new WeakMap<vscode.TextDocument, { version: number; hunks: Promise<ShownHunk[]> }>();
@@ -40,6 +42,7 @@ export class HunkMarks implements vscode.CodeLensProvider {
       this.#added,
       this.#removedAbove,
       this.#removedBelow,
+      this.#commands,
       this.#lensesChanged,
       vscode.languages.registerCodeLensProvider({ scheme: "file" }, this),
       vscode.window.onDidChangeVisibleTextEditors(redraw),
@@ -47,8 +50,10 @@ export class HunkMarks implements vscode.CodeLensProvider {
       vscode.workspace.onDidChangeTextDocument(redraw),
       reviews.onDidChange(() => {
         const hadPending = this.#anyPending;
-        this.#anyPending = reviews.all().some(({ changes }) => Object.keys(changes.ledger.pending).length > 0);
+        const pending = new Set(reviews.all().flatMap(({ changes }) => Object.values(changes.ledger.pending)));
+        this.#anyPending = pending.size > 0;
         if (!hadPending && !this.#anyPending) return;
+        this.#commands.keepOnly(pending);
         this.#cache = new WeakMap();
         this.#lensesChanged.fire();
         this.#redrawSoon();
@@ -67,14 +72,16 @@ export class HunkMarks implements vscode.CodeLensProvider {
 
   async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
     return (await this.hunksOf(document)).flatMap((shown) => {
-      const { hunk, review, path } = shown;
+      const { file, hunk, review, path } = shown;
+      const calling = (name: string, ...args: unknown[]): string =>
+        this.#commands.idOf(file, JSON.stringify([name, hunk]), () => vscode.commands.executeCommand(name, ...args));
       const range = document.validateRange(new vscode.Range(shown.start, 0, shown.start, 0));
       const counts = `+${hunk.newEnd - hunk.newStart} −${hunk.oldEnd - hunk.oldStart}`;
       const tooltip = `Changed by ${review.session.agentName}. Open the diff.`;
       return [
-        { title: "$(check) Keep", command: "acpHost.keepChange", arguments: [shown] },
-        { title: "$(discard) Undo", command: "acpHost.undoChange", arguments: [shown] },
-        { title: counts, tooltip, command: "acpHost.compareChanges", arguments: [review, path] },
+        { title: "$(check) Keep", command: calling("acpHost.keepChange", shown) },
+        { title: "$(discard) Undo", command: calling("acpHost.undoChange", shown) },
+        { title: counts, tooltip, command: calling("acpHost.compareChanges", review, path) },
       ].map((command) => new vscode.CodeLens(range, command));
     });
   }
