@@ -5,6 +5,10 @@ import { expect, test } from "./support/index.ts";
 test("the walkthrough leads to a first reviewed edit", async ({ launch }) => {
   const editor = await launch({ files: { "README.md": "A project\n" } });
   const { page, chat } = editor;
+  const openWalkthrough = () =>
+    editor.evaluate(({ commands }) =>
+      commands.executeCommand("workbench.action.openWalkthrough", "acp-host.acp-host#start"),
+    );
 
   await test.step("no default key is one of the editor's own", async () => {
     const text = await editor.evaluate(async ({ commands, window }) => {
@@ -24,9 +28,7 @@ test("the walkthrough leads to a first reviewed edit", async ({ launch }) => {
     const open = page.locator(".getting-started-step").getByRole("button", { name: "Open Chat", exact: true });
     // The editor reads extensions' walkthroughs only once it is first asked for one.
     await expect(async () => {
-      await editor.evaluate(({ commands }) =>
-        commands.executeCommand("workbench.action.openWalkthrough", "acp-host.acp-host#start"),
-      );
+      await openWalkthrough();
       await expect(open).toBeVisible({ timeout: 2000 });
     }).toPass({ timeout: 30_000 });
     await open.click();
@@ -42,6 +44,13 @@ test("the walkthrough leads to a first reviewed edit", async ({ launch }) => {
     await expect(chat.getByText("1 file changed")).toBeVisible();
     expect(await editor.read("hello.txt")).toContain("Hello from an agent");
     await expect(page.locator('.getting-started-step[data-step-id$="#approve"] .complete')).toBeVisible();
+    const reviewed = page.locator('.getting-started-step[data-step-id$="#review"] .complete');
+    await expect(reviewed).toBeHidden();
+    await chat.getByRole("button", { name: "Review", exact: true }).click();
+    await expect(editor.activeTab).toContainText("Changes by");
+    await openWalkthrough();
+    await expect(page.locator('.getting-started-step[data-step-id$="#review"]')).toBeVisible();
+    await expect(reviewed).toBeVisible();
     await editor.command("ACP Host: Review Changes");
     await expect(page.locator(".multiDiffEntry").first()).toContainText("Hello from an agent");
     await editor.turnEnds();

@@ -76,19 +76,19 @@ export function registerReview({ context, sessions, intents, history }: Parts): 
     undoAll: () => undo(active()),
     keepFile: (uri?: vscode.Uri) => hunks.decideFile("keep", uri),
     undoFile: (uri?: vscode.Uri) => hunks.decideFile("undo", uri),
-    keepChange: (shown?: ShownHunk) => hunks.decide("keep", shown),
-    undoChange: (shown?: ShownHunk) => hunks.decide("undo", shown),
+    keepChange: asReview((shown?: ShownHunk) => hunks.decide("keep", shown)),
+    undoChange: asReview((shown?: ShownHunk) => hunks.decide("undo", shown)),
     nextChange: () => hunks.go(1),
     previousChange: () => hunks.go(-1),
   });
   intents.handle({
     openEdit: ({ entry, edit }, session) => edits.openCard(session, entry, edit),
-    openChanges: async ({ path }, session) => {
+    openChanges: asReview(async ({ path }, session) => {
       if (path === undefined) return diffs.openAll(reviews.of(session));
       if (!(await hunks.openFile(path))) await diffs.openFile(reviews.of(session), path);
-    },
-    keepChanges: ({ path }, session) => keep(reviews.of(session), path),
-    undoChanges: ({ path }, session) => undo(reviews.of(session), path),
+    }),
+    keepChanges: asReview(({ path }, session) => keep(reviews.of(session), path)),
+    undoChanges: asReview(({ path }, session) => undo(reviews.of(session), path)),
     restoreFiles: ({ turnId }, session) => restore(reviews.of(session), turnId),
     redoChanges: (_, session) => redo(reviews.of(session)),
     skipCheckpoint: (_, session) => reviews.of(session).tracker.skip(),
@@ -104,6 +104,14 @@ export function registerReview({ context, sessions, intents, history }: Parts): 
       return (await reportingErrors(restoring)) ?? false;
     },
     diskIsNewer: (document) => documents.diskIsNewer(document),
+  };
+}
+
+/** Ticks the walkthrough's step, which does not hear of what a lens or a button in the chat runs. */
+function asReview<Args extends unknown[], Result>(action: (...args: Args) => Result): (...args: Args) => Result {
+  return (...args) => {
+    void vscode.commands.executeCommand("setContext", "acpHost.changeReviewed", true);
+    return action(...args);
   };
 }
 
