@@ -97,6 +97,7 @@ test("the composer", async ({ launch, workspace, scratch }) => {
   await test.step("the active file is offered but not sent, and Enter during IME composition sends nothing", async () => {
     await editor.openFile("main.txt");
     await editor.openChat();
+    await expect(chat.getByText("to add context")).toHaveText("Type @ to add context, or / for the agent's commands.");
     await expect(button("Add main.txt")).toBeVisible();
     await expect(composer).toBeFocused();
     const devTools = await page.context().newCDPSession(page);

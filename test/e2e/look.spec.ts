@@ -52,6 +52,7 @@ test("each state of the chat passes axe-core, and fits a narrow side bar", async
   await check("starting");
   await release("start");
   await expect(chat.locator(".dock").getByText(/Starting/)).toHaveCount(0);
+  await expect(chat.getByText("to add context")).toHaveText("Type @ to add context.");
   await check("empty");
 
   await editor.send("tour");
