@@ -18,6 +18,8 @@ export interface MessageEntry extends Nested {
   content: Content[];
   /** Set on a prompt that began a turn here, unlike one that steered a turn or that an agent replayed. */
   turnId?: string | undefined;
+  /** When the person sent it, in milliseconds since 1970. An agent's replay does not say. */
+  at?: number | undefined;
 }
 
 export type ToolKind =
@@ -137,6 +139,8 @@ export interface TurnEndEntry {
   usage?: TurnUsage | undefined;
   /** The ids of the tool calls and subagents that go on after the turn. */
   background?: string[] | undefined;
+  /** In milliseconds since 1970. Missing where the end was not seen, and in older journals. */
+  at?: number | undefined;
 }
 
 export interface TurnUsage {
