@@ -59,7 +59,22 @@ test.each(everyPage)("%s names only files, scripts, settings and commands that e
   ).toEqual([]);
 });
 
+test.each(everyPage)("%s links only to headings that exist", (page) => {
+  const anchor = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-");
+  const broken = found(page, /\]\((?!\w+:)([^)#]*#[^)]+)\)/g).filter((link) => {
+    const [file, name] = link.split("#");
+    return !found(file ? join(dirname(page), file) : page, /^#+ (.+)/gm)
+      .map(anchor)
+      .includes(name);
+  });
+  expect(broken).toEqual([]);
+});
+
 test("the example rules are valid", () => {
-  const [example] = found("docs/safety.md", /```json\n(.*?)```/gs);
+  const [example] = found("docs/rules.md", /```json\n(.*?)```/gs);
   expect(parse(`{${example}}`)["acpHost.permissions.rules"].map(findMistake)).toEqual(Array(5).fill(undefined));
 });
