@@ -28,6 +28,46 @@ test("a diff of 100,000 lines has exact counts", () => {
   expect(countLines(findHunks(before, after))).toEqual({ added: 50_000, removed: 50_000 });
 });
 
+test("a short diff is the shortest there is", () => {
+  function longestCommon(a, b) {
+    let row = Array(b.length + 1).fill(0);
+    for (const line of a) {
+      const above = row;
+      row = [0];
+      for (const [at, other] of b.entries())
+        row.push(line === other ? above[at] + 1 : Math.max(row[at], above[at + 1]));
+    }
+    return row.at(-1);
+  }
+  fc.assert(
+    fc.property(texts.map(splitLines), texts.map(splitLines), (before, after) => {
+      expect(countLines(findHunks(before, after)).added).toBe(after.length - longestCommon(before, after));
+    }),
+    seeded,
+  );
+});
+
+test.each([
+  ["lines that tell its records apart", (at) => `"id": ${at},\n`],
+  ["no line that comes only once", (at) => `"group": ${at % 7},\n`],
+])("1,000 edits in 30,000 lines of JSON with %s are 1,000 hunks, and merge with one more", (_, first) => {
+  const json = (isOn) =>
+    Array.from({ length: 6000 }, (_, at) => `{\n${first(at)}"on": ${isOn(at)},\n"tags": []\n},\n`).join("");
+  const [before, after] = [json((at) => at % 2 === 0), json((at) => at % 2 === 0 && at % 6 !== 0)];
+  const hunks = findHunks(splitLines(before), splitLines(after));
+  expect([hunks.length, countLines(hunks)]).toEqual([1000, { added: 1000, removed: 1000 }]);
+  expect(merge(after, `${after}mine\n`, before)).toEqual({ text: `${before}mine\n`, conflict: false });
+});
+
+test("two long texts with nothing but the same few lines still give a diff that is right", () => {
+  const lines = (seed) => fc.sample(fc.constantFrom("a\n", "b\n", "c\n"), { seed, numRuns: 20_000 });
+  const [before, after] = [lines(1), lines(2)];
+  const made = [...before];
+  for (const { oldStart, oldEnd, newStart, newEnd } of findHunks(before, after).toReversed())
+    made.splice(oldStart, oldEnd - oldStart, ...after.slice(newStart, newEnd));
+  expect(made).toEqual(after);
+});
+
 test("a merge without a conflict does not depend on which side is ours", () => {
   fc.assert(
     fc.property(texts, texts, texts, (ancestor, left, right) => {

@@ -1,4 +1,4 @@
-import { diffArrays } from "diff";
+import { matchLines } from "./common-lines.ts";
 
 /** Lines `oldStart` up to `oldEnd` became lines `newStart` up to `newEnd`. They count from 0, and an end is exclusive. */
 export interface Hunk {
@@ -12,9 +12,6 @@ export interface LineCounts {
   added: number;
   removed: number;
 }
-
-/** Past this, all between the first and the last changed line is one hunk: coarse, but still correct. */
-const DIFF_TIMEOUT_MS = 250;
 
 /** Each line keeps its ending, so joining them gives the text back. */
 export function splitLines(text: string): string[] {
@@ -30,40 +27,20 @@ export function findHunks(before: readonly string[], after: readonly string[]): 
     oldEnd--;
     newEnd--;
   }
-  const pairs = commonLines(before.slice(start, oldEnd), after.slice(start, newEnd));
-  pairs.push([oldEnd - start, newEnd - start]);
+  const matches = matchLines(before.slice(start, oldEnd), after.slice(start, newEnd));
 
   const hunks: Hunk[] = [];
   let oldStart = start;
   let newStart = start;
-  for (const [oldAt, newAt] of pairs) {
-    const hunk = { oldStart, oldEnd: start + oldAt, newStart, newEnd: start + newAt };
-    if (hunk.oldEnd > oldStart || hunk.newEnd > newStart) hunks.push(hunk);
-    oldStart = hunk.oldEnd + 1;
-    newStart = hunk.newEnd + 1;
+  for (let newAt = start; newAt <= newEnd; newAt++) {
+    const match = matches[newAt - start] ?? oldEnd - start;
+    if (match < 0) continue;
+    const oldAt = start + match;
+    if (oldAt > oldStart || newAt > newStart) hunks.push({ oldStart, oldEnd: oldAt, newStart, newEnd: newAt });
+    oldStart = oldAt + 1;
+    newStart = newAt + 1;
   }
   return hunks;
-}
-
-/** The places of the lines that stay. A line that only one side has cannot, and leaving those out keeps big diffs quick. */
-function commonLines(before: readonly string[], after: readonly string[]): [number, number][] {
-  const left = linesAlsoIn(before, after);
-  const right = linesAlsoIn(after, before);
-  const pairs: [number, number][] = [];
-  let leftAt = 0;
-  let rightAt = 0;
-  for (const { added, removed, count } of diffArrays(left.lines, right.lines, { timeout: DIFF_TIMEOUT_MS }) ?? []) {
-    if (added) rightAt += count;
-    else if (removed) leftAt += count;
-    else for (let n = 0; n < count; n++) pairs.push([left.places[leftAt++] ?? 0, right.places[rightAt++] ?? 0]);
-  }
-  return pairs;
-}
-
-function linesAlsoIn(side: readonly string[], other: readonly string[]): { lines: string[]; places: number[] } {
-  const wanted = new Set(other);
-  const places = [...side.keys()].filter((place) => wanted.has(side[place] as string));
-  return { lines: places.map((place) => side[place] as string), places };
 }
 
 export function countLines(hunks: readonly Hunk[]): LineCounts {
