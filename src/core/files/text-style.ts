@@ -1,12 +1,4 @@
-const BOM = "\uFEFF";
-
-export function hasBom(text: string): boolean {
-  return text.startsWith(BOM);
-}
-
-export function withoutBom(text: string): string {
-  return hasBom(text) ? text.slice(1) : text;
-}
+import { BOM, hasBom, withoutBom } from "../../base/bom.ts";
 
 /** Text with no BOM and with LF line ends, in which an agent's, an editor's and the disk's text can be compared. */
 export function normalized(text: string): string {

@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import * as vscode from "vscode";
-import { hasBom, normalized } from "../../core/files/text-style.ts";
+import { hasBom } from "../../base/bom.ts";
+import { normalized } from "../../core/files/text-style.ts";
 import { diskText } from "./disk-text.ts";
 
 /** How long the editor's file watcher has to reload a document by itself. */
