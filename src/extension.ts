@@ -5,65 +5,79 @@ import { Chats } from "./editor/chat/chats.ts";
 import { Intents } from "./editor/chat/intents.ts";
 import { registerChecks } from "./editor/checks/register.ts";
 import { registerComposer } from "./editor/composer/register.ts";
+import { saveFiles, unsavedText } from "./editor/composer/unsaved-files.ts";
+import { registerContext } from "./editor/context/register.ts";
 import { storedChoices } from "./editor/controls/choices.ts";
 import { registerControls } from "./editor/controls/register.ts";
 import { registerElicitation } from "./editor/elicitation/register.ts";
-import { registerHistory } from "./editor/history/register.ts";
+import { Highlighter } from "./editor/follow/highlighter.ts";
+import { registerFollow } from "./editor/follow/register.ts";
+import { createStore, registerHistory } from "./editor/history/register.ts";
+import { historySettings } from "./editor/history/settings.ts";
+import { registerLog } from "./editor/log.ts";
+import { registerMcp } from "./editor/mcp/register.ts";
 import { registerPermissions } from "./editor/permissions/register.ts";
-import { registerReview } from "./editor/review/register.ts";
+import { createRuleBook } from "./editor/permissions/rule-stores.ts";
+import { createReviewServices, registerReview, restoreFiles } from "./editor/review/register.ts";
 import { settings } from "./editor/settings.ts";
+import { createSignIns, registerSignIn } from "./editor/sign-in/register.ts";
 import { registerStatus } from "./editor/status/register.ts";
+import { registerTraffic } from "./editor/traffic/register.ts";
 import { registerTranscript } from "./editor/transcript/register.ts";
 import { Snapshots } from "./editor/transcript/snapshots.ts";
-import type { SessionServices } from "./host/sessions/services.ts";
-import { Sessions } from "./host/sessions/sessions.ts";
-import { Terminals } from "./host/terminals/terminals.ts";
+import { createHost, type Host } from "./host/host.ts";
 
-let shutDown: (() => Promise<unknown>) | undefined;
+let host: Host | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const agentServices = createAgentServices(context);
-  const { catalog, masker } = agentServices;
+  const agents = createAgentServices(context);
   const intents = new Intents();
-  // Sessions call the features, and the features attach to sessions, so each service is looked up when it is used.
-  const services: SessionServices = {
+  const snapshots = new Snapshots();
+  const highlighter = new Highlighter();
+  context.subscriptions.push(snapshots, highlighter);
+  registerLog(context, intents, agents.masker);
+
+  // What the host needs of the editor.
+  const review = createReviewServices(context);
+  const services = {
+    ...agents,
+    ...review,
+    store: createStore(context, agents.masker),
+    rules: createRuleBook(context, agents.consent),
+    mcp: registerMcp({ context, ...agents }),
+    signIns: createSignIns(agents),
+    elicitations: registerElicitation({ intents }),
+  };
+  host = createHost({
+    ...services,
     clientVersion: context.extension.packageJSON.version,
-    masker,
     choices: storedChoices(context.globalState),
     startTimeoutMs: () => settings.startTimeoutSeconds() * 1000,
-    agentName: (agentId) => catalog.find(agentId)?.name ?? agentId,
-    launch: (agentId, cwd) => catalog.resolve(agentId, cwd),
-    signIn: (...args) => agents.signIn(...args),
-    mcpServers: (...args) => composer.mcpServers(...args),
-    requestPermission: (...args) => permissions.requests.ask(...args),
-    terminals: (session, withdrawn) =>
-      new Terminals({
-        cwd: session.cwd,
-        record: (event) => session.record(event),
-        authorize: (request) => permissions.guard.checkCommand(session, request, withdrawn()),
-      }),
-    files: (session, withdrawn) => permissions.guard.files(session, review.files(session), withdrawn),
-    ...registerElicitation({ intents }),
-  };
-  const sessions = new Sessions(services);
-  const chats = new Chats({ context, sessions, intents, catalog, restore: (id) => history.restore(id) });
-  const snapshots = new Snapshots();
-  context.subscriptions.push(snapshots);
-  // Each feature names the few of these that it uses.
-  const parts = { context, sessions, intents, chats, snapshots, ...agentServices };
+    releaseAfterMs: () => historySettings.releaseAfterMinutes() * 60_000,
+    saveFiles: (isWanted) => saveFiles(isWanted, (document) => review.documents.diskIsNewer(document)),
+    unsavedText,
+    restoreFiles,
+    showLocation: (location) => highlighter.show(location),
+  });
 
-  const history = registerHistory(parts);
-  const review = registerReview({ ...parts, history });
-  const agents = registerAgents(parts);
-  const composer = registerComposer({ ...parts, history, review });
-  const permissions = registerPermissions({ ...parts, review });
+  // What the editor shows of the host. Each feature names the few of these that it uses.
+  const base = { context, intents, snapshots, highlighter, ...services, ...host };
+  const parts = { ...base, chats: new Chats(base) };
+  registerHistory(parts);
+  registerReview(parts);
+  registerAgents(parts);
+  registerSignIn(parts);
+  registerTraffic(parts);
+  registerComposer(parts);
+  registerContext(parts);
+  registerFollow(parts);
+  registerPermissions(parts);
   registerChecks(parts);
   registerControls(parts);
   registerStatus(parts);
   registerTranscript(parts);
-  shutDown = () => Promise.all([sessions.releaseAll(), history.shutDown()]);
 }
 
 export async function deactivate(): Promise<void> {
-  await shutDown?.();
+  await host?.shutDown();
 }

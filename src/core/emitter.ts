@@ -1,4 +1,5 @@
 import { log } from "../base/log.ts";
+import { abortable } from "./abort.ts";
 
 /** Has the shape of the editor's own Disposable, so it fits `context.subscriptions`. */
 export interface Subscription {
@@ -7,7 +8,7 @@ export interface Subscription {
 
 /** Every listener hears events in the order in which they were raised: one that a listener raises waits its turn. */
 export class Emitter<Args extends unknown[] = []> {
-  readonly #listeners = new Set<(...args: Args) => void>();
+  readonly #listeners = new Set<(...args: never) => void>();
   readonly #waiting: Args[] = [];
 
   readonly on = (listener: (...args: Args) => void): Subscription => {
@@ -20,7 +21,7 @@ export class Emitter<Args extends unknown[] = []> {
     for (const event of this.#waiting) {
       for (const listener of this.#listeners) {
         try {
-          listener(...event);
+          (listener as (...args: Args) => void)(...event);
         } catch (error) {
           log.error(`A listener failed: ${error instanceof Error ? error.stack : error}`);
         }
@@ -28,4 +29,18 @@ export class Emitter<Args extends unknown[] = []> {
     }
     this.#waiting.length = 0;
   }
+}
+
+/** Resolves to the first value that `find` gives, now or after an event. */
+export async function until<T>(on: Emitter["on"], find: () => T | undefined, signal: AbortSignal): Promise<T> {
+  let listening: Subscription | undefined;
+  const found = new Promise<T>((resolve) => {
+    const look = (): void => {
+      const value = find();
+      if (value !== undefined) resolve(value);
+    };
+    listening = on(look);
+    look();
+  });
+  return abortable(found, signal).finally(() => listening?.dispose());
 }

@@ -1,4 +1,5 @@
 import { type FileHandle, open } from "node:fs/promises";
+import { Serial } from "../base/serial.ts";
 
 const NEWLINE = 0x0a;
 
@@ -10,7 +11,7 @@ export class JournalWriter {
   readonly #path: string;
   #file: FileHandle | undefined;
   #queue: Buffer[] = [];
-  #writing: Promise<unknown> = Promise.resolve();
+  readonly #writes = new Serial();
 
   constructor(path: string) {
     this.#path = path;
@@ -26,13 +27,11 @@ export class JournalWriter {
 
   /** Hands the queue to the system, which outlasts a killed process. `durable` also outlasts a power cut. */
   flush({ durable = false } = {}): Promise<void> {
-    const done = this.#writing.then(() => this.#write(durable));
-    this.#writing = done.catch(() => {});
-    return done;
+    return this.#writes.run(() => this.#write(durable));
   }
 
   async close(): Promise<void> {
-    await this.#writing;
+    await this.#writes.idle();
     await this.#file?.close();
     this.#file = undefined;
   }

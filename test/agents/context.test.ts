@@ -2,7 +2,6 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { excerptAttachment, fileAttachment, textAttachment } from "../../src/host/composer/attachments.ts";
-import { Composer } from "../../src/host/composer/composer.ts";
 import { calculator, withServers } from "../mcp/support.ts";
 import { outline, testSession } from "../support/sessions.ts";
 import { realAgent } from "./support/real-agent.ts";
@@ -12,8 +11,9 @@ const SLOW = { timeout: 90_000 };
 async function setUp(id, servers = {}) {
   const agent = await realAgent(id);
   onTestFinished(agent.dispose);
-  const session = testSession(agent, withServers(servers));
-  const composer = new Composer(session, { saveFiles: async () => undefined, unsavedText: () => undefined });
+  const editor = { saveFiles: async () => undefined, unsavedText: () => undefined };
+  const session = testSession(agent, { ...withServers(servers), composer: editor });
+  const { composer } = session.features;
   const submit = (text, now = false) =>
     composer.submit({ id: session.view.get("draft").id, text, now, restoreFiles: false });
   const ended = () => expect.poll(() => outline(session), SLOW).toContain("end: end_turn");

@@ -27,6 +27,7 @@ async function setUp(id, options = {}) {
   const reviews = new Reviews({ storage: scratchFolder(), questions: { overlap: refuse, unnamed: refuse } });
   onTestFinished(() => reviews.dispose());
   const services = {
+    reviews,
     files: (session) => reviews.of(session).fileService(),
     terminals: (session) => new Terminals({ cwd, record: (event) => session.record(event) }),
     async requestPermission(session, { toolCallId, options }) {

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { deleteAgentsCopy, deleteSession, forkSession } from "../../src/host/history/actions.ts";
 import { listAgentSessions } from "../../src/host/history/agent-sessions.ts";
-import { machine } from "../history/window.ts";
+import { machine } from "../support/host.ts";
 import { text } from "../support/sessions.ts";
 import { realAgent } from "./support/real-agent.ts";
 

@@ -17,9 +17,12 @@ async function start(id, protocol) {
   writeFileSync(notes, "one\ntwo\nthree\n");
   const person = { chooses: "allow_once", asked: [] };
   const elicitations = new Elicitations(async () => false);
+  const reviews = new Reviews({ storage: scratchFolder(), questions: {} });
+  onTestFinished(() => reviews.dispose());
   const sessions = testSessions(
     { agent: { ...agent.entry, protocol } },
     {
+      reviews,
       elicit: (...args) => elicitations.ask(...args),
       requestPermission: (session, request) => {
         person.asked.push({ ...request, call: structuredClone(findTool(session.thread, request.toolCallId)) });
@@ -29,8 +32,6 @@ async function start(id, protocol) {
     },
   );
   const session = sessions.add({ agentId: "agent", cwd });
-  const reviews = new Reviews({ storage: scratchFolder(), questions: {} });
-  onTestFinished(() => reviews.dispose());
   const { undo } = reviews.of(session);
   expect((await session.start()).connection.info.protocol).toBe(protocol);
   const turn = (prompt, ...steps) => {

@@ -41,7 +41,7 @@ test("an empty draft sends nothing and saves nothing", () => {
 
 test("a sent prompt is edited and sent again with its attachments, after the files are restored", async () => {
   const restored = [];
-  const restoreFiles = async (session, turnId) => restored.push([turnId, session.turn]) > 0;
+  const restoreFiles = async (turnId) => restored.push([turnId, session.turn]) > 0;
   const { composer, submit, settled, type, draft, prompts, session } = setUp({
     capabilities: { image: true },
     services: { restoreFiles },

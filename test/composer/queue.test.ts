@@ -98,7 +98,7 @@ test("files are saved when a prompt is sent or queued, before the checkpoint, an
     steps.push("save");
   };
   const { working, session, finish, settled } = setUp({ services: { saveFiles } });
-  session.beforePrompt(() => void steps.push("checkpoint"));
+  session.features.steps.beforeSend.push(() => void steps.push("checkpoint"));
   await working("wait", "later");
   await expect.poll(() => steps).toEqual(["save", "checkpoint", "save"]);
   finish();
@@ -127,13 +127,11 @@ test("a queued prompt carries a file as it is when it leaves, and stays if the f
 });
 
 test("a prompt stays saved until the session has recorded it", async () => {
-  const { session, submit, settled } = setUp();
   let release = () => {};
-  session.holdUntil(
-    new Promise((resolve) => {
-      release = resolve;
-    }),
-  );
+  const held = new Promise((resolve) => {
+    release = resolve;
+  });
+  const { session, submit, settled } = setUp({ loaded: () => held });
   submit("precious");
   await expect.poll(() => session.turn).toBeDefined();
   expect(session.saved.get("queue")).toMatchObject([{ text: "precious" }]);

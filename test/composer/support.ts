@@ -1,12 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { Composer } from "../../src/host/composer/composer.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { testSession } from "../support/sessions.ts";
 
 /** An agent that works on "wait" until it is stopped or `finish` is called, and then fails if the prompt says "fail". */
-export function setUp({ capabilities = {}, steering, services = {}, saved } = {}) {
+export function setUp({ capabilities = {}, steering, services = {}, saved, loaded } = {}) {
   const agent = fakeAgent(
     (agent, { capabilities, steering }) => {
       const _meta = { steering: { supported: Boolean(steering) } };
@@ -23,13 +22,10 @@ export function setUp({ capabilities = {}, steering, services = {}, saved } = {}
     },
     { capabilities, steering },
   );
-  const session = testSession(agent, {}, { saved: saved && JSON.parse(JSON.stringify(saved)) });
-  const composer = new Composer(session, {
-    saveFiles: async () => undefined,
-    unsavedText: () => undefined,
-    restoreFiles: async () => true,
-    ...services,
-  });
+  const editor = { saveFiles: async () => undefined, unsavedText: () => undefined, restoreFiles: async () => true };
+  const init = { saved: saved && JSON.parse(JSON.stringify(saved)) };
+  const session = testSession(agent, { loaded, composer: { ...editor, ...services } }, init);
+  const { composer } = session.features;
   const draft = () => session.view.get("draft");
   const prompts = () => agent.received("session/prompt").map(({ prompt }) => prompt);
   const sent = () => prompts().map(([first]) => first.text);

@@ -13,8 +13,9 @@ import {
 import { listAgentSessions, openAgentSession } from "../../src/host/history/agent-sessions.ts";
 import { dropHandOver } from "../../src/host/history/hand-over.ts";
 import { sessionFiles } from "../../src/host/history/session-files.ts";
+import { machine } from "../support/host.ts";
 import { outline, scratchFolder, text } from "../support/sessions.ts";
-import { agentWith, machine, promptsTo } from "./window.ts";
+import { agentWith, promptsTo } from "./agents.ts";
 
 const never = new AbortController().signal;
 
@@ -73,7 +74,7 @@ test("close tells the agent and keeps the history; delete removes ours and the a
   const agent = agentWith(["close", "delete"]);
   const { session, sessions, history, stored } = await afterOneTurn({ agent });
   const deleted = [];
-  history.onDidDelete((id) => deleted.push(id));
+  history.store.onDidDelete((id) => deleted.push(id));
   await closeSession(sessions, session);
   expect(agent.received("session/close")).toEqual([{ sessionId: "s1" }]);
   const reopened = await history.restore(session.id);
@@ -87,12 +88,17 @@ test("close tells the agent and keeps the history; delete removes ours and the a
 });
 
 test("another agent gets the conversation and the changed files, as shown, and passes them on in its turn", async () => {
-  const [first, second, third] = [agentWith([]), agentWith([]), agentWith([])];
+  const writes = (agent) =>
+    agent.onPrompt((words) => {
+      agent.fs.writeFileSync("by-shell.ts", "x");
+      agent.say(`re ${words}`);
+    });
+  const [first, second, third] = [agentWith([], writes), agentWith([]), agentWith([])];
   const { session, history } = await afterOneTurn({ first, second, third });
   const content = [{ type: "diff", path: "/project/a.ts", newText: "x" }];
   session.record({ type: "tool", id: "edit", title: "Edit a.ts", status: "completed", content });
-  session.view.set("review", { files: [{ path: "/project/by-shell.ts" }] });
-  session.view.set("review", { files: [] });
+  await expect.poll(() => session.features.review.files()).toHaveLength(1);
+  await session.features.review.keep();
   const next = await continueWith(history, session.id, "second");
   const { characters } = next.view.get("handOver");
   await next.prompt(text("two"));

@@ -2,9 +2,10 @@ import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statS
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sessionFiles } from "../../src/host/history/session-files.ts";
+import { machine } from "../support/host.ts";
 import { outline, text } from "../support/sessions.ts";
+import { agentWith, promptsTo } from "./agents.ts";
 import { chunk, prompt, turnEnd } from "./support.ts";
-import { agentWith, machine, promptsTo } from "./window.ts";
 
 const FIRST = ["user: one", "agent: re one", "end: end_turn"];
 const SECOND = ["user: two", "agent: re two", "end: end_turn"];
@@ -81,7 +82,7 @@ test("when resume always fails, the reason shows, nothing loops, and a new sessi
     kind: "cannotContinue",
     message: expect.stringContaining("no rollout found"),
   });
-  await session.startFresh();
+  await session.restart({ afresh: true });
   expect(session.view.get("handOver")).toMatchObject({ trimmed: false });
   await session.prompt(text("two"));
   await session.prompt(text("three"));
@@ -99,7 +100,7 @@ test("a prompt is in the journal before the agent gets it", async () => {
   const { window, root } = machine({ agent: agentWith([]) });
   const session = window().add();
   let journal = "";
-  session.beforePrompt(() => {
+  session.features.steps.beforeSend.push(() => {
     journal = readFileSync(sessionFiles(root, session.id).journal, "utf8");
   });
   await session.prompt(text("precious"));

@@ -1,9 +1,9 @@
 import { expect, test, vi } from "vitest";
 import { standingOf } from "../../src/host/history/attention.ts";
-import { releaseWhenIdle } from "../../src/host/history/idle-release.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
+import { machine } from "../support/host.ts";
 import { outline, scratchFolder, testSessions, text } from "../support/sessions.ts";
-import { agentWith, machine } from "./window.ts";
+import { agentWith } from "./agents.ts";
 
 test("two agents that both call their session s1 each get only their own updates, live and stored", async () => {
   const { window } = machine({ first: agentWith([]), second: agentWith([]) });
@@ -42,20 +42,21 @@ test("a session in the background calls when it needs the person and when it end
   );
   const standings = [];
   const note = () => standings.push(standingOf(history.summaries[0], session));
-  const requestPermission = async ({ view }) => {
-    view.set("permissions", [{ id: 1 }]);
-    note();
-    view.set("permissions", []);
-    note();
-    return "yes";
-  };
-  const { add, history, attention, sessions } = machine({ agent }, { requestPermission }).window();
+  const { add, history, attention, sessions, requests } = machine({ agent }).window();
   const calls = [];
   attention.onCall((_session, call) => calls.push(call));
   const session = add();
   const run = async (words) => {
-    await session.prompt(text(words));
-    await new Promise(setImmediate);
+    const turn = session.prompt(text(words));
+    if (words === "go") {
+      await expect.poll(() => session.need).toBe("permission");
+      note();
+      const [question] = requests.of(session);
+      question.answer(question.options.find(({ id }) => id === "yes"));
+      await Promise.resolve();
+      note();
+    }
+    await turn;
     note();
   };
   await run("go");
@@ -68,11 +69,11 @@ test("a session in the background calls when it needs the person and when it end
 });
 
 test("a window that has shut down no longer marks its sessions as seen", async () => {
-  const { add, history, stored } = machine({ agent: agentWith([]) }).window();
+  const { add, history, stored, close } = machine({ agent: agentWith([]) }).window();
   const session = add();
   await session.prompt(text("go"));
   await expect.poll(() => history.summaries[0].unread).toBe(true);
-  await history.shutDown();
+  await close();
   const touched = vi.spyOn(history.store.index, "read");
   session.setVisible(true);
   expect(touched).not.toHaveBeenCalled();
@@ -81,13 +82,10 @@ test("a window that has shut down no longer marks its sessions as seen", async (
 
 test("only a session that is idle, out of view and able to go on releases its process", async () => {
   const resumes = agentWith(["resume"]);
-  const { add } = machine({ resumes, forgets: agentWith([]) }).window();
+  const { add } = machine({ resumes, forgets: agentWith([]) }, { releaseAfterMs: () => 20 }).window();
   const [visible, forgetful, hidden] = [add("resumes"), add("forgets"), add("resumes")];
   visible.setVisible(true);
-  for (const session of [visible, forgetful, hidden]) {
-    releaseWhenIdle(session, () => 20);
-    await session.prompt(text("one"));
-  }
+  for (const session of [visible, forgetful, hidden]) await session.prompt(text("one"));
   await expect.poll(() => hidden.state).toBe("stopped");
   expect([visible.state, forgetful.state]).toEqual(["idle", "idle"]);
   await hidden.prompt(text("two"));

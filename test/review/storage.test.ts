@@ -145,7 +145,7 @@ test("a turn that ends as the window closes still gets its last checkpoint", asy
   const turn = run((agent, gate) => agent.write("a", "A\n") ?? agent.pause(gate), gate).catch(({ message }) => message);
   await reached();
   reviews.dispose();
-  await sessions.releaseAll();
+  await sessions.shutDown();
   await review.changes.idle();
   expect([await turn, listed()]).toEqual(["cancelled", ["edited a +1 -1"]]);
 });

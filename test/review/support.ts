@@ -20,7 +20,10 @@ export function reviewed(files = {}, { cwd = scratchFolder(), storage = scratchF
     await Promise.all(reviews.all().map(({ changes }) => changes.idle()));
   });
   const agent = obedientAgent();
-  const sessions = testSessions({ agent: agent.entry }, { files: (session) => reviews.of(session).fileService() });
+  const sessions = testSessions(
+    { agent: agent.entry },
+    { reviews, files: (session) => reviews.of(session).fileService() },
+  );
 
   function add(extra) {
     const session = sessions.add({ agentId: "agent", cwd, ...extra });

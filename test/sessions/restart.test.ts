@@ -59,7 +59,7 @@ test("a resume that always fails shows its reason once, and the chat can go on i
     kind: "cannotContinue",
     message: expect.stringContaining("no rollout found"),
   });
-  await session.startFresh();
+  await session.restart({ afresh: true });
   expect(session.saved.get("needsHandOver")).toBe(true);
   expect((await session.prompt(text("two"))).reason).toBe("end_turn");
   expect(agent.received("session/resume")).toHaveLength(1);

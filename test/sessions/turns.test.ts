@@ -49,7 +49,7 @@ test("a prompt that is stopped before it leaves is never sent", async () => {
   const agent = fakeAgent();
   const session = testSession(agent);
   await session.start();
-  session.beforePrompt(() => void session.stop());
+  session.features.steps.beforeSend.push(() => void session.stop());
   expect((await session.prompt(text("never"))).reason).toBe("cancelled");
   expect(agent.received("session/prompt")).toEqual([]);
 });
@@ -78,7 +78,7 @@ test("text that comes after the turn has ended is kept", async () => {
 test("hidden context reaches the agent and not the transcript, and never displaces a slash command", async () => {
   const agent = fakeAgent();
   const session = testSession(agent);
-  session.beforePrompt((turn) => void turn.context.push(...text("[context]")));
+  session.features.steps.beforeSend.push((turn) => void turn.context.push(...text("[context]")));
   await session.prompt(text("hi"));
   await session.prompt(text("/compact"));
   expect(outline(session).filter((line) => !line.startsWith("end"))).toEqual([
@@ -91,7 +91,7 @@ test("hidden context reaches the agent and not the transcript, and never displac
 
 test("a step that fails before a prompt is reported, and the prompt still goes", async () => {
   const session = testSession(fakeAgent());
-  session.beforePrompt(() => Promise.reject(new Error("The disk is full.")));
+  session.features.steps.beforeSend.push(() => Promise.reject(new Error("The disk is full.")));
   await session.prompt(text("hi"));
   expect(outline(session)).toEqual(["user: hi", "notice: The disk is full.", "agent: You said: hi", "end: end_turn"]);
 });

@@ -6,11 +6,15 @@ export const statusIntents = [
   z.object({ type: z.literal("restart") }),
   z.object({ type: z.literal("startFresh") }),
   z.object({ type: z.literal("cancelStart") }),
+  z.object({ type: z.literal("showLog") }),
   z.object({ type: z.literal("remedy"), index: z.int() }),
 ] as const;
 
 /** `stopped` has no process, and starts one when it is next needed. */
 export type SessionState = "stopped" | "starting" | "idle" | "working" | "stopping" | "failed";
+
+/** What an agent can wait for the person to give. */
+export type Need = "permission" | "answer" | "signIn";
 
 export interface Failure {
   /** `cannotContinue`: the agent has forgotten the session, or cannot resume or load any. */

@@ -2,23 +2,20 @@ import * as vscode from "vscode";
 import { REFERENCE_AGENT } from "../../core/agents/messages.ts";
 import { RemediableError } from "../../core/status/messages.ts";
 import { editEntry, TRUST } from "../../host/agents/catalog.ts";
-import type { SessionServices } from "../../host/sessions/services.ts";
-import type { Sessions } from "../../host/sessions/sessions.ts";
+import type { OpenSessions } from "../../host/features.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands, showError } from "../commands.ts";
-import { registerSignIn } from "../sign-in/register.ts";
-import { registerTraffic } from "../traffic/register.ts";
 import { type AgentServices, loadStore } from "./services.ts";
 
 interface Parts extends AgentServices {
   context: vscode.ExtensionContext;
-  sessions: Sessions;
+  sessions: OpenSessions;
   intents: Intents;
   chats: Chats;
 }
 
-export function registerAgents(parts: Parts): Pick<SessionServices, "signIn"> {
+export function registerAgents(parts: Parts): void {
   const { context, sessions, intents, catalog } = parts;
   registerCommands(context, {
     async addAgent({ open = true }: { open?: boolean } = {}) {
@@ -37,7 +34,6 @@ export function registerAgents(parts: Parts): Pick<SessionServices, "signIn"> {
 
   const reported = new Set<string>();
   context.subscriptions.push(
-    sessions.onDidAdd((session) => session.holdUntil(catalog.learnKeys(session.agentId))),
     // A wrong entry is passed over, and the person would wonder why. A session's own entry shows in its chat.
     sessions.onDidAdd(({ agentId }) => {
       for (const { id, message } of catalog.mistakes()) {
@@ -49,14 +45,12 @@ export function registerAgents(parts: Parts): Pick<SessionServices, "signIn"> {
       for (const session of sessions.all()) if (session.failure?.remedies.includes(TRUST)) void session.restart();
     }),
   );
-  registerTraffic(parts);
-  return { signIn: registerSignIn(parts) };
 }
 
 /** The new chat takes the place of an unused one that only offered to add an agent. */
 async function openChatWith(agentId: string, { sessions, chats }: Parts): Promise<void> {
   const before = sessions.active;
   chats.create({ agentId });
-  const isUnused = before?.thread.entries.length === 0 && Object.keys(before.saved.all()).length === 0;
+  const isUnused = before?.thread.entries.length === 0 && before.saved.isEmpty;
   if (isUnused && before.agentId === REFERENCE_AGENT) await sessions.close(before);
 }

@@ -1,9 +1,8 @@
 import { RemediableError } from "../../core/status/messages.ts";
-import type { Session } from "../../host/sessions/session.ts";
-import type { Sessions } from "../../host/sessions/sessions.ts";
+import type { OpenSession, OpenSessions } from "../../host/features.ts";
 
 /** For a command that acts on the active session. */
-export function activeSession({ active }: Sessions): Session {
+export function activeSession({ active }: OpenSessions): OpenSession {
   if (active) return active;
   throw new RemediableError("No chat is open.", [{ label: "Open Chat", command: "acpHost.openChat" }]);
 }

@@ -1,9 +1,9 @@
 import type { Intent } from "../../core/messages.ts";
-import type { Session } from "../../host/sessions/session.ts";
+import type { OpenSession } from "../../host/features.ts";
 import { reportingErrors } from "../commands.ts";
 
 type Handlers = {
-  [Type in Intent["type"]]?: (intent: Extract<Intent, { type: Type }>, session: Session) => unknown;
+  [Type in Intent["type"]]?: (intent: Extract<Intent, { type: Type }>, session: OpenSession) => unknown;
 };
 
 /** Takes each validated message from a page to the feature that handles it. */
@@ -15,8 +15,8 @@ export class Intents {
     Object.assign(this.#handlers, handlers);
   }
 
-  dispatch(intent: Intent, session: Session): void {
-    const handler = this.#handlers[intent.type] as ((intent: Intent, session: Session) => unknown) | undefined;
+  dispatch(intent: Intent, session: OpenSession): void {
+    const handler = this.#handlers[intent.type] as ((intent: Intent, session: OpenSession) => unknown) | undefined;
     void reportingErrors(() => handler?.(intent, session));
   }
 }

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { intentSchema } from "../../core/messages.ts";
-import type { Session } from "../../host/sessions/session.ts";
+import type { OpenSession } from "../../host/features.ts";
 import { Channel } from "../../host/transcript/channel.ts";
 import { loadPage } from "../load-page.ts";
 import type { Intents } from "./intents.ts";
@@ -8,7 +8,7 @@ import type { Intents } from "./intents.ts";
 /** Loads the chat page into a webview and joins it to a session, until the result is disposed. */
 export function attachPage(
   webview: vscode.Webview,
-  session: Session,
+  session: OpenSession,
   intents: Intents,
   extensionUri: vscode.Uri,
 ): vscode.Disposable {

@@ -1,18 +1,18 @@
 import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
-import type { Session } from "../../host/sessions/session.ts";
-import type { Place, PlaceOwner } from "./place.ts";
+import type { OpenSession } from "../../host/features.ts";
+import type { ChatLocation, LocationOwner } from "./location.ts";
 
 const VIEW_ID = "acpHost.chatView";
 
 /** Shows one session at a time in the side-bar view. */
-export class SideBar implements Place {
+export class SideBar implements ChatLocation {
   readonly #provider: vscode.Disposable;
   #view: vscode.WebviewView | undefined;
-  #session: Session | undefined;
+  #session: OpenSession | undefined;
   #page: vscode.Disposable | undefined;
 
-  constructor(private readonly owner: PlaceOwner) {
+  constructor(private readonly owner: LocationOwner) {
     this.#provider = vscode.window.registerWebviewViewProvider(VIEW_ID, {
       resolveWebviewView: async (view, { state }) => {
         view.onDidChangeVisibility(() => this.#followVisibility());
@@ -27,16 +27,16 @@ export class SideBar implements Place {
     });
   }
 
-  has(session: Session): boolean {
+  has(session: OpenSession): boolean {
     return this.#session === session;
   }
 
-  show(session: Session, preserveFocus: boolean): void {
+  show(session: OpenSession, preserveFocus: boolean): void {
     if (!this.has(session)) this.#switchTo(session);
     void vscode.commands.executeCommand(`${VIEW_ID}.focus`, { preserveFocus });
   }
 
-  remove(session: Session): void {
+  remove(session: OpenSession): void {
     if (this.has(session)) this.#switchTo(undefined);
   }
 
@@ -44,7 +44,7 @@ export class SideBar implements Place {
     this.#provider.dispose();
   }
 
-  #switchTo(session: Session | undefined): void {
+  #switchTo(session: OpenSession | undefined): void {
     const previous = this.#session;
     const view = this.#view;
     this.#page?.dispose();

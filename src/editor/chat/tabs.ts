@@ -1,18 +1,18 @@
 import * as vscode from "vscode";
 import { shorten } from "../../core/transcript/excerpts.ts";
-import type { Session } from "../../host/sessions/session.ts";
-import type { Place, PlaceOwner } from "./place.ts";
+import type { OpenSession } from "../../host/features.ts";
+import type { ChatLocation, LocationOwner } from "./location.ts";
 
 const VIEW_TYPE = "acpHost.chat";
 const TAB_TITLE_LENGTH = 32;
 
 /** Gives each session an editor tab of its own. */
-export class Tabs implements Place {
-  readonly #panels = new Map<Session, vscode.WebviewPanel>();
+export class Tabs implements ChatLocation {
+  readonly #panels = new Map<OpenSession, vscode.WebviewPanel>();
   readonly #serializer: vscode.Disposable;
 
   constructor(
-    private readonly owner: PlaceOwner,
+    private readonly owner: LocationOwner,
     private readonly icon: { light: vscode.Uri; dark: vscode.Uri },
   ) {
     this.#serializer = vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
@@ -24,11 +24,11 @@ export class Tabs implements Place {
     });
   }
 
-  has(session: Session): boolean {
+  has(session: OpenSession): boolean {
     return this.#panels.has(session);
   }
 
-  show(session: Session, preserveFocus: boolean): void {
+  show(session: OpenSession, preserveFocus: boolean): void {
     const known = this.#panels.get(session);
     if (known) {
       known.reveal(undefined, preserveFocus);
@@ -41,7 +41,7 @@ export class Tabs implements Place {
     if (dormant) void vscode.window.tabGroups.close(dormant, true);
   }
 
-  remove(session: Session): void {
+  remove(session: OpenSession): void {
     const dormant = this.#dormantTab(session);
     if (dormant) void vscode.window.tabGroups.close(dormant, true);
     this.#panels.get(session)?.dispose();
@@ -52,7 +52,7 @@ export class Tabs implements Place {
   }
 
   /** After a reload, a tab in the background has no panel until it is shown. Only its title tells whose it is. */
-  #dormantTab(session: Session): vscode.Tab | undefined {
+  #dormantTab(session: OpenSession): vscode.Tab | undefined {
     const title = tabTitle(session);
     if (session.thread.entries.length === 0 || [...this.#panels.values()].some((panel) => panel.title === title))
       return;
@@ -64,7 +64,7 @@ export class Tabs implements Place {
       );
   }
 
-  #adopt(panel: vscode.WebviewPanel, session: Session): void {
+  #adopt(panel: vscode.WebviewPanel, session: OpenSession): void {
     const followFocus = (): void => {
       session.setVisible(panel.visible);
       if (panel.active) this.owner.onFocus(session);
@@ -88,6 +88,6 @@ export class Tabs implements Place {
   }
 }
 
-function tabTitle({ thread, title, agentName }: Session): string {
+function tabTitle({ thread, title, agentName }: OpenSession): string {
   return thread.entries.length === 0 ? agentName : shorten(title, TAB_TITLE_LENGTH);
 }

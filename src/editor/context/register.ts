@@ -1,33 +1,32 @@
 import * as vscode from "vscode";
 import type { Attachment } from "../../core/composer/attachment.ts";
 import { blockAttachment, pathAttachment } from "../../host/composer/attachments.ts";
-import type { Composer, Gather } from "../../host/composer/composer.ts";
+import type { Gather } from "../../host/composer/composer.ts";
 import { MentionSearch } from "../../host/context/mention-search.ts";
-import type { Session } from "../../host/sessions/session.ts";
-import type { Sessions } from "../../host/sessions/sessions.ts";
+import type { OpenSession, OpenSessions } from "../../host/features.ts";
+import type { History } from "../../host/history/history.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands } from "../commands.ts";
+import { earlierSessions } from "../history/earlier-sessions.ts";
 import { ActiveFile } from "./active-file.ts";
 import { documentAttachment, selectionAttachments, terminalAttachment } from "./editor-attachments.ts";
 import { fixPrompt, registerFixAction } from "./fix.ts";
-import type { EarlierSessions } from "./mention-sources.ts";
 import type { WorkspaceFiles } from "./workspace-files.ts";
 
 interface Parts {
   context: vscode.ExtensionContext;
-  sessions: Sessions;
+  sessions: OpenSessions;
   intents: Intents;
   chats: Chats;
-  earlier: EarlierSessions;
-  composerOf(session: Session): Composer;
+  history: History;
 }
 
 /** The ways in which what the editor knows gets into a prompt: `@`, drops, menus, keys and quick fixes. */
 export function registerContext(parts: Parts): void {
-  const { context, sessions, intents, chats, composerOf } = parts;
+  const { context, sessions, intents, chats } = parts;
   const active = new ActiveFile();
-  const offer = (session: Session): void => session.view.set("activeFile", active.offer);
+  const offer = (session: OpenSession): void => session.view.set("activeFile", active.offer);
   active.onDidChangeOffer(() => sessions.all().forEach(offer));
   context.subscriptions.push(active, sessions.onDidAdd(offer), registerFixAction());
 
@@ -36,15 +35,15 @@ export function registerContext(parts: Parts): void {
     return selectionAttachments(editor);
   };
   intents.handle({
-    attachActiveFile: (_, session) => composerOf(session).attach(() => ofEditor(active.editor)),
+    attachActiveFile: (_, session) => session.features.composer.attach(() => ofEditor(active.editor)),
     attachUris: ({ uris }, session) =>
-      composerOf(session).attach(() => Promise.all(uris.map((uri) => uriAttachment(vscode.Uri.parse(uri))))),
+      session.features.composer.attach(() => Promise.all(uris.map((uri) => uriAttachment(vscode.Uri.parse(uri))))),
   });
 
   /** Gathers first, since opening the chat moves the focus. */
   const add = async (gather: Gather): Promise<void> => {
     const attachments = await gather();
-    await composerOf(chats.open()).attach(() => attachments);
+    await chats.open().features.composer.attach(() => attachments);
   };
   registerCommands(context, {
     addSelection: () => add(() => ofEditor(vscode.window.activeTextEditor ?? active.editor)),
@@ -55,14 +54,18 @@ export function registerContext(parts: Parts): void {
     addTerminalSelection: () => add(terminalAttachment),
     fixWithAgent: async (uri?: vscode.Uri, diagnostics?: vscode.Diagnostic[]) => {
       const prompt = await fixPrompt(uri, diagnostics);
-      composerOf(chats.open({ preserveFocus: true })).send(prompt);
+      chats.open({ preserveFocus: true }).features.composer.send(prompt);
     },
   });
   registerMentions(parts);
 }
 
-function registerMentions({ context, intents, earlier, composerOf }: Parts): void {
-  const searches = new WeakMap<Session, MentionSearch>();
+function registerMentions({ context, sessions, intents, history }: Parts): void {
+  // Only one composer is typed in at a time.
+  let latest: { session: OpenSession; search: MentionSearch } | undefined;
+  sessions.onDidRemove((session) => {
+    if (latest?.session === session) latest = undefined;
+  });
   let sources: Promise<typeof import("./mention-sources.ts")> | undefined;
   let files: WorkspaceFiles | undefined;
   context.subscriptions.push({ dispose: () => files?.dispose() });
@@ -72,14 +75,14 @@ function registerMentions({ context, intents, earlier, composerOf }: Parts): voi
       sources ??= import("./mention-sources.ts");
       const { mentionSources, WorkspaceFiles } = await sources;
       files ??= new WorkspaceFiles();
-      const search =
-        searches.get(session) ??
-        new MentionSearch(mentionSources(session, files, earlier), (found) => session.view.set("mentions", found));
-      searches.set(session, search);
-      await search.search(query);
+      if (latest?.session !== session) {
+        const from = mentionSources(session, files, earlierSessions(history));
+        latest = { session, search: new MentionSearch(from, (found) => session.view.set("mentions", found)) };
+      }
+      await latest.search.search(query);
     },
     attachMention: ({ id }, session) =>
-      composerOf(session).attach(() => searches.get(session)?.candidate(id)?.attach() ?? []),
+      session.features.composer.attach(() => latest?.search.candidate(id)?.attach() ?? []),
   });
 }
 

@@ -1,5 +1,5 @@
 import type * as vscode from "vscode";
-import type { Sessions } from "../../host/sessions/sessions.ts";
+import type { OpenSessions } from "../../host/features.ts";
 import { activeSession } from "../chat/active-session.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands } from "../commands.ts";
@@ -8,7 +8,7 @@ import { createStatusBar } from "./status-bar.ts";
 
 interface Parts {
   context: vscode.ExtensionContext;
-  sessions: Sessions;
+  sessions: OpenSessions;
   intents: Intents;
 }
 

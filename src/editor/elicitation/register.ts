@@ -1,14 +1,13 @@
 import * as vscode from "vscode";
 import { Elicitations } from "../../host/elicitation/elicitations.ts";
-import type { SessionServices } from "../../host/sessions/services.ts";
 import type { Intents } from "../chat/intents.ts";
 
-export function registerElicitation({ intents }: { intents: Intents }): Pick<SessionServices, "elicit"> {
+export function registerElicitation({ intents }: { intents: Intents }): Elicitations {
   // The editor opens a string as it is. A Uri would decode the escapes in its query, which breaks sign-in addresses.
   const elicitations = new Elicitations(async (url) => vscode.env.openExternal(url as unknown as vscode.Uri));
   intents.handle({
     fillForm: ({ id, values }, session) => elicitations.fill(session, id, values),
     answerElicitation: ({ id, action }, session) => elicitations.answer(session, id, action),
   });
-  return { elicit: (session, request, signal) => elicitations.ask(session, request, signal) };
+  return elicitations;
 }

@@ -18,7 +18,8 @@ export function reopenAfterCrash(state: vscode.Memento, { history, chats }: Hist
       .map(({ id }) => id);
     if (ids.join() !== state.get<string[]>(KEY, []).join()) void state.update(KEY, ids);
   };
-  sessions.onDidAdd((session) => session.onDidChange(remember));
+  sessions.onDidChange(remember);
+  sessions.onDidRemove(remember);
   sessions.onDidChangeActive(remember);
 
   void reportingErrors(async () => {

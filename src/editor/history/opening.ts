@@ -1,16 +1,12 @@
 import { basename } from "node:path";
-import * as vscode from "vscode";
-import { titleOf } from "../../core/history/summary.ts";
 import { plain } from "../../core/plain-text.ts";
-import { RemediableError } from "../../core/status/messages.ts";
 import type { AgentCatalog } from "../../host/agents/catalog.ts";
 import { openAgentSession } from "../../host/history/agent-sessions.ts";
 import type { History } from "../../host/history/history.ts";
-import { SessionInUseError } from "../../host/history/session-writer.ts";
-import type { Session } from "../../host/sessions/session.ts";
 import { pickAgent } from "../agents/pick-agent.ts";
 import { type Chats, noFolderError, workspaceFolders } from "../chat/chats.ts";
 import { pickItem } from "../quick-input.ts";
+import { restoreSession } from "./restore.ts";
 import { SessionPicker } from "./session-picker.ts";
 
 export interface HistoryUi {
@@ -40,18 +36,4 @@ export async function openSession({ history, chats, catalog }: HistoryUi, id?: u
       : openAgentSession(history.sessions, picked, workspaceFolders());
   if (!session) throw new Error("That session is no longer stored.");
   chats.show(session);
-}
-
-export async function restoreSession(history: History, id: string): Promise<Session | undefined> {
-  try {
-    const progress = { location: vscode.ProgressLocation.Window, title: "Opening the session" };
-    return history.sessions.get(id) ?? (await vscode.window.withProgress(progress, () => history.restore(id)));
-  } catch (error) {
-    if (!(error instanceof SessionInUseError)) throw error;
-    const title = titleOf(await history.summaryOf(id));
-    throw new RemediableError(`“${title}” is open in another window. Close it there, or go on here in a fork.`, [
-      { label: "Try Again", command: "acpHost.openSession", args: [id] },
-      { label: "Fork", command: "acpHost.forkSession", args: [id] },
-    ]);
-  }
 }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { type Summary, titleOf, toTitle } from "../../core/history/summary.ts";
 import { plain } from "../../core/plain-text.ts";
-import { type Attention, type Standing, standingOf } from "../../host/history/attention.ts";
+import { type Standing, standingOf } from "../../host/history/attention.ts";
 import type { History } from "../../host/history/history.ts";
 import { reportingErrors } from "../commands.ts";
 import { byWorkspace, describeRow, LOOKS } from "./rows.ts";
@@ -23,16 +23,13 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
   #read: Promise<unknown> | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(
-    private readonly history: History,
-    attention: Attention,
-  ) {
+  constructor(private readonly history: History) {
     this.#view = vscode.window.createTreeView("acpHost.sessions", { treeDataProvider: this });
     this.#parts = vscode.Disposable.from(
       this.#view,
       this.#changed,
       history.onDidChange(() => this.#redraw()),
-      attention.onDidChange(() => this.#redraw()),
+      history.sessions.onDidChange(() => this.#redraw()),
       // Other windows write to the same store.
       this.#view.onDidChangeVisibility(({ visible }) => visible && this.#readAgain()),
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.#view.visible && this.#readAgain()),

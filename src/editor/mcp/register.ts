@@ -1,13 +1,12 @@
 import * as vscode from "vscode";
 import { McpServers } from "../../host/mcp/mcp-servers.ts";
-import type { SessionServices } from "../../host/sessions/services.ts";
 import type { AgentServices } from "../agents/services.ts";
 import { registerCommands } from "../commands.ts";
 import { McpInputs } from "./inputs.ts";
 
 type Parts = AgentServices & { context: vscode.ExtensionContext };
 
-export function registerMcp({ context, consent, secrets, masker }: Parts): Pick<SessionServices, "mcpServers"> {
+export function registerMcp({ context, consent, secrets, masker }: Parts): McpServers {
   const inputs = new McpInputs(context.secrets);
   const servers = new McpServers({
     settings: () => {
@@ -28,5 +27,5 @@ export function registerMcp({ context, consent, secrets, masker }: Parts): Pick<
       void vscode.window.showInformationMessage("MCP inputs will be asked for again when an agent next starts.");
     },
   });
-  return { mcpServers: (session, accepts) => servers.forSession(session, accepts) };
+  return servers;
 }

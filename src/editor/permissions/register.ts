@@ -1,36 +1,33 @@
 import * as vscode from "vscode";
 import { visible } from "../../core/permissions/details.ts";
 import { shorten } from "../../core/transcript/excerpts.ts";
-import type { Consent } from "../../host/agents/consent.ts";
+import type { OpenSessions } from "../../host/features.ts";
 import { DialogQueue } from "../../host/permissions/dialogs.ts";
-import { Guard } from "../../host/permissions/guard.ts";
-import { PermissionRequests } from "../../host/permissions/requests.ts";
+import type { PermissionRequests } from "../../host/permissions/requests.ts";
 import { reviewDocument } from "../../host/permissions/review-document.ts";
-import type { Sessions } from "../../host/sessions/sessions.ts";
+import type { RuleBook } from "../../host/permissions/rule-book.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands, reportingErrors } from "../commands.ts";
+import type { EditDiffs } from "../edits/edit-diffs.ts";
 import { focusSettled } from "../focus.ts";
-import type { ReviewFeature } from "../review/register.ts";
 import { settings } from "../settings.ts";
 import type { Snapshots } from "../transcript/snapshots.ts";
-import { createRuleBook } from "./rule-stores.ts";
 import { manageRules } from "./rules-picker.ts";
 
 interface Parts {
   context: vscode.ExtensionContext;
-  sessions: Sessions;
+  sessions: OpenSessions;
   intents: Intents;
   chats: Chats;
-  consent: Consent;
+  rules: RuleBook;
+  requests: PermissionRequests;
   snapshots: Snapshots;
-  review: Pick<ReviewFeature, "proposedEdits" | "openProposal">;
+  edits: EditDiffs;
 }
 
-export function registerPermissions(parts: Parts): { requests: PermissionRequests; guard: Guard } {
-  const { context, sessions, intents, chats, consent, snapshots, review } = parts;
-  const rules = createRuleBook(context, consent);
-  const requests = new PermissionRequests(rules, review.proposedEdits);
+export function registerPermissions(parts: Parts): void {
+  const { context, sessions, intents, chats, rules, requests, snapshots, edits } = parts;
   const dialogs = new DialogQueue(sessions, requests, {
     ready: focusSettled,
     isWanted: () => settings.permissionPrompt() === "modal",
@@ -44,7 +41,7 @@ export function registerPermissions(parts: Parts): { requests: PermissionRequest
       const document = reviewDocument(question);
       const command = document?.name.endsWith(".md") ? "markdown.showPreview" : "vscode.open";
       void reportingErrors<unknown>(() =>
-        document ? snapshots.open(document, { command }) : review.openProposal(session, tool),
+        document ? snapshots.open(document, { command }) : edits.openProposal(session, tool),
       );
     },
     sayExpired: () => void vscode.window.showInformationMessage("That request has expired, so nothing was done."),
@@ -67,7 +64,6 @@ export function registerPermissions(parts: Parts): { requests: PermissionRequest
     },
     allowByRule: ({ key }, session) => requests.find(session, key)?.allowByRule(),
   });
-  return { requests, guard: new Guard(rules, requests) };
 }
 
 /** In a dialog's button, `&&` would make the next letter a key that presses it. */

@@ -1,20 +1,15 @@
 import * as vscode from "vscode";
-import type { FileService } from "../../core/agent.ts";
-import type { FileEdit } from "../../core/edits/edit.ts";
-import type { ToolEntry } from "../../core/thread/entries.ts";
+import type { OpenSessions } from "../../host/features.ts";
 import type { Retention } from "../../host/review/prune.ts";
 import type { Review } from "../../host/review/review.ts";
 import { Reviews } from "../../host/review/reviews.ts";
 import type { ShownHunk } from "../../host/review/shown-hunks.ts";
-import type { Session } from "../../host/sessions/session.ts";
-import type { Sessions } from "../../host/sessions/sessions.ts";
 import { activeSession } from "../chat/active-session.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands, reportingErrors } from "../commands.ts";
 import { EditDiffs } from "../edits/edit-diffs.ts";
 import { Texts } from "../edits/texts.ts";
 import { OpenDocuments } from "../files/open-documents.ts";
-import type { HistoryFeature } from "../history/register.ts";
 import { ChangeDiffs } from "./change-diffs.ts";
 import { HunkCommands } from "./hunk-commands.ts";
 import { HunkMarks } from "./hunk-marks.ts";
@@ -22,43 +17,39 @@ import { followDisk, followPerson } from "./person-edits.ts";
 import { createQuestions } from "./questions.ts";
 import { runUndo } from "./run-undo.ts";
 
-interface Parts {
+export interface ReviewServices {
+  reviews: Reviews;
+  documents: OpenDocuments;
+  texts: Texts;
+  edits: EditDiffs;
+}
+
+interface Parts extends ReviewServices {
   context: vscode.ExtensionContext;
-  sessions: Sessions;
+  sessions: OpenSessions;
   intents: Intents;
-  history: Pick<HistoryFeature, "onDidDelete">;
 }
 
-/** What other features use. */
-export interface ReviewFeature {
-  files(session: Session): FileService;
-  /** What a call would do to each real file. Empty if it reports no diff. */
-  proposedEdits(session: Session, tool: ToolEntry): Promise<FileEdit[]>;
-  /** Opens a call's diffs read-only. False if it has none. */
-  openProposal(session: Session, tool: ToolEntry): Promise<boolean>;
-  /** Brings files back to how they were before a prompt. False if that was cancelled, or failed and has said why. */
-  restoreTo(session: Session, turnId: string): Promise<boolean>;
-  /** Whether saving the document would overwrite a change on disk that is not merged into it. */
-  diskIsNewer(document: vscode.TextDocument): Promise<boolean>;
-}
-
-export function registerReview({ context, sessions, intents, history }: Parts): ReviewFeature {
+export function createReviewServices(context: vscode.ExtensionContext): ReviewServices {
   const texts = new Texts(context);
   const documents = new OpenDocuments(context);
   const storage = vscode.Uri.joinPath(context.globalStorageUri, "checkpoints").fsPath;
   const reviews = new Reviews({ storage, documents, retention, questions: createQuestions(texts) });
-  const edits = new EditDiffs(reviews, texts);
+  return { reviews, documents, texts, edits: new EditDiffs(reviews, texts) };
+}
+
+/** For a prompt that is edited and sent again. False if it was cancelled, or failed and has said why. */
+export async function restoreFiles(review: Review, turnId: string): Promise<boolean> {
+  const restoring = () => runUndo(review, "Undid", () => review.undo.since(turnId), { quiet: true });
+  return (await reportingErrors(restoring)) ?? false;
+}
+
+export function registerReview({ context, sessions, intents, reviews, documents, texts, edits }: Parts): void {
   const diffs = new ChangeDiffs(context, reviews, documents, texts);
   const hunks = new HunkCommands(reviews, documents, new HunkMarks(context, reviews, documents));
-  context.subscriptions.push(
-    reviews,
-    sessions.onDidAdd((session) => reviews.of(session)),
-    history.onDidDelete((id) => void reportingErrors(() => reviews.delete(id))),
-    followDisk(reviews),
-    ...followPerson(reviews, documents),
-  );
+  context.subscriptions.push(reviews, followDisk(reviews), ...followPerson(reviews, documents));
 
-  const active = (): Review => reviews.of(activeSession(sessions));
+  const active = (): Review => activeSession(sessions).features.review;
   const pathsOf = (review: Review, path?: string) => (path === undefined ? undefined : review.pathsOf(path));
   const keep = (review: Review, path?: string) => review.keep(pathsOf(review, path));
   const undo = (review: Review, path?: string) =>
@@ -84,27 +75,15 @@ export function registerReview({ context, sessions, intents, history }: Parts): 
   intents.handle({
     openEdit: ({ entry, edit }, session) => edits.openCard(session, entry, edit),
     openChanges: asReview(async ({ path }, session) => {
-      if (path === undefined) return diffs.openAll(reviews.of(session));
-      if (!(await hunks.openFile(path))) await diffs.openFile(reviews.of(session), path);
+      if (path === undefined) return diffs.openAll(session.features.review);
+      if (!(await hunks.openFile(path))) await diffs.openFile(session.features.review, path);
     }),
-    keepChanges: asReview(({ path }, session) => keep(reviews.of(session), path)),
-    undoChanges: asReview(({ path }, session) => undo(reviews.of(session), path)),
-    restoreFiles: ({ turnId }, session) => restore(reviews.of(session), turnId),
-    redoChanges: (_, session) => redo(reviews.of(session)),
-    skipCheckpoint: (_, session) => reviews.of(session).tracker.skip(),
+    keepChanges: asReview(({ path }, session) => keep(session.features.review, path)),
+    undoChanges: asReview(({ path }, session) => undo(session.features.review, path)),
+    restoreFiles: ({ turnId }, session) => restore(session.features.review, turnId),
+    redoChanges: (_, session) => redo(session.features.review),
+    skipCheckpoint: (_, session) => session.features.review.tracker.skip(),
   });
-
-  return {
-    files: (session) => reviews.of(session).fileService(),
-    proposedEdits: async (session, tool) => (await edits.proposalsOf(session, tool)).map(({ edit }) => edit),
-    openProposal: (session, tool) => edits.openProposal(session, tool),
-    restoreTo: async (session, turnId) => {
-      const review = reviews.of(session);
-      const restoring = () => runUndo(review, "Undid", () => review.undo.since(turnId), { quiet: true });
-      return (await reportingErrors(restoring)) ?? false;
-    },
-    diskIsNewer: (document) => documents.diskIsNewer(document),
-  };
 }
 
 /** Ticks the walkthrough's step, which does not hear of what a lens or a button in the chat runs. */

@@ -1,9 +1,8 @@
 import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
 import type { Program } from "../../host/agents/catalog.ts";
-import type { SessionServices } from "../../host/sessions/services.ts";
+import type { OpenSessions } from "../../host/features.ts";
 import type { Session } from "../../host/sessions/session.ts";
-import type { Sessions } from "../../host/sessions/sessions.ts";
 import { SignIns } from "../../host/sign-in/sign-ins.ts";
 import type { AgentServices } from "../agents/services.ts";
 import { activeSession } from "../chat/active-session.ts";
@@ -12,28 +11,24 @@ import { registerCommands } from "../commands.ts";
 import { askInDialog } from "../dialog.ts";
 import { askText } from "../quick-input.ts";
 
-interface Parts extends AgentServices {
+interface Parts {
   context: vscode.ExtensionContext;
-  sessions: Sessions;
+  sessions: OpenSessions;
   intents: Intents;
+  signIns: SignIns;
 }
 
-export function registerSignIn({
-  context,
-  sessions,
-  intents,
-  catalog,
-  secrets,
-  masker,
-}: Parts): SessionServices["signIn"] {
-  const signIns = new SignIns({ catalog, secrets, masker, askKey, runInTerminal });
+export function createSignIns({ catalog, secrets, masker }: AgentServices): SignIns {
+  return new SignIns({ catalog, secrets, masker, askKey, runInTerminal });
+}
+
+export function registerSignIn({ context, sessions, intents, signIns }: Parts): void {
   intents.handle({
     signIn: ({ methodId }, session) => signIns.of(session)?.choose(methodId),
     signInDone: (_, session) => signIns.of(session)?.done(),
     signInCancel: (_, session) => signIns.of(session)?.cancel(),
   });
   registerCommands(context, { signOut: () => signOut(signIns, activeSession(sessions)) });
-  return signIns.signIn;
 }
 
 async function signOut(signIns: SignIns, session: Session): Promise<void> {

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Sessions } from "../../host/sessions/sessions.ts";
+import type { OpenSessions } from "../../host/features.ts";
 import { activeSession } from "../chat/active-session.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
@@ -7,7 +7,7 @@ import { registerCommands } from "../commands.ts";
 
 interface Parts {
   context: vscode.ExtensionContext;
-  sessions: Sessions;
+  sessions: OpenSessions;
   intents: Intents;
   chats: Chats;
 }
@@ -24,7 +24,7 @@ export function registerStatus({ context, sessions, intents, chats }: Parts): vo
     forceStop: (_, session) => session.release(0),
     cancelStart: (_, session) => session.release(0),
     restart: (_, session) => session.restart(),
-    startFresh: (_, session) => session.startFresh(),
+    startFresh: (_, session) => session.restart({ afresh: true }),
     remedy: ({ index }, session) => {
       const remedy = session.failure?.remedies[index];
       return remedy && vscode.commands.executeCommand(remedy.command, ...(remedy.args ?? []));

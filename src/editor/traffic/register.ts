@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
 import type { Masker } from "../../core/masker.ts";
 import { trafficIntentSchema } from "../../core/traffic/messages.ts";
+import type { OpenSessions } from "../../host/features.ts";
 import type { Session } from "../../host/sessions/session.ts";
-import type { Sessions } from "../../host/sessions/sessions.ts";
 import { TrafficFeed } from "../../host/traffic/feed.ts";
-import { TrafficLog } from "../../host/traffic/log.ts";
+import type { TrafficLog } from "../../host/traffic/log.ts";
 import { trafficReport } from "../../host/traffic/report.ts";
 import { activeSession } from "../chat/active-session.ts";
 import { registerCommands, reportingErrors } from "../commands.ts";
@@ -12,28 +12,19 @@ import { loadPage } from "../load-page.ts";
 
 interface Parts {
   context: vscode.ExtensionContext;
-  sessions: Sessions;
+  sessions: OpenSessions;
   masker: Masker;
 }
 
 export function registerTraffic(parts: Parts): void {
-  const { context, sessions, masker } = parts;
-  const logs = new WeakMap<Session, TrafficLog>();
+  const { context, sessions } = parts;
   const panels = new Map<Session, vscode.WebviewPanel>();
-  context.subscriptions.push(
-    sessions.onDidAdd((session) => {
-      const log = new TrafficLog(masker);
-      logs.set(session, log);
-      session.onTrace((line) => log.add(line));
-    }),
-  );
 
   function showTraffic(): void {
     const session = activeSession(sessions);
-    const log = logs.get(session);
     panels.get(session)?.reveal();
-    if (panels.has(session) || !log) return;
-    const panel = openPanel(session, log, parts);
+    if (panels.has(session)) return;
+    const panel = openPanel(session, session.features.traffic, parts);
     panels.set(session, panel);
     panel.onDidDispose(() => panels.delete(session));
   }

@@ -1,8 +1,7 @@
 import * as vscode from "vscode";
 import { answerBefore, transcriptMarkdown } from "../../core/transcript/markdown.ts";
 import { wholeCode, wholeOf } from "../../core/transcript/whole.ts";
-import type { Session } from "../../host/sessions/session.ts";
-import type { Sessions } from "../../host/sessions/sessions.ts";
+import type { OpenSessions } from "../../host/features.ts";
 import { activeSession } from "../chat/active-session.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
@@ -12,7 +11,7 @@ import type { Snapshots } from "./snapshots.ts";
 
 interface Parts {
   context: vscode.ExtensionContext;
-  sessions: Sessions;
+  sessions: OpenSessions;
   intents: Intents;
   chats: Chats;
   snapshots: Snapshots;
@@ -41,9 +40,10 @@ export function registerTranscript({ context, sessions, intents, chats, snapshot
     },
   });
 
+  let findRequests = 0;
   const transcript = async (): Promise<string> => {
     const session = activeSession(sessions);
-    await wholeThreadRead(session);
+    await session.features.loaded();
     return transcriptMarkdown(session.thread, session.agentName);
   };
   registerCommands(context, {
@@ -55,16 +55,7 @@ export function registerTranscript({ context, sessions, intents, chats, snapshot
     findInChat: () => {
       const session = activeSession(sessions);
       if (!session.visible) chats.show(session);
-      session.view.set("findRequests", (session.view.get("findRequests") ?? 0) + 1);
+      session.view.set("findRequests", ++findRequests);
     },
   });
-}
-
-/** A long stored session opens with only its end. */
-async function wholeThreadRead({ view }: Session): Promise<void> {
-  while (view.get("loadingHistory")) {
-    await new Promise((resolve) => {
-      const change = view.onDidChange(() => resolve(change.dispose()));
-    });
-  }
 }

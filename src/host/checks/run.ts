@@ -10,7 +10,7 @@ import { AgentError, messageOf } from "../../core/errors.ts";
 import { Masker } from "../../core/masker.ts";
 import type { AgentLaunch } from "../agents/catalog.ts";
 import { AgentFault } from "../sessions/agent-process.ts";
-import { Session } from "../sessions/session.ts";
+import { Session, type SessionFeatures } from "../sessions/session.ts";
 import { Probe } from "./probe.ts";
 
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -118,27 +118,30 @@ export class CheckRun {
 
   /** A session as a chat has it, without the editor. */
   chat(launch: AgentLaunch, requestPermission: ClientServices["requestPermission"]): Session {
-    const session = new Session(
-      { agentId: launch.name, cwd: this.setup.cwd },
-      {
-        clientVersion: this.options.clientVersion,
-        masker: new Masker(),
-        choices: { get: () => ({}), set() {} },
-        startTimeoutMs: () => REQUEST_TIMEOUT_MS,
-        agentName: () => launch.name,
-        launch: async () => launch,
-        mcpServers: async () => [],
-        signIn: (_session, { reason }) => Promise.reject(new Error(reason)),
-        requestPermission: (_session, request, signal) => requestPermission(request, signal),
-      },
-    );
-    session.onTrace(this.#audit());
+    const launcher = {
+      clientVersion: this.options.clientVersion,
+      masker: new Masker(),
+      choices: { get: () => ({}), set() {} },
+      startTimeoutMs: () => REQUEST_TIMEOUT_MS,
+      agentName: () => launch.name,
+      launch: async () => launch,
+    };
     // A chat's turn has no time limit of its own.
     let limit: NodeJS.Timeout | undefined;
-    session.beforePrompt(() => {
-      limit = setTimeout(() => void session.release(0), REQUEST_TIMEOUT_MS);
+    const session = new Session({ agentId: launch.name, cwd: this.setup.cwd }, launcher, (bare): SessionFeatures => {
+      const setLimit = (): void => {
+        limit = setTimeout(() => void bare.release(0), REQUEST_TIMEOUT_MS);
+      };
+      return {
+        steps: { beforeSend: [setLimit], afterEnd: [], next: () => clearTimeout(limit) },
+        loaded: async () => {},
+        mcpServers: async () => [],
+        signIn: ({ reason }) => Promise.reject(new Error(reason)),
+        requestPermission,
+        dispose: async () => {},
+      };
     });
-    session.afterTurn(() => clearTimeout(limit));
+    session.onTrace(this.#audit());
     this.#stops.push(() => session.close());
     return session;
   }

@@ -20,7 +20,7 @@ export interface ComposerServices {
   saveFiles(isWanted: (path: string) => boolean): Promise<string | undefined>;
   unsavedText: UnsavedText;
   /** Resolves to false if the person cancelled it, or it failed. */
-  restoreFiles(session: Session, turnId: string): Promise<boolean>;
+  restoreFiles(turnId: string): Promise<boolean>;
 }
 
 /** A queued or sent prompt that has taken the draft's place in the composer for now. */
@@ -46,14 +46,12 @@ export class Composer {
     private readonly session: Session,
     private readonly services: ComposerServices,
   ) {
-    const read = (key: string): Draft => ({
-      ...newDraft(session.saved.get(`${key}Text`) as string | undefined),
-      attachments: (session.saved.get(`${key}Attachments`) as Attached[] | undefined) ?? [],
-    });
-    const edited = session.saved.get("edited") as Omit<Edit, "draft"> | undefined;
-    this.#draft = read("draft");
-    this.queue = new PromptQueue(session, (prompt) => this.#prepare(prompt));
-    this.#setEdit(edited && { ...edited, draft: read("edit") });
+    const { saved } = session;
+    const edited = saved.get("edited");
+    const editedDraft = { ...newDraft(saved.get("editText")), attachments: saved.get("editAttachments") ?? [] };
+    this.#draft = { ...newDraft(saved.get("draftText")), attachments: saved.get("draftAttachments") ?? [] };
+    this.queue = new PromptQueue(session, (prompt, signal) => this.#prepare(prompt, signal));
+    this.#setEdit(edited && { ...edited, draft: editedDraft });
     publishEarlierPrompts(session);
     session.onDidChange(() => {
       const accepts = session.connection?.info.accepts ?? this.#accepts;
@@ -90,7 +88,7 @@ export class Composer {
     clearTimeout(slow);
     this.#gathering.delete(work);
     if (this.#gathering.size === 0) this.session.view.set("attaching", undefined);
-    this.queue.refresh(draft);
+    this.queue.refresh();
     this.#publish();
   }
 
@@ -162,7 +160,7 @@ export class Composer {
     this.#publish();
   }
 
-  async #prepare(prompt: Draft): Promise<Content[]> {
+  async #prepare(prompt: Draft, signal: AbortSignal): Promise<Content[]> {
     const { session, services } = this;
     const { restoreTo } = prompt;
     const ready = this.#ready.get(prompt);
@@ -170,14 +168,12 @@ export class Composer {
     this.#ready.delete(prompt);
     prompt.restoreTo = undefined;
     await ready;
+    signal.throwIfAborted();
     if (isBlank(prompt)) throw new Error("It is empty.");
-    if (restoreTo && !(await services.restoreFiles(session, restoreTo)))
-      throw new Error("The files were not restored.");
+    if (restoreTo && !(await services.restoreFiles(restoreTo))) throw new Error("The files were not restored.");
     if (prompt.attachments.length === 0) return toBlocks(prompt, TEXT_ONLY, services.unsavedText);
 
-    const { connection } = await session.start().catch(() => {
-      throw new Error(`${session.agentName} did not start.`);
-    });
+    const { connection } = await session.whenReady(signal);
     return toBlocks(prompt, connection.info.accepts, services.unsavedText);
   }
 

@@ -11,13 +11,19 @@ import type { Session } from "../sessions/session.ts";
 import { fitsPattern } from "./pattern.ts";
 
 type Action = ElicitationAnswer["action"];
-type Asker = Pick<Session, "view" | "record">;
+type Asker = Pick<Session, "view" | "record" | "askPerson">;
+
+interface Question {
+  session: Asker;
+  shown: OpenElicitation;
+  settle(outcome: Action): void;
+}
 
 const OUTCOMES = { accept: "You answered", decline: "You declined", cancel: "You dismissed", withdrawn: "Withdrawn" };
 
 /** The agents' open questions. Each is answered exactly once, and leaves a line in the transcript. */
 export class Elicitations {
-  readonly #settlers = new Map<number, (outcome: Action) => void>();
+  readonly #open = new Map<number, Question>();
   readonly #openInBrowser: (url: string) => Promise<boolean>;
   #nextId = 0;
 
@@ -31,62 +37,67 @@ export class Elicitations {
     const id = this.#nextId++;
     const fields = request.mode === "form" ? request.fields : [];
     const opened = { id, request, values: initialValues(fields), problems: [], refusals: 0 };
-    return new Promise((resolve) => {
+    const answered = new Promise<ElicitationAnswer>((resolve) => {
       const settle = (outcome: Action | "withdrawn"): void => {
-        const values = filledValues(fields, find(session, id)?.values ?? {});
+        const values = filledValues(fields, this.#find(session, id)?.values ?? {});
         signal.removeEventListener("abort", withdraw);
-        this.#settlers.delete(id);
-        session.view.set(
-          "elicitations",
-          openIn(session).filter((open) => open.id !== id),
-        );
+        this.#open.delete(id);
+        this.#publish(session);
         recordOutcome(session, request, outcome, values);
         if (outcome === "accept" && request.mode === "form") resolve({ action: outcome, values });
         else resolve({ action: outcome === "withdrawn" ? "cancel" : outcome });
       };
       const withdraw = (): void => settle("withdrawn");
       signal.addEventListener("abort", withdraw);
-      this.#settlers.set(id, settle);
-      session.view.set("elicitations", [...openIn(session), opened]);
+      this.#open.set(id, { session, shown: opened, settle });
+      this.#publish(session);
     });
+    return session.askPerson("answer", answered);
   }
 
   fill(session: Asker, id: number, values: FormValues): void {
-    const open = find(session, id);
+    const open = this.#find(session, id);
     if (!open) return;
     const filled = { ...open, values };
     // Only problems that are on show are kept up to date: a new one would nag while the person still types.
     const shown = new Set(open.problems.map(([key]) => key));
-    replace(session, {
+    this.#replace(session, {
       ...filled,
       problems: shown.size > 0 ? problemsOf(filled).filter(([key]) => shown.has(key)) : [],
     });
   }
 
   async answer(session: Asker, id: number, action: Action): Promise<void> {
-    const open = find(session, id);
+    const open = this.#find(session, id);
     if (!open) return;
     if (action === "accept" && open.request.mode === "url") {
       const address = webAddress(open.request.url);
       if (!address || !(await this.#openInBrowser(address.href))) return;
     } else if (action === "accept") {
       const problems = problemsOf(open);
-      if (problems.length > 0) return replace(session, { ...open, problems, refusals: open.refusals + 1 });
+      if (problems.length > 0) return this.#replace(session, { ...open, problems, refusals: open.refusals + 1 });
     }
-    this.#settlers.get(id)?.(action);
+    this.#open.get(id)?.settle(action);
   }
-}
 
-const openIn = (session: Asker): OpenElicitation[] => session.view.get("elicitations") ?? [];
+  #find(session: Asker, id: number): OpenElicitation | undefined {
+    const question = this.#open.get(id);
+    return question?.session === session ? question.shown : undefined;
+  }
 
-const find = (session: Asker, id: number): OpenElicitation | undefined =>
-  openIn(session).find((open) => open.id === id);
+  #replace(session: Asker, changed: OpenElicitation): void {
+    const question = this.#open.get(changed.id);
+    if (question) question.shown = changed;
+    this.#publish(session);
+  }
 
-function replace(session: Asker, changed: OpenElicitation): void {
-  session.view.set(
-    "elicitations",
-    openIn(session).map((open) => (open.id === changed.id ? changed : open)),
-  );
+  #publish(session: Asker): void {
+    const open = [...this.#open.values()].filter((question) => question.session === session);
+    session.view.set(
+      "elicitations",
+      open.map(({ shown }) => shown),
+    );
+  }
 }
 
 function problemsOf({ request, values }: OpenElicitation): OpenElicitation["problems"] {

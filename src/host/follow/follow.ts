@@ -16,7 +16,7 @@ export class Follower {
     session.view.set("following", this.isOn);
     session.onEvent((event, [index = -1]) => {
       // A replay is no work in progress. A new file can be shown only once its call has completed.
-      if (event.type !== "tool" || session.turn?.phase !== "sent") return;
+      if (event.type !== "tool" || session.turn?.state.is !== "sent") return;
       if (!event.locations && event.status !== "completed") return;
       const entry = session.thread.entries[index];
       if (entry?.type !== "tool") return;

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { logged } from "../../base/log.ts";
 import { abortable } from "../../core/abort.ts";
 import { AgentError } from "../../core/errors.ts";
 import { type Summary, titleOf } from "../../core/history/summary.ts";
+import type { OpenSession, OpenSessions } from "../features.ts";
+import { FORKED, parseSaved } from "../sessions/saved.ts";
 import type { Session } from "../sessions/session.ts";
-import type { Sessions } from "../sessions/sessions.ts";
-import { backgroundOf, handOver } from "./hand-over.ts";
 import type { History } from "./history.ts";
 import { SessionInUseError } from "./session-writer.ts";
 
@@ -12,12 +13,12 @@ const CLOSE_PATIENCE_MS = 2000;
 const DAY_MS = 86_400_000;
 
 /** Ends a session's process and keeps its history. */
-export async function closeSession(sessions: Sessions, session: Session): Promise<void> {
+export async function closeSession(sessions: OpenSessions, session: Session): Promise<void> {
   const { live } = session;
   if (live?.connection.close) {
     const closed = session.stop().then(() => live.connection.close?.(live.sessionId));
     // The process is ended next, whatever it answers.
-    await abortable(closed, AbortSignal.timeout(CLOSE_PATIENCE_MS)).catch(() => {});
+    await abortable(closed, AbortSignal.timeout(CLOSE_PATIENCE_MS)).catch(logged("An agent did not close its session"));
   }
   await sessions.close(session);
 }
@@ -27,10 +28,10 @@ export async function deleteSession(history: History, id: string): Promise<void>
   const summary = await history.summaryOf(id);
   const session = history.sessions.get(id);
   if (session) await closeSession(history.sessions, session);
-  await history.remove(summary);
+  await history.store.delete(summary);
 }
 
-export async function deleteAgentsCopy(sessions: Sessions, summary: Summary, signal: AbortSignal): Promise<void> {
+export async function deleteAgentsCopy(sessions: OpenSessions, summary: Summary, signal: AbortSignal): Promise<void> {
   const { agentSessionId } = summary;
   if (!agentSessionId) return;
   try {
@@ -48,7 +49,7 @@ export async function deleteAgentsCopy(sessions: Sessions, summary: Summary, sig
  * Opens a copy of a session and starts its agent, which forks its own context if it can. If it cannot, the copy goes on
  * in a new session that is given the conversation.
  */
-export async function forkSession(history: History, id: string): Promise<Session> {
+export async function forkSession(history: History, id: string): Promise<OpenSession> {
   if (history.sessions.get(id)?.turn) throw new Error("A session can be forked between turns. Wait, or stop the turn.");
   const source = await history.summaryOf(id);
   if ((await history.conversationOf(id)).parts.length === 0) throw new Error("This session has nothing to fork yet.");
@@ -58,13 +59,17 @@ export async function forkSession(history: History, id: string): Promise<Session
   await history.store.copy(id, copy);
   const session = await history.restore(copy.id, { forkOf: agentSessionId });
   if (!session) throw new Error("The copy was deleted before it could be opened.");
-  handOver(session, backgroundOf(await history.store.readSaved(id)));
-  session.start().catch(() => (session.failure?.kind === "cannotContinue" ? session.startFresh() : undefined));
+  const saved = parseSaved(await history.store.readSaved(id));
+  for (const key of FORKED) session.saved.set(key, saved[key]);
+  session.saved.set("needsHandOver", true);
+  void session
+    .tryStart()
+    .then(() => (session.failure?.kind === "cannotContinue" ? session.restart({ afresh: true }) : undefined));
   return session;
 }
 
 /** Opens a session on another agent, which gets the conversation with its first prompt. */
-export async function continueWith(history: History, id: string, agentId: string): Promise<Session> {
+export async function continueWith(history: History, id: string, agentId: string): Promise<OpenSession> {
   const source = await history.summaryOf(id);
   const conversation = await history.conversationOf(id);
   if (conversation.parts.length === 0) throw new Error("This session has no conversation to go on with yet.");
@@ -76,8 +81,9 @@ export async function continueWith(history: History, id: string, agentId: string
     severity: "info",
     title: `This continues ${agentName}'s session “${titleOf(source)}”.`,
   });
-  handOver(session, conversation);
-  session.start().catch(() => {});
+  session.saved.set("inherited", conversation);
+  session.saved.set("needsHandOver", true);
+  void session.tryStart();
   return session;
 }
 
@@ -87,7 +93,7 @@ export async function pruneSessions(history: History, days: number): Promise<voi
   for (const summary of await history.store.index.refresh()) {
     const isOld = summary.updatedAt < Date.now() - days * DAY_MS;
     if (!isOld || summary.pinned || history.sessions.get(summary.id)) continue;
-    await history.remove(summary).catch((error) => {
+    await history.store.delete(summary).catch((error) => {
       if (!(error instanceof SessionInUseError)) throw error;
     });
   }

@@ -2,8 +2,7 @@ import { realpath } from "node:fs/promises";
 import { abortable } from "../../core/abort.ts";
 import type { AgentConnection, AgentSessionInfo } from "../../core/agent.ts";
 import { REFERENCE_AGENT } from "../../core/agents/messages.ts";
-import type { Session } from "../sessions/session.ts";
-import type { Sessions } from "../sessions/sessions.ts";
+import type { OpenSession, OpenSessions } from "../features.ts";
 import type { History } from "./history.ts";
 
 /** A session that only its agent knows, such as one begun in the agent's own terminal program. */
@@ -36,12 +35,12 @@ export async function listAgentSessions(
 }
 
 /** Shows the agent's replay, which is stored from then on like any other session. */
-export function openAgentSession(sessions: Sessions, found: AgentSession, folders: readonly string[]): Session {
+export function openAgentSession(sessions: OpenSessions, found: AgentSession, folders: readonly string[]): OpenSession {
   const { agentId, cwd, sessionId, title } = found;
   const additionalDirectories = folders.includes(cwd) ? folders.filter((folder) => folder !== cwd) : [];
   const session = sessions.add({ agentId, cwd, additionalDirectories, agentSessionId: sessionId });
   if (title) session.record({ type: "title", title });
-  session.start().catch(() => {});
+  void session.tryStart();
   return session;
 }
 

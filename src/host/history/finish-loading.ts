@@ -1,3 +1,4 @@
+import type { Subscription } from "../../core/emitter.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import { applyEvent } from "../../core/thread/reducer.ts";
@@ -10,17 +11,20 @@ const HEAD_START_MS = 1000;
 
 const INTERRUPTED = "The editor closed before this turn ended.";
 const DAMAGED = "Part of this session's journal could not be read. The rest is shown, and the file is kept.";
+const MASKED =
+  "The editor's secret storage has lost this session's key, so its draft, queue or rules have [secret] in place of a secret. Check them before you go on.";
 
-export interface Loading {
+export interface Loading extends Subscription {
   /** Resolves, without further delay, once the session has its whole thread or cannot get it. */
   whole(): Promise<void>;
 }
 
-/** Gives a session that was opened at its tail its whole thread. No agent starts and no prompt is sent until then. */
+/** Gives a session that was opened at its tail its whole thread. */
 export function finishLoading(session: Session, opened: OpenedSession): Loading {
+  if (opened.isMasked) session.warn(MASKED);
   if (opened.tail.whole) {
     reportGaps(session, opened.tail);
-    return { whole: async () => {} };
+    return { whole: async () => {}, dispose() {} };
   }
   const closed = new AbortController();
   const since: ThreadEvent[] = [];
@@ -29,14 +33,7 @@ export function finishLoading(session: Session, opened: OpenedSession): Loading 
     begin = resolve;
   });
   const timer = setTimeout(begin, HEAD_START_MS);
-  const subscriptions = [
-    session.onEvent((event) => since.push(event)),
-    session.onDidChange(() => session.state !== "stopped" && begin()),
-    session.onDidClose(() => {
-      closed.abort();
-      begin();
-    }),
-  ];
+  const recording = session.onEvent((event) => since.push(event));
   const load = async (): Promise<void> => {
     await begun;
     clearTimeout(timer);
@@ -49,17 +46,20 @@ export function finishLoading(session: Session, opened: OpenedSession): Loading 
       if (!closed.signal.aborted)
         session.warn(`The earlier part of this session could not be read: ${messageOf(error)}`);
     } finally {
-      for (const subscription of subscriptions) subscription.dispose();
+      recording.dispose();
       session.view.set("loadingHistory", undefined);
     }
   };
   session.view.set("loadingHistory", true);
   const loaded = load();
-  session.holdUntil(loaded);
   return {
     whole: () => {
       begin();
       return loaded;
+    },
+    dispose: () => {
+      closed.abort();
+      begin();
     },
   };
 }

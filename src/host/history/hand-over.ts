@@ -1,35 +1,24 @@
-import { abortable } from "../../core/abort.ts";
 import { type Conversation, conversationOf, handOverText } from "../../core/history/hand-over.ts";
 import type { Masker } from "../../core/masker.ts";
+import type { Review } from "../review/review.ts";
+import type { Saved } from "../sessions/saved.ts";
 import type { Session } from "../sessions/session.ts";
+import type { Turn } from "../sessions/turn.ts";
 
 const REMEMBERED_FILES = 1000;
-
-/** Has the next prompt take the session's conversation along, after the one that it goes on from. */
-export function handOver({ saved }: Session, inherited: Conversation): void {
-  saved.set("inherited", inherited);
-  saved.set("needsHandOver", true);
-}
 
 /** The session's conversation, after any that it inherited, without the turn that is being sent. */
 export function conversationSoFar({ thread, turn, saved }: Session, masker: Masker): Conversation {
   const first = thread.entries[thread.turnStart];
-  const isSending = first?.type === "message" && turn?.phase === "preparing" && first.turnId === turn.id;
+  const isSending = first?.type === "message" && turn?.state.is === "preparing" && first.turnId === turn.id;
   const entries = isSending ? thread.entries.slice(0, thread.turnStart) : thread.entries;
   return conversationOf(entries, masker, backgroundOf(saved.all()));
 }
 
 /** What a session's transcript does not tell: the conversation that it was handed, and files changed unreported. */
-export function backgroundOf(saved: Readonly<Record<string, unknown>>): Conversation {
-  const { parts = [], files = [], trimmed = false } = (saved.inherited ?? {}) as Partial<Conversation>;
-  return { parts, files: [...files, ...((saved.changedFiles ?? []) as string[])], trimmed };
-}
-
-/** The list to review forgets a file once it is kept, and is gone when the session closes. */
-function rememberChangedFiles({ saved, view }: Session): void {
-  const known = (saved.get("changedFiles") ?? []) as string[];
-  const all = new Set([...known, ...(view.get("review")?.files ?? []).map(({ path }) => path)]);
-  if (all.size > known.length) saved.set("changedFiles", [...all].slice(-REMEMBERED_FILES));
+export function backgroundOf({ inherited, changedFiles = [] }: Partial<Saved>): Conversation {
+  const { parts = [], files = [], trimmed = false } = inherited ?? {};
+  return { parts, files: [...files, ...changedFiles], trimmed };
 }
 
 export function dropHandOver({ saved }: Session): void {
@@ -38,37 +27,46 @@ export function dropHandOver({ saved }: Session): void {
 }
 
 /** While a session's `needsHandOver` is set, its conversation goes with each prompt, until the agent has taken one. */
-export function attachHandOver(session: Session, masker: Masker): void {
-  const { saved, view } = session;
-  const isDue = (): boolean => saved.get("needsHandOver") === true;
-  const publish = (): void => {
-    const conversation = isDue() && !session.turn ? conversationSoFar(session, masker) : undefined;
-    const shown = conversation?.parts.length ? conversation : undefined;
-    view.set("handOver", shown && { characters: handOverText(shown).length, trimmed: shown.trimmed });
-  };
-  let { turn } = session;
-  session.onDidChange(() => {
-    if (session.agentSessionId) saved.set("needsHandOver", undefined);
-    if (turn === session.turn) return;
-    turn = session.turn;
-    publish();
-  });
-  saved.onDidChange((key) => key === "needsHandOver" && publish());
-  view.onDidChange((key) => key === "review" && rememberChangedFiles(session));
-  session.onDidReplaceThread(publish);
-  publish();
-
-  session.beforePrompt(async ({ context, signal }) => {
-    if (!isDue()) return;
-    // A fork that is still opening may yet bring its own context.
-    await abortable(session.start(), signal).catch(() => {});
-    const conversation = conversationSoFar(session, masker);
-    if (!isDue() || !session.live || conversation.parts.length === 0) return;
-    context.push({ type: "text", text: handOverText(conversation) });
-    session.record({
-      type: "notice",
-      severity: "quiet",
-      title: `${session.agentName} was given the conversation so far.`,
+export class HandOver {
+  constructor(
+    private readonly session: Session,
+    private readonly masker: Masker,
+    review: Pick<Review, "onDidChange" | "files">,
+  ) {
+    const { saved } = session;
+    let { turn } = session;
+    session.onDidChange(() => {
+      if (session.agentSessionId) saved.set("needsHandOver", undefined);
+      if (turn === session.turn) return;
+      turn = session.turn;
+      this.#publish();
     });
-  });
+    saved.onDidChange((key) => key === "needsHandOver" && this.#publish());
+    session.onDidReplaceThread(() => this.#publish());
+    review.onDidChange(() => {
+      const known = saved.get("changedFiles") ?? [];
+      const listed = review.files().slice(0, REMEMBERED_FILES);
+      const all = new Set([...known, ...listed.map(({ path }) => path)]);
+      if (all.size > known.length) saved.set("changedFiles", [...all].slice(-REMEMBERED_FILES));
+    });
+    this.#publish();
+  }
+
+  addTo({ context }: Turn): void {
+    const conversation = this.#due();
+    if (!conversation) return;
+    context.push({ type: "text", text: handOverText(conversation) });
+    const title = `${this.session.agentName} was given the conversation so far.`;
+    this.session.record({ type: "notice", severity: "quiet", title });
+  }
+
+  #due(): Conversation | undefined {
+    const conversation = this.session.saved.get("needsHandOver") && conversationSoFar(this.session, this.masker);
+    return conversation?.parts.length ? conversation : undefined;
+  }
+
+  #publish(): void {
+    const due = this.session.turn ? undefined : this.#due();
+    this.session.view.set("handOver", due && { characters: handOverText(due).length, trimmed: due.trimmed });
+  }
 }

@@ -1,8 +1,10 @@
+import { logged } from "../../base/log.ts";
 import { textOf } from "../../core/content.ts";
 import { Emitter } from "../../core/emitter.ts";
 import { type Summary, toTitle } from "../../core/history/summary.ts";
 import type { Masker } from "../../core/masker.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
+import type { Saved } from "../sessions/saved.ts";
 import type { Session } from "../sessions/session.ts";
 import type { SessionWriter } from "./session-writer.ts";
 import type { OpenedSession, SessionStore } from "./store.ts";
@@ -23,31 +25,26 @@ export class Recorder {
     private readonly session: Session,
     private readonly store: SessionStore,
     private readonly masker: Masker,
-    opened?: OpenedSession,
+    private readonly opened?: OpenedSession,
   ) {
     const { id, agentId, agentName, cwd, additionalDirectories, saved } = session;
     this.summary = opened?.summary ?? { id, agentId, agentName, cwd, additionalDirectories, updatedAt: Date.now() };
     this.#entryCount = session.thread.entries.length;
     if (opened) this.#use(opened.writer);
-    session.onEvent((event) => this.#record(event));
+    session.onEvent((event, changed) => this.#record(event, changed));
     session.onDidChange(() => this.#followSession());
     session.onDidReplaceThread(() => {
       this.#entryCount = session.thread.entries.length;
     });
-    session.beforePrompt(() => this.flush());
     saved.onDidChange((key) => this.#save(key));
   }
 
-  get isStored(): boolean {
-    return this.#writer !== undefined;
-  }
-
   /** Nothing in the session would be missed. */
-  get isEmpty(): boolean {
+  get #isEmpty(): boolean {
     const { thread, saved, agentSessionId } = this.session;
     const wasPrompted = thread.entries.some((entry) => entry.type === "message" && entry.role === "user");
-    const hasMore = this.session.view.get("loadingHistory") || agentSessionId || this.summary.pinned;
-    return !wasPrompted && !hasMore && !this.summary.title && Object.keys(saved.all()).length === 0;
+    const hasMore = this.opened?.tail.whole === false || agentSessionId || this.summary.pinned;
+    return !wasPrompted && !hasMore && !this.summary.title && saved.isEmpty;
   }
 
   describe(wanted: Partial<Summary>): void {
@@ -64,13 +61,17 @@ export class Recorder {
   }
 
   async close(): Promise<void> {
-    await this.#writer?.close();
+    await this.#writer?.close().catch(logged("A session's journal could not be closed"));
+    if (this.#writer && this.#isEmpty)
+      await this.store.delete(this.summary).catch(logged("An empty session could not be deleted"));
   }
 
-  #record(event: ThreadEvent): void {
+  #record(event: ThreadEvent, changed: readonly number[]): void {
     const { thread, agentSessionId } = this.session;
-    const beganEntry = thread.entries.length > this.#entryCount;
-    this.#entryCount = thread.entries.length;
+    // A new entry comes last. The thread itself can be ahead, by events that wait to be heard.
+    const index = changed.at(-1) ?? -1;
+    const beganEntry = index >= this.#entryCount;
+    if (beganEntry) this.#entryCount = index + 1;
     if (event.type === "prompt" || (beganEntry && agentSessionId)) this.#begin();
     if (this.#writer) this.#writer.record(event, beganEntry);
     else this.#early.push(event);
@@ -81,7 +82,7 @@ export class Recorder {
       this.describe({ updatedAt: Date.now(), failed: failed || undefined });
       if (event.type === "prompt" && event.steering) void this.flush();
     }
-    const last = thread.entries.at(-1);
+    const last = thread.entries[index];
     if (!this.summary.title && beganEntry && last?.type === "message" && last.role === "user") {
       this.#entitle(textOf(last.content));
     }
@@ -99,7 +100,7 @@ export class Recorder {
     if (connection) this.describe({ agentName, agentDeletes: connection.delete ? true : undefined });
   }
 
-  #save(key: string): void {
+  #save(key: keyof Saved): void {
     const value = this.session.saved.get(key);
     if (key === "name") this.describe({ name: typeof value === "string" ? this.masker.text(value) : undefined });
     else if (this.#writer) this.#writer.save(key, value);

@@ -1,5 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { logged } from "../../base/log.ts";
+import { Serial } from "../../base/serial.ts";
 import { textOf } from "../../core/content.ts";
 import { Emitter } from "../../core/emitter.ts";
 import { type Summary, summarySchema, toTitle } from "../../core/history/summary.ts";
@@ -19,7 +21,7 @@ export class SessionIndex {
   readonly #changed = new Emitter();
   readonly onDidChange = this.#changed.on;
   #known = new Map<string, Summary>();
-  #work: Promise<unknown> = Promise.resolve();
+  readonly #work = new Serial();
 
   constructor(root: string) {
     this.#root = root;
@@ -31,11 +33,13 @@ export class SessionIndex {
   }
 
   refresh(): Promise<Summary[]> {
-    return this.#inTurn(async () => {
+    return this.#work.run(async () => {
       const ids = await readdir(join(this.#root, "sessions")).catch(orIfMissing([]));
       const found = new Map<string, Summary>();
       for (let at = 0; at < ids.length; at += READS_AT_ONCE) {
-        const reads = ids.slice(at, at + READS_AT_ONCE).map((id) => this.read(id).catch(() => undefined));
+        const reads = ids
+          .slice(at, at + READS_AT_ONCE)
+          .map((id) => this.read(id).catch(logged(`The session ${id} is not listed`)));
         for (const summary of await Promise.all(reads)) if (summary) found.set(summary.id, summary);
       }
       this.#known = found;
@@ -55,7 +59,7 @@ export class SessionIndex {
 
   /** Lays `changes` over the stored entry, which another window may have renamed or pinned, or else over `base`. */
   update(base: Summary, changes: Partial<Summary>): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#work.run(async () => {
       const stored = await readJsonFile(sessionFiles(this.#root, base.id).indexEntry);
       refuseNewer(stored);
       const summary = { ...(summarySchema.safeParse(stored).data ?? base), ...changes, id: base.id };
@@ -66,7 +70,7 @@ export class SessionIndex {
   }
 
   forget(id: string): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#work.run(async () => {
       if (this.#known.delete(id)) this.#changed.emit();
     });
   }
@@ -78,7 +82,7 @@ export class SessionIndex {
 
   async #rebuild(id: string): Promise<Summary | undefined> {
     const files = sessionFiles(this.#root, id);
-    const journal = await stat(files.journal).catch(() => undefined);
+    const journal = await stat(files.journal).catch(orIfMissing(undefined));
     if (!journal) return undefined;
     let recorded: Summary | undefined;
     let title: string | undefined;
@@ -92,13 +96,7 @@ export class SessionIndex {
     if (!recorded) return undefined;
     const summary = { ...recorded, id, title: title ?? recorded.title, updatedAt: Math.round(journal.mtimeMs) };
     // On a full disk the entry is rebuilt again the next time.
-    await this.#write(summary).catch(() => {});
+    await this.#write(summary).catch(logged("An index entry could not be written"));
     return summary;
-  }
-
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#work.then(work);
-    this.#work = result.catch(() => {});
-    return result;
   }
 }

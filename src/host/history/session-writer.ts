@@ -1,4 +1,6 @@
 import { join } from "node:path";
+import { log } from "../../base/log.ts";
+import { Serial } from "../../base/serial.ts";
 import { Emitter } from "../../core/emitter.ts";
 import { messageOf } from "../../core/errors.ts";
 import { EventBatch } from "../../core/history/event-batch.ts";
@@ -10,7 +12,7 @@ import { lockJournal, type Unlock } from "../../platform/journal-lock.ts";
 import { HEADER, type JournalLine } from "./format.ts";
 import { encodeLine } from "./large-values.ts";
 import { makePrivateFolder, writePrivateFile } from "./private-files.ts";
-import { writeSaved } from "./saved-state.ts";
+import type { SavedState } from "./saved-state.ts";
 import type { SessionFiles } from "./session-files.ts";
 import type { SessionIndex } from "./session-index.ts";
 
@@ -37,11 +39,12 @@ export class SessionInUseError extends Error {
 export class SessionWriter {
   readonly #files: SessionFiles;
   readonly #index: SessionIndex;
-  readonly #masker: Masker;
+  readonly #savedState: SavedState;
   readonly #batch: EventBatch;
   readonly #journal: JournalWriter;
   readonly #largeValues = new Map<string, string>();
   readonly #saved = new Map<string, unknown>();
+  readonly #work = new Serial();
   readonly #problem = new Emitter<[string | undefined]>();
   /** Says why writing has stopped, and undefined once it works again. */
   readonly onProblem = this.#problem.on;
@@ -49,14 +52,13 @@ export class SessionWriter {
   #changes: Partial<Summary> | undefined;
   #unlock: Unlock | undefined;
   #timer: NodeJS.Timeout | undefined;
-  #work: Promise<void> = Promise.resolve();
   #state: "working" | "failing" | "dropping" | "ended" = "working";
 
-  constructor(files: SessionFiles, summary: Summary, index: SessionIndex, masker: Masker) {
+  constructor(files: SessionFiles, summary: Summary, index: SessionIndex, masker: Masker, saved: SavedState) {
     this.#files = files;
     this.#summary = summary;
     this.#index = index;
-    this.#masker = masker;
+    this.#savedState = saved;
     this.#batch = new EventBatch(masker);
     this.#journal = new JournalWriter(files.journal);
   }
@@ -99,7 +101,7 @@ export class SessionWriter {
   flush({ durable = false } = {}): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    this.#work = this.#work.then(async () => {
+    return this.#work.run(async () => {
       if (this.#state === "ended") return;
       try {
         await this.#write(durable);
@@ -108,7 +110,6 @@ export class SessionWriter {
         this.#fail(error);
       }
     });
-    return this.#work;
   }
 
   async close(): Promise<void> {
@@ -116,7 +117,7 @@ export class SessionWriter {
     await this.flush();
     this.#state = "ended";
     clearTimeout(this.#timer);
-    await this.#work;
+    await this.#work.idle();
     await this.#journal.close();
     await this.#unlock?.();
   }
@@ -149,7 +150,7 @@ export class SessionWriter {
     if (changes) await this.#index.update(this.#summary, changes);
     if (this.#changes === changes) this.#changes = undefined;
     for (const [key, value] of saved) {
-      await writeSaved(this.#files.saved, key, this.#masker.json(value));
+      await this.#savedState.write(key, value);
       if (this.#saved.get(key) === value) this.#saved.delete(key);
     }
   }
@@ -170,6 +171,7 @@ export class SessionWriter {
     this.#state = overflows ? "dropping" : "failing";
     this.#schedule(RETRY_DELAY_MS);
     if (!first) return;
+    log.error(`A session could not be stored: ${messageOf(error)}`);
     const full = ["ENOSPC", "EDQUOT"].includes((error as NodeJS.ErrnoException).code ?? "");
     this.#problem.emit(
       full

@@ -1,10 +1,13 @@
 import { cp, rm } from "node:fs/promises";
+import { Emitter } from "../../core/emitter.ts";
 import type { Summary } from "../../core/history/summary.ts";
 import type { Masker } from "../../core/masker.ts";
 import { ownerIsDead } from "../../platform/journal-lock.ts";
+import type { SecretStore } from "../agents/secrets.ts";
 import { makePrivateFolder, orIfMissing } from "./private-files.ts";
 import { checkVersion, journalSize, type Replay, replayTail, replayWhole } from "./replay.ts";
-import { readSaved } from "./saved-state.ts";
+import { SavedState, type StoredValues } from "./saved-state.ts";
+import { Seal } from "./seal.ts";
 import { type SearchHit, searchJournals } from "./search.ts";
 import { type SessionFiles, sessionFiles } from "./session-files.ts";
 import { SessionIndex } from "./session-index.ts";
@@ -14,13 +17,18 @@ import { SessionInUseError, SessionWriter } from "./session-writer.ts";
 const LOCK_WAIT_MS = 5000;
 
 /** A stored session that this window may now write. */
-export interface OpenedSession {
+export interface OpenedSession extends StoredValues {
   summary: Summary;
-  saved: Record<string, unknown>;
   writer: SessionWriter;
   tail: Replay;
   /** Reads the journal as it was when it was opened. */
   readWhole(signal: AbortSignal): Promise<Replay>;
+}
+
+interface StoreOptions {
+  lockWaitMs?: number;
+  /** Without it, a secret in a draft or a rule comes back masked. */
+  secrets?: SecretStore;
 }
 
 /** The stored sessions of all windows and workspaces, in one folder. */
@@ -29,8 +37,12 @@ export class SessionStore {
   readonly #root: string;
   readonly #masker: Masker;
   readonly #lockWaitMs: number;
+  readonly #secrets: SecretStore | undefined;
+  readonly #deleted = new Emitter<[id: string]>();
+  readonly onDidDelete = this.#deleted.on;
 
-  constructor(root: string, masker: Masker, { lockWaitMs = LOCK_WAIT_MS } = {}) {
+  constructor(root: string, masker: Masker, { lockWaitMs = LOCK_WAIT_MS, secrets }: StoreOptions = {}) {
+    this.#secrets = secrets;
     this.#root = root;
     this.#masker = masker;
     this.#lockWaitMs = lockWaitMs;
@@ -56,12 +68,12 @@ export class SessionStore {
       // Read after the lock, since its last owner may have written up to then.
       const [summary = listed, saved, size] = await Promise.all([
         this.index.read(id),
-        readSaved(files.saved),
+        this.#saved(id).read(),
         journalSize(files),
       ]);
       if (size === 0) writer.begin();
       const tail = await replayTail(files, size);
-      return { summary, saved, writer, tail, readWhole: (signal) => replayWhole(files, size, signal) };
+      return { summary, ...saved, writer, tail, readWhole: (signal) => replayWhole(files, size, signal) };
     } catch (error) {
       await writer.close();
       throw error;
@@ -79,8 +91,8 @@ export class SessionStore {
     return ownerIsDead(this.#files(id).journal);
   }
 
-  readSaved(id: string): Promise<Record<string, unknown>> {
-    return readSaved(this.#files(id).saved);
+  async readSaved(id: string): Promise<Record<string, unknown>> {
+    return (await this.#saved(id).read()).saved;
   }
 
   /** Stores the conversation of `id` again under a new summary. The source stays as it is. */
@@ -111,6 +123,8 @@ export class SessionStore {
     await rm(files.folder, { recursive: true, force: true, maxRetries: 3 });
     await rm(files.indexEntry, { force: true });
     await this.index.forget(summary.id);
+    await this.#saved(summary.id).seal.discard();
+    this.#deleted.emit(summary.id);
   }
 
   search(summaries: readonly Summary[], query: string, signal: AbortSignal): AsyncGenerator<SearchHit> {
@@ -122,7 +136,11 @@ export class SessionStore {
   }
 
   #writer(summary: Summary): SessionWriter {
-    return new SessionWriter(this.#files(summary.id), summary, this.index, this.#masker);
+    return new SessionWriter(this.#files(summary.id), summary, this.index, this.#masker, this.#saved(summary.id));
+  }
+
+  #saved(id: string): SavedState {
+    return new SavedState(this.#files(id).saved, this.#masker, new Seal(this.#secrets, id));
   }
 }
 

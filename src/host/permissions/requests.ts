@@ -99,7 +99,7 @@ export class PermissionRequests {
 
     const details = await describeRequest(session, request, tool, actions, await this.proposedEdits(session, tool));
     if (!isCurrent()) return undefined;
-    return new Promise((resolve) => {
+    const answered = new Promise<Answer | undefined>((resolve) => {
       const close = (answer?: Answer): boolean => {
         if (!this.#questions.delete(key)) return false;
         updates.dispose();
@@ -120,6 +120,7 @@ export class PermissionRequests {
       this.#questions.set(key, { key, session, tool, details, options, suggestion, answer, allowByRule });
       this.#publish(session);
     });
+    return session.askPerson("permission", answered);
   }
 
   #publish(session: Session): void {

@@ -3,18 +3,20 @@ import type { FileService } from "../../core/agent.ts";
 import { Emitter } from "../../core/emitter.ts";
 import type { Hunk } from "../../core/review/hunks.ts";
 import type { ChangedFile } from "../../core/review/messages.ts";
+import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import { isInside } from "../../platform/real-path.ts";
 import { Cards } from "../edits/cards.ts";
 import type { Documents } from "../files/documents.ts";
 import { createFileService } from "../files/file-service.ts";
 import type { Session } from "../sessions/session.ts";
+import type { Turn } from "../sessions/turn.ts";
 import { labelOf, listChangedFiles } from "./changed-files.ts";
 import { Changes } from "./changes.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { isRegular, readState } from "./file-state.ts";
 import type { PendingFile } from "./ledger.ts";
 import type { Others } from "./others.ts";
-import { tellOfUndos } from "./tell-agent.ts";
+import { UndoNote } from "./tell-agent.ts";
 import { Tracker } from "./tracker.ts";
 import { isUndoable, Undo, type UndoQuestions } from "./undo.ts";
 
@@ -34,6 +36,7 @@ export class Review {
   readonly changes: Changes;
   readonly tracker: Tracker;
   readonly undo: Undo;
+  readonly #note: UndoNote;
   readonly #changed = new Emitter();
   readonly onDidChange = this.#changed.on;
 
@@ -56,13 +59,25 @@ export class Review {
     const cards = new Cards(session, { changes, tracker, documents, onChanged });
 
     session.onEvent((event, [index = -1]) => cards.onEvent(event, index));
-    session.beforePrompt((turn) => tracker.begin(turn));
-    tellOfUndos(session, changes);
-    session.afterTurn(() => tracker.end());
+    this.#note = new UndoNote(changes);
     tracker.onDidEndTurn((turn) => others.turnEnded(this, turn));
     changes.onDidChange(() => this.#publish());
     tracker.onDidChange(() => this.#publish());
     void tracker.recover().then(() => this.refresh());
+  }
+
+  beginTurn(turn: Turn): Promise<void> {
+    return this.tracker.begin(turn);
+  }
+
+  addNote(turn: Turn): void {
+    this.#note.addTo(turn);
+  }
+
+  /** Also called for a turn that was stopped before it began here. */
+  endTurn(_turn: Turn, end: TurnEndEntry): Promise<void> {
+    this.#note.turnEnded(end);
+    return this.tracker.end();
   }
 
   /** What is still to review. */
@@ -155,8 +170,8 @@ export class Review {
     const redo = undos.findLast(({ at }) => at >= (turns.at(-1)?.startedAt ?? 0))?.label;
     const review = { files: files.slice(0, FILES_SHOWN), total, redo, waiting, limitation };
     const restorable = turns.slice(0, turns.findLastIndex(isUndoable) + 1).map(({ id }) => id);
-    if (JSON.stringify(review) !== JSON.stringify(session.view.get("review"))) session.view.set("review", review);
-    if (restorable.join() !== session.view.get("restorable")?.join()) session.view.set("restorable", restorable);
+    session.view.set("review", review);
+    session.view.set("restorable", restorable);
     this.#changed.emit();
   }
 }

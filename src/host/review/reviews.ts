@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm, stat, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { logged } from "../../base/log.ts";
 import { Emitter } from "../../core/emitter.ts";
 import { realPath } from "../../platform/real-path.ts";
 import { type Documents, noDocuments } from "../files/documents.ts";
@@ -46,10 +47,13 @@ export class Reviews {
     return [...this.#byId.values()];
   }
 
-  /** The first call attaches to the session, so make it before the session starts. */
-  of(session: Session): Review {
-    const known = this.#byId.get(session.id);
-    if (known?.session === session) return known;
+  of({ id }: Session): Review {
+    const review = this.#byId.get(id);
+    if (!review) throw new Error("This session is closed.");
+    return review;
+  }
+
+  add(session: Session): Review {
     const { documents, others } = this;
     const services = { sessionsFolder: this.#sessionsFolder, checkpoints: this.#checkpoints, documents, others };
     const review = new Review(session, { ...services, questions: this.options.questions });
@@ -60,14 +64,15 @@ export class Reviews {
       if (!session.live) return;
       starting.dispose();
       void this.#checkpoints.warm(session.folders).catch((error) => session.warn(error));
-      this.#pruneTimer ??= setTimeout(() => this.#pruneDaily().catch(() => {}), PRUNE_DELAY_MS).unref();
-    });
-    session.onDidClose(async () => {
-      await review.changes.idle();
-      if (this.#byId.get(session.id) === review) this.#byId.delete(session.id);
-      this.#changed.emit();
+      this.#pruneSoon();
     });
     return review;
+  }
+
+  async remove({ session, changes }: Review): Promise<void> {
+    await changes.idle();
+    this.#byId.delete(session.id);
+    this.#changed.emit();
   }
 
   /** One side of a card's edit. A fork's cards name the session that it came from. */
@@ -93,6 +98,11 @@ export class Reviews {
   dispose(): void {
     clearTimeout(this.#pruneTimer);
     this.#checkpoints.dispose();
+  }
+
+  /** A method of its own, since a timer keeps alive all that is in scope where it is set. */
+  #pruneSoon(): void {
+    this.#pruneTimer ??= setTimeout(() => this.#pruneDaily().catch(logged("Pruning failed")), PRUNE_DELAY_MS).unref();
   }
 
   async #pruneDaily(): Promise<void> {

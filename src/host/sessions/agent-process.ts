@@ -41,6 +41,8 @@ export interface RunningAgent {
   readonly ended: Promise<AgentFault>;
   /** Awaits a request. If the agent ends first, or `timeoutMs` passes, rejects with an `AgentFault` that says so. */
   answer<T>(request: Promise<T>, timeoutMs?: number): Promise<T>;
+  /** An error that says what the agent did, with the end of its stderr. */
+  fault(what: string): AgentFault;
   /** Ends the whole process tree. */
   stop(graceMs?: number): Promise<void>;
 }
@@ -98,7 +100,7 @@ async function startOnce(options: StartOptions): Promise<RunningAgent> {
       connection.dispose();
       return stopped;
     };
-    return { launch, connection, pid: child.pid, ended, answer, stop };
+    return { launch, connection, pid: child.pid, ended, answer, fault, stop };
   } catch (error) {
     await child.stop(0);
     throw error;

@@ -3,7 +3,9 @@ import type { Masker } from "../../core/masker.ts";
 import { type Failure, RemediableError, type Remedy } from "../../core/status/messages.ts";
 import { ProcessStartError } from "../../platform/process.ts";
 import { AgentFault } from "./agent-process.ts";
-import { CannotContinue } from "./link.ts";
+
+/** The agent has forgotten the session, or cannot go back to any. */
+export class CannotContinue extends Error {}
 
 /** Says what went wrong with an agent, and what the person can do next besides Restart. */
 export function describeFailure(kind: "start" | "crash", error: unknown, agentId: string, masker: Masker): Failure {

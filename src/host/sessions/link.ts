@@ -1,195 +1,245 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { log, logged } from "../../base/log.ts";
 import { abortable } from "../../core/abort.ts";
-import type { AgentConnection, ClientServices, SessionSetup, TraceLine } from "../../core/agent.ts";
-import type { Content } from "../../core/content.ts";
-import { AgentError, messageOf } from "../../core/errors.ts";
+import type { AgentConnection, ClientServices, TraceLine } from "../../core/agent.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { Failure, Need } from "../../core/status/messages.ts";
 import type { Control } from "../../core/thread/controls.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
-import { type AgentFault, type RunningAgent, startAgent } from "./agent-process.ts";
-import type { OwnedTerminals, SessionServices } from "./services.ts";
-import type { Session } from "./session.ts";
-import { startingValue, valuesOf } from "./starting-controls.ts";
+import { type RunningAgent, startAgent } from "./agent-process.ts";
+import { describeFailure } from "./failure.ts";
+import { isSignInRequired, type Opener, Opening, type Origin } from "./opening.ts";
+import type { Launcher, LiveSession, OwnedTerminals, SessionServices } from "./services.ts";
+import type { Turn } from "./turn.ts";
 
-/** The agent has forgotten the session, or cannot go back to any. */
-export class CannotContinue extends Error {}
+/** How long an agent that is being ended may take to answer the cancel of its turn. */
+const FAREWELL_MS = 1000;
 
-/** A session that is open on a running agent. */
-export interface LiveSession {
-  connection: AgentConnection;
-  sessionId: string;
+export type AgentState =
+  | { is: "stopped" | "stopping" }
+  | { is: "failed"; failure: Failure }
+  | { is: "starting"; run: Run }
+  | { is: "signingIn"; run: Run; agent: RunningAgent; live: LiveSession | undefined }
+  | { is: "opening"; run: Run; agent: RunningAgent; opening: Opening }
+  | { is: "ready"; run: Run; agent: RunningAgent; live: LiveSession };
+
+/** What lasts from a start until the next stop or failure. A sign-in can replace the process meanwhile. */
+interface Run {
+  lifetime: AbortController;
+  opened: Promise<LiveSession>;
+  terminals: OwnedTerminals | undefined;
+  process?: Promise<RunningAgent>;
+  /** The request of the prompt that the agent is working on. */
+  prompt?: Promise<unknown> | undefined;
+  /** The session's controls, until the agent has been given them. */
+  controls?: Control[] | undefined;
+}
+
+export interface LinkedSession extends Opener {
+  readonly agentId: string;
+  readonly cwd: string;
+  readonly additionalDirectories: string[];
+  readonly visible: boolean;
+  readonly turn: Turn | undefined;
+  readonly features: SessionServices;
+  askPerson<T>(need: Need, answer: Promise<T>): Promise<T>;
 }
 
 export interface LinkOwner {
-  /** The agent's session to copy, in place of opening a new one. */
-  forkOf: string | undefined;
-  /** Aborts when the running turn is stopped or ends. */
-  turnSignal(): AbortSignal | undefined;
+  origin(): Origin;
   onEvent(event: ThreadEvent): void;
   onTrace(line: TraceLine): void;
-  onCrash(fault: AgentFault): void;
+  onChange(): void;
 }
 
-const DESCRIBES_SESSION = new Set<ThreadEvent["type"]>(["controls", "commands", "suggestions", "title", "usage"]);
-
-/** Ties a session to its agent from one start to the next stop or crash: the process, signing in, and opening. */
+/** Ties a session to its agent: at most one process, signing in, and opening. */
 export class AgentLink {
-  live: LiveSession | undefined;
-  readonly #lifetime = new AbortController();
-  readonly #terminals: OwnedTerminals | undefined;
-  #agent: RunningAgent | undefined;
-  #starting: Promise<RunningAgent> | undefined;
-  #dropsReplay = false;
-  /** The session's controls before it was opened here. */
-  #controlsBefore: Control[] | undefined;
+  #state: AgentState = { is: "stopped" };
+  /** The end of the processes before, which may hold the agent's session until then. */
+  #gone: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly session: Session,
-    private readonly services: SessionServices,
+    private readonly session: LinkedSession,
+    private readonly launcher: Launcher,
     private readonly owner: LinkOwner,
-  ) {
-    this.#terminals = services.terminals?.(session, () => this.#withdrawn());
+  ) {}
+
+  get state(): AgentState {
+    return this.#state;
   }
 
-  get connection(): AgentConnection | undefined {
-    return this.#agent?.connection;
+  start(): Promise<LiveSession> {
+    if ("run" in this.#state) return this.#state.run.opened;
+    const { features } = this.session;
+    const lifetime = new AbortController();
+    const run: Run = {
+      lifetime,
+      terminals: features.terminals?.(() => this.#withdrawn(lifetime)),
+      opened: Promise.all([features.loaded(), this.#gone]).then(() => this.#withSignIn(run, async ({ live }) => live)),
+    };
+    run.opened.catch((error) => this.#fail(run, error));
+    this.#enter({ is: "starting", run });
+    return run.opened;
   }
 
-  open(): Promise<LiveSession> {
-    return this.#withSignIn(async (_agent, live) => live, this.#lifetime.signal);
+  async prompt(turn: Turn): Promise<TurnEndEntry> {
+    const state = this.#state;
+    if (!("run" in state)) throw new Error(state.is === "failed" ? state.failure.message : "The agent has stopped.");
+    const { run } = state;
+    const send = async ({ agent, live }: { agent: RunningAgent; live: LiveSession }): Promise<TurnEndEntry> => {
+      const answer = turn.send(live);
+      run.prompt = answer;
+      return agent.answer(answer).finally(() => {
+        run.prompt = undefined;
+      });
+    };
+    return this.#withSignIn(run, send, turn);
   }
 
-  /** `signal` only ends a wait for the person to sign in. A prompt that is on its way is cancelled by the agent. */
-  prompt(content: Content[], signal: AbortSignal): Promise<TurnEndEntry> {
-    return this.#withSignIn(
-      (agent, { connection, sessionId }) => agent.answer(connection.prompt(sessionId, content)),
-      AbortSignal.any([signal, this.#lifetime.signal]),
-    );
-  }
-
+  /** Ends the process tree, and forgets a failure. */
   async stop(graceMs?: number): Promise<void> {
-    this.#lifetime.abort();
-    // Or the agent's own first mode, which may not ask, would pass for the session's at the next start.
-    if (this.#controlsBefore) this.session.record({ type: "controls", controls: this.#controlsBefore });
-    const agent = await this.#starting?.catch(() => undefined);
-    await Promise.all([agent?.stop(graceMs), this.#terminals?.dispose()]);
+    const state = this.#state;
+    if ("run" in state) this.#end(state.run, graceMs);
+    const stopping = { is: "stopping" } as const;
+    this.#enter(stopping);
+    await this.#gone;
+    if (this.#state === stopping) this.#enter({ is: "stopped" });
   }
 
-  async #withSignIn<T>(
-    action: (agent: RunningAgent, live: LiveSession) => Promise<T>,
-    signal: AbortSignal,
-  ): Promise<T> {
+  /** Takes the agent from whichever state it is in to `ready`, and acts. Either can be refused until the person signs in. */
+  async #withSignIn<T>(run: Run, act: (ready: AgentState & { is: "ready" }) => Promise<T>, turn?: Turn): Promise<T> {
+    const { session } = this;
+    const signal = AbortSignal.any([run.lifetime.signal, ...(turn ? [turn.signal] : [])]);
     for (;;) {
-      const agent = this.#agent ?? (await this.#connect());
+      run.lifetime.signal.throwIfAborted();
+      const state = this.#state;
+      const agent = "agent" in state ? state.agent : await this.#connect(run);
+      let live = "live" in state ? state.live : undefined;
       try {
-        this.live ??= await abortable(this.#openSession(agent), signal);
-        signal.throwIfAborted();
-        return await abortable(action(agent, this.live), this.#lifetime.signal);
+        live ??= await abortable(this.#open(run, agent), run.lifetime.signal);
+        return await act(this.#enter({ is: "ready", run, agent, live }));
       } catch (error) {
         if (!isSignInRequired(error)) throw error;
+        turn?.refused();
+        this.#enter({ is: "signingIn", run, agent, live });
         const { connection, launch } = agent;
-        const reconnect = async (): Promise<AgentConnection> => (await this.#connect()).connection;
+        const reconnect = async (): Promise<AgentConnection> =>
+          this.#enter({ is: "signingIn", run, agent: await this.#connect(run), live: undefined }).agent.connection;
         const request = { reason: messageOf(error), connection, launch, reconnect, signal };
-        await abortable(this.services.signIn(this.session, request), signal);
+        await session.askPerson("signIn", abortable(session.features.signIn(request), signal)).catch((reason) => {
+          this.#giveUpSignIn(run, reason, turn);
+          throw reason;
+        });
       }
     }
   }
 
-  async #connect(): Promise<RunningAgent> {
-    const { session, services, owner } = this;
-    const { signal } = this.#lifetime;
-    const previous = this.#agent;
-    this.#agent = undefined;
-    this.live = undefined;
-    await previous?.stop();
-    this.#starting = startAgent({
-      launch: await abortable(services.launch(session.agentId, session.cwd), signal),
+  /** A session that is still open stays so. Without one, there is nothing to keep the process for. */
+  #giveUpSignIn(run: Run, reason: unknown, turn: Turn | undefined): void {
+    const state = this.#state;
+    if (run.lifetime.signal.aborted) return;
+    if (state.is === "signingIn" && state.live) this.#enter({ ...state, is: "ready", live: state.live });
+    else if (turn?.signal.aborted) void this.stop(0);
+    else this.#fail(run, reason);
+  }
+
+  async #connect(run: Run): Promise<RunningAgent> {
+    const { session, launcher, owner } = this;
+    const { signal } = run.lifetime;
+    this.#enter({ is: "starting", run });
+    await (await run.process)?.stop();
+    const launch = await abortable(launcher.launch(session.agentId, session.cwd), signal);
+    run.process = startAgent({
+      launch,
       cwd: session.cwd,
-      client: this.#client(),
-      clientVersion: services.clientVersion,
-      timeoutMs: services.startTimeoutMs(),
+      client: this.#client(run),
+      clientVersion: launcher.clientVersion,
+      timeoutMs: launcher.startTimeoutMs(),
       trace: owner.onTrace,
       isInView: () => session.visible,
       signal,
     });
-    const agent = await this.#starting;
-    this.#agent = agent;
-    void agent.ended.then((fault) => {
-      if (this.#agent === agent && !signal.aborted) owner.onCrash(fault);
-    });
+    const agent = await run.process;
+    void agent.ended.then((fault) => "agent" in this.#state && this.#state.agent === agent && this.#fail(run, fault));
     return agent;
   }
 
-  #client(): ClientServices {
-    const { session, services, owner } = this;
-    const { elicit } = services;
+  async #open(run: Run, agent: RunningAgent): Promise<LiveSession> {
+    const { session, launcher, owner } = this;
+    const { connection } = agent;
+    const { agentId, cwd, additionalDirectories } = session;
+    const opening = new Opening(session, agent, launcher.startTimeoutMs());
+    this.#enter({ is: "opening", run, agent, opening });
+    const mcpServers = await session.features.mcpServers(connection.info.accepts);
+    run.lifetime.signal.throwIfAborted();
+    run.controls ??= session.thread.controls;
+    const sessionId = await opening.open(owner.origin(), { cwd, additionalDirectories, mcpServers });
+    await opening.setControls(sessionId, run.controls, launcher.choices.get(agentId));
+    run.controls = undefined;
+    return { connection, sessionId };
+  }
+
+  #client(run: Run): ClientServices {
+    const { requestPermission, elicit, files } = this.session.features;
+    const answered = (): unknown => this.#state.is === "opening" && this.#state.opening.resume();
     return {
       onEvent: (event) => {
-        if (this.#lifetime.signal.aborted || (this.#dropsReplay && !DESCRIBES_SESSION.has(event.type))) return;
-        owner.onEvent(event);
+        const state = this.#state;
+        // An agent that is being ended is heard until it has answered its prompt.
+        const isHeard = run.lifetime.signal.aborted
+          ? run.prompt
+          : state.is !== "opening" || state.opening.admits(event);
+        if (isHeard) this.owner.onEvent(event);
       },
-      requestPermission: (request, signal) => services.requestPermission(session, request, this.#withdrawn(signal)),
-      elicit: elicit && ((request, signal) => elicit(session, request, this.#withdrawn(signal))),
-      files: services.files?.(session, () => this.#withdrawn()),
-      terminals: this.#terminals,
+      requestPermission: (request, signal) =>
+        requestPermission(request, this.#withdrawn(run.lifetime, signal)).finally(answered),
+      elicit: elicit && ((request, signal) => elicit(request, this.#withdrawn(run.lifetime, signal)).finally(answered)),
+      files: files?.(() => this.#withdrawn(run.lifetime)),
+      terminals: run.terminals,
     };
   }
 
   /** A question to the person ends with its turn and with the process. */
-  #withdrawn(byAgent?: AbortSignal): AbortSignal {
-    const signals = [byAgent, this.#lifetime.signal, this.owner.turnSignal()];
+  #withdrawn(lifetime: AbortController, byAgent?: AbortSignal): AbortSignal {
+    const { turn } = this.session;
+    const signals = [byAgent, lifetime.signal, turn?.state.is === "closing" ? undefined : turn?.signal];
     return AbortSignal.any(signals.filter((signal) => signal !== undefined));
   }
 
-  async #openSession(agent: RunningAgent): Promise<LiveSession> {
-    const { session, services } = this;
-    const { connection } = agent;
-    const { cwd, additionalDirectories, agentSessionId } = session;
-    const setup = {
-      cwd,
-      additionalDirectories,
-      mcpServers: await services.mcpServers(session, connection.info.accepts),
+  #fail(run: Run, error: unknown): void {
+    if (run.lifetime.signal.aborted) return;
+    const { session, launcher } = this;
+    const kind = this.#state.is === "ready" ? "crash" : "start";
+    const failure = describeFailure(kind, error, session.agentId, launcher.masker);
+    log.error(`${session.agentName} failed while ${this.#state.is}: ${failure.message}`);
+    this.#end(run, 0);
+    this.#enter({ is: "failed", failure });
+  }
+
+  #end(run: Run, graceMs: number | undefined): void {
+    const { session } = this;
+    run.lifetime.abort();
+    // Or the agent's own first mode, which may not ask, would pass for the session's at the next start.
+    if (run.controls) session.record({ type: "controls", controls: run.controls });
+    const end = async (): Promise<void> => {
+      if (run.prompt && graceMs !== 0)
+        await Promise.race([Promise.allSettled([run.prompt]), delay(FAREWELL_MS, undefined, { ref: false })]);
+      // What ran in the background goes with the process.
+      if (session.thread.unfinished.size > 0) session.record({ type: "settled" });
+      // A start that failed has left nothing running, and has said why.
+      const agent = await run.process?.catch(() => undefined);
+      await Promise.all([agent?.stop(graceMs), run.terminals?.dispose()]);
     };
-    this.#controlsBefore ??= session.thread.controls;
-    const wanted = { ...services.choices.get(session.agentId), ...valuesOf(this.#controlsBefore) };
-    const earlierId = agentSessionId ?? this.owner.forkOf;
-    const sessionId = earlierId
-      ? await this.#continue(agent, earlierId, setup)
-      : await agent.answer(connection.newSession(setup), services.startTimeoutMs());
-
-    for (const { id } of session.thread.controls) {
-      // Looked up anew, since one control can change what the next offers.
-      const control = session.thread.controls.find((candidate) => candidate.id === id);
-      const value = control && startingValue(control, wanted[id]);
-      if (!control || value === undefined) continue;
-      await agent.answer(connection.setControl(sessionId, id, value), services.startTimeoutMs()).catch((error) => {
-        if (!(error instanceof AgentError)) throw error;
-        const title = `${control.name} could not be set to "${value}".`;
-        session.record({ type: "notice", severity: "warning", title, detail: error.message });
-      });
-    }
-    this.#controlsBefore = undefined;
-    return { connection, sessionId };
+    const ended = end().catch(logged(`${session.agentName} could not be ended`));
+    this.#gone = Promise.all([this.#gone, ended]).then(() => {});
   }
 
-  async #continue(agent: RunningAgent, earlierId: string, setup: SessionSetup): Promise<string> {
-    const { resume, load, fork } = agent.connection;
-    const { agentName, agentSessionId, thread } = this.session;
-    // What we showed live is kept, since a replay can leave things out.
-    this.#dropsReplay = thread.entries.length > 0;
-    const reopen = this.#dropsReplay ? (resume ?? load) : (load ?? resume);
-    const request = agentSessionId ? reopen?.(earlierId, setup).then(() => earlierId) : fork?.(earlierId, setup);
-    try {
-      if (request) return await agent.answer(request);
-      throw new CannotContinue(`${agentName} cannot go back to an earlier session.`);
-    } catch (error) {
-      if (!(error instanceof AgentError) || isSignInRequired(error)) throw error;
-      throw new CannotContinue(`${agentName} could not go on with this session: ${error.message}`);
-    } finally {
-      this.#dropsReplay = false;
-    }
+  /** Throws for a run that is over, which ends the work that was left of it. */
+  #enter<State extends AgentState>(state: State): State {
+    if ("run" in state) state.run.lifetime.signal.throwIfAborted();
+    this.#state = state;
+    this.owner.onChange();
+    return state;
   }
-}
-
-function isSignInRequired(error: unknown): boolean {
-  return error instanceof AgentError && error.kind === "signInRequired";
 }

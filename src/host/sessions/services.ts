@@ -10,30 +10,41 @@ import type { Elicitation, ElicitationAnswer } from "../../core/elicitation/elic
 import type { Masker } from "../../core/masker.ts";
 import type { ControlValue } from "../../core/thread/controls.ts";
 import type { AgentLaunch } from "../agents/catalog.ts";
-import type { Session } from "./session.ts";
 
-/** What a session needs from the features around it. The client advertises an optional one only if it is given. */
-export interface SessionServices {
+/** How this window starts agents. */
+export interface Launcher {
   clientVersion: string;
   masker: Masker;
   startTimeoutMs(): number;
   agentName(agentId: string): string;
   /** Called for each start, so that it sees the current settings. */
   launch(agentId: string, cwd: string): Promise<AgentLaunch>;
-  mcpServers(session: Session, accepts: AgentAccepts): Promise<McpServer[]>;
-  /** Resolves when the refused request is worth another try, and rejects if the person gives up. */
-  signIn(session: Session, request: SignInRequest): Promise<void>;
-  requestPermission(session: Session, request: PermissionRequest, signal: AbortSignal): Promise<string | undefined>;
-  elicit?: ((session: Session, request: Elicitation, signal: AbortSignal) => Promise<ElicitationAnswer>) | undefined;
-  /** These two are called for each process. `withdrawn` gives the signal for a question that is asked now. */
-  files?: ((session: Session, withdrawn: () => AbortSignal) => FileService) | undefined;
-  terminals?: ((session: Session, withdrawn: () => AbortSignal) => OwnedTerminals) | undefined;
   choices: Choices;
+}
+
+/** What one session's agent needs from the features. The client advertises an optional one only if it is given. */
+export interface SessionServices {
+  /** No agent starts and no prompt is recorded until this has resolved. */
+  loaded(): Promise<unknown>;
+  mcpServers(accepts: AgentAccepts): Promise<McpServer[]>;
+  /** Resolves when the refused request is worth another try, and rejects if the person gives up. */
+  signIn(request: SignInRequest): Promise<void>;
+  requestPermission(request: PermissionRequest, signal: AbortSignal): Promise<string | undefined>;
+  elicit?: ((request: Elicitation, signal: AbortSignal) => Promise<ElicitationAnswer>) | undefined;
+  /** These two are called for each start. `withdrawn` gives the signal for a question that is asked now. */
+  files?: ((withdrawn: () => AbortSignal) => FileService) | undefined;
+  terminals?: ((withdrawn: () => AbortSignal) => OwnedTerminals) | undefined;
 }
 
 export interface OwnedTerminals extends TerminalService {
   /** Ends every command that still runs. */
   dispose(): Promise<void>;
+}
+
+/** A session that is open on a running agent. */
+export interface LiveSession {
+  connection: AgentConnection;
+  sessionId: string;
 }
 
 export interface SignInRequest {

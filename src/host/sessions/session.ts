@@ -1,22 +1,23 @@
 import { randomUUID } from "node:crypto";
+import { abortable } from "../../core/abort.ts";
 import type { AgentConnection, TraceLine } from "../../core/agent.ts";
-import type { Content } from "../../core/content.ts";
-import { Emitter } from "../../core/emitter.ts";
+import { type Content, textOf } from "../../core/content.ts";
+import { Emitter, until } from "../../core/emitter.ts";
 import { messageOf } from "../../core/errors.ts";
+import { toTitle } from "../../core/history/summary.ts";
 import type { Slices } from "../../core/messages.ts";
-import type { Failure, SessionState } from "../../core/status/messages.ts";
+import type { Failure, Need, SessionState } from "../../core/status/messages.ts";
 import type { ControlValue } from "../../core/thread/controls.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import { applyEvent } from "../../core/thread/reducer.ts";
 import { createThread, type Thread } from "../../core/thread/thread.ts";
-import { describeFailure } from "./failure.ts";
 import { KeyedState } from "./keyed-state.ts";
-import { AgentLink, type LiveSession } from "./link.ts";
-import type { SessionServices } from "./services.ts";
-import { publishSlices, titleOf } from "./slices.ts";
-import type { Turn } from "./turn.ts";
-import { Turns } from "./turns.ts";
+import { AgentLink } from "./link.ts";
+import { hasConversation, type Origin } from "./opening.ts";
+import type { Saved } from "./saved.ts";
+import type { Launcher, LiveSession, SessionServices } from "./services.ts";
+import { type StopReason, Turn, type TurnSteps } from "./turn.ts";
 
 export interface SessionInit {
   id?: string | undefined;
@@ -28,106 +29,130 @@ export interface SessionInit {
   /** Begins as the agent's copy of this session. */
   forkOf?: string | undefined;
   thread?: Thread | undefined;
-  saved?: Record<string, unknown> | undefined;
+  saved?: Partial<Saved> | undefined;
 }
 
-interface Running {
-  link: AgentLink;
-  opened: Promise<LiveSession>;
-  ready: boolean;
+/** All that a session knows of its features. */
+export interface SessionFeatures extends SessionServices {
+  steps: TurnSteps;
+  dispose(): Promise<unknown>;
 }
 
 /** One conversation, and the process that serves it. The process starts when it is first needed. */
-export class Session {
+export class Session<Features extends SessionFeatures = SessionFeatures> {
   readonly id: string;
   readonly agentId: string;
   readonly agentName: string;
   readonly cwd: string;
   readonly additionalDirectories: string[];
   readonly folders: string[];
-  /** What the page shows beside the transcript. */
-  readonly view = new KeyedState<Slices>();
-  /** What is stored beside the transcript. `name` is the person's own title; see also `startFresh`. */
-  readonly saved: KeyedState<Record<string, unknown>>;
+  readonly features: Features;
+  readonly #slices = new KeyedState<Slices>();
+  /** What the page shows beside the transcript. Features write it, and only the page's channel reads it, as `shown`. */
+  readonly view: Pick<KeyedState<Slices>, "set"> = this.#slices;
+  readonly shown: Pick<KeyedState<Slices>, "all" | "onDidChange"> = this.#slices;
+  /** What is stored beside the transcript. */
+  readonly saved: KeyedState<Saved>;
   thread: Thread;
-  /** Set once the agent holds context that is worth going back to. */
-  agentSessionId: string | undefined;
-  failure: Failure | undefined;
   visible = false;
+  turn: Turn | undefined;
+  isClosed = false;
 
   readonly #events = new Emitter<[event: ThreadEvent, changed: number[]]>();
   readonly #traces = new Emitter<[TraceLine]>();
   readonly #changes = new Emitter();
   readonly #replacements = new Emitter();
-  readonly #closing = new Emitter();
-  readonly #turns: Turns = new Turns(this, {
-    onChange: () => this.#changes.emit(),
-    mask: (text) => this.#services.masker.text(text),
-  });
+  readonly #stops = new Emitter<[StopReason]>();
   readonly onEvent = this.#events.on;
   readonly onTrace = this.#traces.on;
-  /** The state, failure, title, visibility or `agentSessionId` may have changed. */
+  /** The agent's or the turn's state, the need, title, controls, visibility or `agentSessionId` may have changed. */
   readonly onDidChange = this.#changes.on;
   readonly onDidReplaceThread = this.#replacements.on;
-  readonly onDidClose = this.#closing.on;
-  /** Runs after the prompt is recorded and before it is sent. */
-  readonly beforePrompt = this.#turns.beforePrompt.add;
-  /** Runs after the turn's end is recorded and before the next turn can begin. */
-  readonly afterTurn = this.#turns.afterTurn.add;
+  /** Fires whatever state the turn is in, and also without one. */
+  readonly onStop = this.#stops.on;
 
-  readonly #services: SessionServices;
-  #forkOf: string | undefined;
-  #running: Running | undefined;
-  #held: Promise<unknown> = Promise.resolve();
-  /** The end of the process before, which may hold the agent's session until then. */
-  #unlinked: Promise<unknown> = Promise.resolve();
+  readonly #launcher: Launcher;
+  readonly #link: AgentLink;
+  readonly #needs: Need[] = [];
+  #origin: Origin = { is: "new" };
   #canGoBack = true;
-  #closed = false;
+  #turnEnded: Promise<unknown> | undefined;
 
-  constructor(init: SessionInit, services: SessionServices) {
-    this.#services = services;
-    this.#forkOf = init.forkOf;
+  constructor(init: SessionInit, launcher: Launcher, build: (session: Session) => Features) {
+    this.#launcher = launcher;
     this.id = init.id ?? randomUUID();
     this.agentId = init.agentId;
-    this.agentName = services.agentName(init.agentId);
+    this.agentName = launcher.agentName(init.agentId);
     this.cwd = init.cwd;
     this.additionalDirectories = init.additionalDirectories ?? [];
     this.folders = [this.cwd, ...this.additionalDirectories];
-    this.agentSessionId = init.agentSessionId;
+    if (init.agentSessionId) this.#origin = { is: "kept", id: init.agentSessionId };
+    else if (init.forkOf) this.#origin = { is: "fork", id: init.forkOf };
     this.thread = init.thread ?? createThread();
     this.saved = new KeyedState(init.saved);
     this.saved.onDidChange((key) => key === "name" && this.#changes.emit());
-    publishSlices(this);
+    this.#link = new AgentLink(this, launcher, {
+      origin: () => this.#origin,
+      onEvent: (event) => this.#receive(event),
+      onTrace: (line) => this.#traces.emit(line),
+      onChange: () => this.#followAgent(),
+    });
+    this.features = build(this);
   }
 
+  /** The person's own title, or the agent's, or the start of the first prompt. */
   get title(): string {
-    return titleOf(this);
+    const prompt = this.thread.entries.find((entry) => entry.type === "message" && entry.role === "user");
+    const text = this.thread.title ?? (prompt?.type === "message" ? textOf(prompt.content) : "");
+    return this.saved.get("name") ?? toTitle(text) ?? "New session";
   }
 
-  get turn(): Turn | undefined {
-    return this.#turns.current;
-  }
-
+  /** The agent's and the turn's states, as one word for the person. */
   get state(): SessionState {
-    if (this.turn?.phase === "stopping" || this.turn?.phase === "ignoringStop") return "stopping";
-    if (this.failure) return "failed";
-    if (this.#running && !this.#running.ready) return "starting";
+    const agent = this.#link.state;
+    if (this.turn?.state.is === "stopping") return "stopping";
+    if (agent.is === "failed") return "failed";
+    if ("run" in agent && agent.is !== "ready") return "starting";
     if (this.turn) return "working";
-    return this.#running ? "idle" : "stopped";
+    return agent.is === "ready" ? "idle" : "stopped";
+  }
+
+  get failure(): Failure | undefined {
+    return this.#link.state.is === "failed" ? this.#link.state.failure : undefined;
   }
 
   /** There from `initialize` on, so also while the person signs in. */
   get connection(): AgentConnection | undefined {
-    return this.#running?.link.connection;
+    return "agent" in this.#link.state ? this.#link.state.agent.connection : undefined;
   }
 
   get live(): LiveSession | undefined {
-    return this.#running?.link.live;
+    return this.#link.state.is === "ready" ? this.#link.state.live : undefined;
+  }
+
+  /** Set once the agent holds context that is worth going back to. */
+  get agentSessionId(): string | undefined {
+    return this.#origin.is === "kept" ? this.#origin.id : undefined;
+  }
+
+  /** What the agent has waited longest for the person to give. */
+  get need(): Need | undefined {
+    return this.#needs[0];
+  }
+
+  /** The session needs the person until `answer` settles. */
+  async askPerson<T>(need: Need, answer: Promise<T>): Promise<T> {
+    this.#needs.push(need);
+    this.#changes.emit();
+    return answer.finally(() => {
+      this.#needs.splice(this.#needs.indexOf(need), 1);
+      this.#changes.emit();
+    });
   }
 
   record(event: ThreadEvent): void {
     this.#events.emit(event, applyEvent(this.thread, event));
-    if (event.type === "title") this.#changes.emit();
+    if (event.type === "title" || event.type === "prompt" || event.type === "controls") this.#changes.emit();
   }
 
   warn(error: unknown): void {
@@ -140,145 +165,131 @@ export class Session {
     this.#changes.emit();
   }
 
-  /** Nothing starts and no prompt is recorded until `work` has settled. */
-  holdUntil(work: Promise<unknown>): void {
-    this.#held = Promise.allSettled([this.#held, work]);
-  }
-
   setVisible(visible: boolean): void {
     this.visible = visible;
     this.#changes.emit();
   }
 
   /** Starts the agent and opens the session, unless that is done or under way. A failure also shows in the chat. */
-  start(): Promise<LiveSession> {
-    return this.#run().opened;
+  async start(): Promise<LiveSession> {
+    if (this.isClosed) throw new Error("This session is closed.");
+    // Known from the process before: asking would only fail.
+    if (!this.#canGoBack && this.agentSessionId && !("run" in this.#link.state)) this.#forgetAgentSession();
+    return this.#link.start();
+  }
+
+  /** Like `start`, for a caller that leaves a failure to the chat. */
+  async tryStart(): Promise<void> {
+    await Promise.allSettled([this.start()]);
+  }
+
+  /** Starts the agent. If that fails, goes on waiting for a later start to succeed. */
+  whenReady(signal: AbortSignal): Promise<LiveSession> {
+    void this.tryStart();
+    return until(this.onDidChange, () => this.live, signal);
   }
 
   /** Runs a turn, and resolves with its end, an error included. Rejects only if no turn can begin now. */
-  async prompt(content: Content[]): Promise<TurnEndEntry> {
+  async prompt(content: Content[], { outlastsFailedStart = false } = {}): Promise<TurnEndEntry> {
+    if (this.isClosed) throw new Error("This session is closed.");
     if (this.turn) throw new Error(`${this.agentName} is still working on the last prompt.`);
-    const { link, opened } = this.#run();
-    const send = async (turn: Turn): Promise<TurnEndEntry> => {
-      const end = await link.prompt(turn.outgoing, turn.signal);
-      this.#keepAgentSession();
-      return end;
-    };
-    return this.#turns.run(content, { held: this.#held, opened, send });
-  }
-
-  get canSteer(): boolean {
-    return this.#turns.canSteer;
-  }
-
-  steer(content: Content[]): Promise<void> {
-    return this.#turns.steer(content);
+    const turn = new Turn(content, {
+      record: (event) => this.record(event),
+      warn: (error) => this.warn(error),
+      onChange: () => this.#changes.emit(),
+    });
+    this.turn = turn;
+    const ended = this.#run(
+      turn,
+      outlastsFailedStart ? this.whenReady(turn.signal) : abortable(this.start(), turn.signal),
+    );
+    this.#turnEnded = ended;
+    return ended;
   }
 
   /** Asks the agent to end the turn, and resolves when it has. `release(0)` forces it. */
-  stop(): Promise<void> {
-    return this.#turns.stop();
+  async stop(reason: StopReason = "byPerson"): Promise<void> {
+    this.turn?.stop();
+    this.#stops.emit(reason);
+    await this.#turnEnded;
   }
 
   async setControl(id: string, value: ControlValue): Promise<void> {
     const { connection, sessionId } = await this.start();
     await connection.setControl(sessionId, id, value);
-    this.#services.choices.set(this.agentId, id, value);
+    this.#launcher.choices.set(this.agentId, id, value);
   }
 
   /** Ends the turn and the process tree. The next prompt starts the agent again and goes on with the session. */
   async release(graceMs?: number): Promise<void> {
-    const link = this.#running?.link;
-    this.#running = undefined;
-    this.failure = undefined;
-    await Promise.all([this.stop(), link && this.#unlink(link, graceMs)]);
-    this.#changes.emit();
+    await Promise.all([this.stop("released"), this.#link.stop(graceMs)]);
   }
 
-  async restart(): Promise<void> {
-    await this.release();
-    await this.start().catch(() => {});
-  }
-
-  /** Goes on in a new session of the agent. `needsHandOver` asks for the conversation to go with the next prompt. */
-  async startFresh(): Promise<void> {
-    await this.release();
-    this.#forgetAgentSession();
-    await this.start().catch(() => {});
+  /** With `afresh`, goes on in a new session of the agent. A prompt that waits for a failed agent goes on waiting. */
+  async restart({ afresh = false } = {}): Promise<void> {
+    if (!this.failure) await this.release();
+    if (afresh) this.#forgetAgentSession();
+    await this.tryStart();
   }
 
   /** Use `Sessions.close`, which also takes it off the list. */
   async close(): Promise<void> {
-    this.#closed = true;
+    this.isClosed = true;
     const released = this.release();
-    await this.stop();
-    this.#closing.emit();
-    await released;
+    await this.#turnEnded;
+    await Promise.all([this.features.dispose(), released]);
   }
 
-  #run(): Running {
-    if (this.#closed) throw new Error("This session is closed.");
-    if (this.#running) return this.#running;
-    // Known from the process before: asking would only fail.
-    if (this.agentSessionId && !this.#canGoBack) this.#forgetAgentSession();
-    const link: AgentLink = new AgentLink(this, this.#services, {
-      forkOf: this.#forkOf,
-      turnSignal: () => (this.turn?.phase === "ended" ? undefined : this.turn?.signal),
-      onEvent: (event) => this.#receive(event),
-      onTrace: (line) => this.#traces.emit(line),
-      onCrash: (fault) => this.#fail(link, fault),
-    });
-    const running = { link, opened: Promise.all([this.#held, this.#unlinked]).then(() => link.open()), ready: false };
-    running.opened.then(
-      ({ connection }) => {
-        running.ready = true;
-        this.#canGoBack = Boolean(connection.resume ?? connection.load);
-        if (this.#forkOf) this.#keepAgentSession();
-        this.#changes.emit();
-      },
-      (error) => this.#fail(link, error),
-    );
-    this.#running = running;
-    this.failure = undefined;
+  async #run(turn: Turn, ready: Promise<unknown>): Promise<TurnEndEntry> {
+    const { loaded, steps } = this.features;
+    const settled = Promise.allSettled([ready]);
+    await loaded();
+    // A replay belongs above the prompt, and would be dropped below one.
+    const awaitsReplay = this.agentSessionId !== undefined && !hasConversation(this.thread);
+    const isRecorded = !awaitsReplay || (await settled)[0].status === "fulfilled";
+    if (isRecorded) this.record({ type: "prompt", id: turn.id, content: turn.content, at: Date.now() });
+    let end: TurnEndEntry = { type: "turnEnd", reason: "cancelled" };
+    try {
+      await ready;
+      await turn.prepare(steps);
+      end = await this.#link.prompt(turn);
+      this.#keepAgentSession();
+    } catch (error) {
+      if (!turn.signal.aborted)
+        end = { type: "turnEnd", reason: "error", error: this.#launcher.masker.text(messageOf(error)) };
+    }
+    await turn.close(end, steps, isRecorded);
+    this.turn = undefined;
+    steps.next(turn, end);
     this.#changes.emit();
-    return running;
+    return end;
   }
 
   #receive(event: ThreadEvent): void {
     this.record(event);
-    const isWork = event.type === "chunk" || event.type === "message" || event.type === "tool";
-    if (isWork && this.turn?.phase === "sent") this.#keepAgentSession();
+    if (!this.turn || (event.type !== "chunk" && event.type !== "message" && event.type !== "tool")) return;
+    this.turn.heard();
+    if (this.turn.state.is === "sent") this.#keepAgentSession();
+  }
+
+  #followAgent(): void {
+    const connection = this.live?.connection;
+    if (connection) this.#canGoBack = Boolean(connection.resume ?? connection.load);
+    if (this.#origin.is === "fork") this.#keepAgentSession();
+    this.#changes.emit();
   }
 
   #keepAgentSession(): void {
-    if (this.agentSessionId || !this.live) return;
-    this.agentSessionId = this.live.sessionId;
-    this.#forkOf = undefined;
+    if (this.#origin.is === "kept" || !this.live) return;
+    this.#origin = { is: "kept", id: this.live.sessionId };
     this.#changes.emit();
   }
 
   #forgetAgentSession(): void {
-    this.agentSessionId = undefined;
-    this.#forkOf = undefined;
+    this.#origin = { is: "new" };
     this.saved.set("needsHandOver", true);
     const title = `${this.agentName} could not go back to its earlier session, so this is a new one.`;
     const detail = "It is given the conversation so far with your next prompt.";
     this.record({ type: "notice", severity: "info", title, detail });
-  }
-
-  #fail(link: AgentLink, error: unknown): void {
-    if (this.#running?.link !== link) return;
-    this.failure = describeFailure(this.#running.ready ? "crash" : "start", error, this.agentId, this.#services.masker);
-    this.#running = undefined;
-    void this.#unlink(link, 0);
-    this.#changes.emit();
-  }
-
-  #unlink(link: AgentLink, graceMs: number | undefined): Promise<void> {
-    // What ran in the background has gone with the process.
-    if (this.thread.unfinished.size > 0) this.record({ type: "settled" });
-    const stopped = link.stop(graceMs);
-    this.#unlinked = Promise.allSettled([this.#unlinked, stopped]).then(() => {});
-    return stopped;
   }
 }

@@ -1,58 +1,75 @@
+import { Serial } from "../../base/serial.ts";
 import { abortable } from "../../core/abort.ts";
 import type { AgentConnection } from "../../core/agent.ts";
 import { Emitter } from "../../core/emitter.ts";
 import { startAgent } from "./agent-process.ts";
-import type { SessionServices } from "./services.ts";
-import { Session, type SessionInit } from "./session.ts";
+import type { Launcher } from "./services.ts";
+import { Session, type SessionFeatures, type SessionInit } from "./session.ts";
 
-/** The sessions that are open in this window. Features attach to each one in `onDidAdd`. */
-export class Sessions {
+/** The sessions that are open in this window. */
+export class Sessions<Features extends SessionFeatures = SessionFeatures, Init extends SessionInit = SessionInit> {
   /** The session whose chat had the focus last. */
-  active: Session | undefined;
-  readonly #byId = new Map<string, Session>();
-  readonly #added = new Emitter<[Session]>();
-  readonly #removed = new Emitter<[Session]>();
+  active: Session<Features> | undefined;
+  readonly #byId = new Map<string, Session<Features>>();
+  readonly #closings = new Serial();
+  readonly #added = new Emitter<[Session<Features>]>();
+  readonly #changed = new Emitter<[Session<Features>]>();
+  readonly #removed = new Emitter<[Session<Features>]>();
   readonly #activated = new Emitter();
-  /** Fires before the session has started anything. */
+  /** For those who watch all sessions. What belongs to one session is built with it. */
   readonly onDidAdd = this.#added.on;
+  readonly onDidChange = this.#changed.on;
   readonly onDidRemove = this.#removed.on;
   readonly onDidChangeActive = this.#activated.on;
 
-  constructor(private readonly services: SessionServices) {}
+  constructor(
+    private readonly launcher: Launcher,
+    private readonly build: (session: Session, init: Init) => Features,
+  ) {}
 
-  all(): Session[] {
+  all(): Session<Features>[] {
     return [...this.#byId.values()];
   }
 
-  get(id: string): Session | undefined {
+  get(id: string): Session<Features> | undefined {
     return this.#byId.get(id);
   }
 
   /** Starts no process. */
-  add(init: SessionInit): Session {
-    const session = new Session(init, this.services);
+  add(init: Init): Session<Features> {
+    const session = new Session(init, this.launcher, (bare) => this.build(bare, init));
     this.#byId.set(session.id, session);
+    session.onDidChange(() => session.isClosed || this.#changed.emit(session));
     this.#added.emit(session);
     return session;
   }
 
-  setActive(session: Session | undefined): void {
+  setActive(session: Session<Features> | undefined): void {
     if (this.active === session) return;
     this.active = session;
     this.#activated.emit();
   }
 
-  async close(session: Session): Promise<void> {
-    if (!this.#byId.delete(session.id)) return;
+  async close({ id }: Session): Promise<void> {
+    const session = this.get(id);
+    if (!session || session.isClosed) return this.closed(id);
+    this.#byId.delete(id);
+    const closing = session.close();
+    const closed = this.#closings.run(() => closing, id);
     if (this.active === session) this.setActive(this.all().findLast(({ visible }) => visible));
-    const closed = session.close();
     this.#removed.emit(session);
     await closed;
   }
 
-  /** Ends every process and leaves the sessions on the list, as when the window closes. */
-  async releaseAll(): Promise<void> {
-    await Promise.all(this.all().map((session) => session.release()));
+  /** Resolves when a session that is being closed has let go of its journal and its process. */
+  closed(id: string): Promise<void> {
+    return this.#closings.run(() => {}, id);
+  }
+
+  /** Leaves the sessions on the list, so that their tabs stay for the next window. */
+  async shutDown(): Promise<void> {
+    const open = this.all().filter(({ isClosed }) => !isClosed);
+    await Promise.all([...open.map((session) => session.close()), this.#closings.idle()]);
   }
 
   /** Starts an agent without a session, for as long as `use` takes: to list or delete its sessions. */
@@ -61,13 +78,13 @@ export class Sessions {
     use: (connection: AgentConnection) => Promise<T>,
     signal: AbortSignal,
   ): Promise<T> {
-    const { services } = this;
-    const timeoutMs = services.startTimeoutMs();
+    const { launcher } = this;
+    const timeoutMs = launcher.startTimeoutMs();
     const agent = await startAgent({
-      launch: await services.launch(agentId, cwd),
+      launch: await launcher.launch(agentId, cwd),
       cwd,
       client: { onEvent: () => {}, requestPermission: async () => undefined },
-      clientVersion: services.clientVersion,
+      clientVersion: launcher.clientVersion,
       timeoutMs,
       trace: () => {},
       signal,

@@ -1,15 +1,4 @@
-import { textOf } from "../../core/content.ts";
-import { toTitle } from "../../core/history/summary.ts";
 import type { Session } from "./session.ts";
-
-/** The person's own title, or the agent's, or the start of the first prompt. */
-export function titleOf({ saved, thread }: Session): string {
-  const name = saved.get("name");
-  if (typeof name === "string") return name;
-  const prompt = thread.entries.find((entry) => entry.type === "message" && entry.role === "user");
-  const text = thread.title ?? (prompt?.type === "message" ? textOf(prompt.content) : "");
-  return toTitle(text) ?? "New session";
-}
 
 /** Keeps the slices that describe the session itself up to date. */
 export function publishSlices(session: Session): void {
@@ -22,9 +11,10 @@ export function publishSlices(session: Session): void {
     view.set("usage", usage);
   };
   const publishStatus = (): void => {
-    const { title, state, failure, turn, canSteer } = session;
-    if (view.get("session")?.title !== title) view.set("session", { id, agentId, agentName, cwd, title });
-    view.set("status", { state, failure, busy: Boolean(turn), canSteer, canForceStop: turn?.phase === "ignoringStop" });
+    const { title, state, failure, turn } = session;
+    const canForceStop = turn?.state.is === "stopping" && turn.state.isIgnored;
+    view.set("session", { id, agentId, agentName, cwd, title });
+    view.set("status", { state, failure, busy: Boolean(turn), canSteer: Boolean(turn?.canSteer), canForceStop });
   };
   session.onEvent((event, changed) => (changed.length === 0 || event.type === "prompt") && publishThread());
   session.onDidReplaceThread(publishThread);

@@ -13,6 +13,18 @@ export function startingValue(control: Control, wanted: ControlValue | undefined
   return value === control.value ? undefined : value;
 }
 
+/** A sentence for each control that is not what it was before the agent started again. */
+export function describeDifferences(before: readonly Control[], now: readonly Control[]): string[] {
+  const shown = (control: Control): string =>
+    control.type === "select" ? selectedOption(control).name : control.value ? "on" : "off";
+  return now.flatMap((control) => {
+    const was = before.find(({ id }) => id === control.id);
+    return was && was.value !== control.value
+      ? `${control.name} is now "${shown(control)}", and not "${shown(was)}".`
+      : [];
+  });
+}
+
 function isOffered(control: Control, value: ControlValue | undefined): boolean {
   return control.type === "toggle"
     ? typeof value === "boolean"

@@ -1,26 +1,140 @@
 import { randomUUID } from "node:crypto";
+import { logged } from "../../base/log.ts";
+import { abortable } from "../../core/abort.ts";
 import { type Content, textOf } from "../../core/content.ts";
+import type { TurnEndEntry } from "../../core/thread/entries.ts";
+import type { ThreadEvent } from "../../core/thread/events.ts";
+import type { LiveSession } from "./services.ts";
 
-/** One prompt, from the moment it is sent until its answer has ended. */
+/** The slowest agent that we know answers a cancel within 3 s. */
+const PATIENCE_MS = 4000;
+
+export type TurnState =
+  /** The agent does not have the prompt: it is starting, a step is running, or it wants a sign-in first. */
+  | { is: "preparing" }
+  | { is: "sent"; live: LiveSession }
+  | { is: "stopping"; isIgnored: boolean }
+  | { is: "closing" | "ended"; end: TurnEndEntry };
+
+/** `released`: the process is being ended, by a restart, a close or the window's shutdown. */
+export type StopReason = "byPerson" | "toSendNow" | "released";
+
+/** What the features do in each turn, in order. A step that fails is reported, and stops neither the rest nor the turn. */
+export interface TurnSteps {
+  /** The prompt is recorded and the agent is ready. A stop skips those that are left. */
+  beforeSend: ((turn: Turn) => unknown)[];
+  /** The end is recorded, and no other turn can begin yet. */
+  afterEnd: ((turn: Turn, end: TurnEndEntry) => unknown)[];
+  /** The session is free again. */
+  next(turn: Turn, end: TurnEndEntry): void;
+}
+
+export interface TurnOwner {
+  record(event: ThreadEvent): void;
+  warn(error: unknown): void;
+  onChange(): void;
+}
+
+/** One prompt, from the moment it leaves the queue until the steps after its answer are done. */
 export class Turn {
   /** Also the `turnId` of the prompt's entry. */
   readonly id: string = randomUUID();
   /** Blocks for the agent that the transcript does not show. */
   readonly context: Content[] = [];
   readonly #over = new AbortController();
-  /** Aborts when the turn is stopped or has ended. */
+  /** Aborts when the turn is stopped or the agent has answered. */
   readonly signal: AbortSignal = this.#over.signal;
-  phase: "preparing" | "sent" | "stopping" | "ignoringStop" | "ended" = "preparing";
+  /** The prompt until it is sent, and each steering prompt until the agent has shown that it goes on with it. */
+  undelivered: Content[][];
+  #state: TurnState = { is: "preparing" };
+  #steering: Promise<unknown> | undefined;
 
-  constructor(readonly content: Content[]) {}
-
-  /** An agent sees a slash command only at the very start. */
-  get outgoing(): Content[] {
-    const isCommand = textOf(this.content.slice(0, 1)).startsWith("/");
-    return isCommand ? [...this.content, ...this.context] : [...this.context, ...this.content];
+  constructor(
+    readonly content: Content[],
+    private readonly owner: TurnOwner,
+  ) {
+    this.undelivered = [content];
   }
 
-  abort(): void {
+  get state(): TurnState {
+    return this.#state;
+  }
+
+  get canSteer(): boolean {
+    return this.#state.is === "sent" && Boolean(this.#state.live.connection.steer);
+  }
+
+  async send(live: LiveSession): Promise<TurnEndEntry> {
+    this.signal.throwIfAborted();
+    // An agent sees a slash command only at the very start.
+    const isCommand = textOf(this.content.slice(0, 1)).startsWith("/");
+    const outgoing = isCommand ? [...this.content, ...this.context] : [...this.context, ...this.content];
+    const answer = live.connection.prompt(live.sessionId, outgoing);
+    this.undelivered = [];
+    this.#enter({ is: "sent", live });
+    return answer;
+  }
+
+  /** The agent wants a sign-in first. */
+  refused(): void {
+    this.undelivered = [this.content];
+    if (this.#state.is === "sent") this.#enter({ is: "preparing" });
+  }
+
+  /** The agent has written or done something. */
+  heard(): void {
+    if (this.undelivered.length > 0 && this.undelivered[0] !== this.content) this.undelivered = [];
+  }
+
+  async steer(content: Content[]): Promise<void> {
+    const state = this.#state;
+    if (state.is !== "sent" || !state.live.connection.steer) throw new Error("There is no running turn to add to.");
+    this.#steering = state.live.connection.steer(state.live.sessionId, content).then(() => {
+      if (this.#state.is === "ended") return;
+      this.undelivered.push(content);
+      this.owner.record({ type: "prompt", id: randomUUID(), content, at: Date.now(), steering: true });
+    });
+    await this.#steering;
+  }
+
+  stop(): void {
+    const state = this.#state;
+    if (state.is !== "preparing" && state.is !== "sent") return;
+    if (state.is === "sent") state.live.connection.cancel(state.live.sessionId);
+    this.#enter({ is: "stopping", isIgnored: false });
     this.#over.abort();
+    const ignored = (): unknown => this.#state.is === "stopping" && this.#enter({ is: "stopping", isIgnored: true });
+    setTimeout(ignored, PATIENCE_MS).unref();
+  }
+
+  async prepare({ beforeSend }: TurnSteps): Promise<void> {
+    for (const step of beforeSend) if (!this.signal.aborted) await this.#attempt(() => step(this));
+  }
+
+  async close(end: TurnEndEntry, { afterEnd }: TurnSteps, isRecorded: boolean): Promise<void> {
+    this.#enter({ is: "closing", end });
+    this.#over.abort();
+    // Its answer can cross the end of the turn.
+    if (this.#steering)
+      await abortable(Promise.allSettled([this.#steering]), AbortSignal.timeout(PATIENCE_MS)).catch(
+        logged("The agent did not answer a steering prompt"),
+      );
+    if (end.reason !== "cancelled" && end.reason !== "error") this.heard();
+    if (isRecorded) this.owner.record({ ...end, at: Date.now() });
+    for (const step of afterEnd) await this.#attempt(() => step(this, end));
+    this.#state = { is: "ended", end };
+  }
+
+  async #attempt(step: () => unknown): Promise<void> {
+    try {
+      await step();
+    } catch (error) {
+      this.owner.warn(error);
+    }
+  }
+
+  #enter(state: TurnState): void {
+    this.#state = state;
+    this.owner.onChange();
   }
 }

@@ -4,7 +4,7 @@ import { SignInFlow, type SignInServices } from "./flow.ts";
 
 /** The sign-ins that are waiting for the person, at most one in each session. */
 export class SignIns {
-  readonly #flows = new WeakMap<Session, SignInFlow>();
+  readonly #flows = new Map<Session, SignInFlow>();
 
   constructor(private readonly services: SignInServices) {}
 

@@ -46,7 +46,7 @@ export class Channel {
         this.#news.replaced = true;
         this.#change();
       }),
-      session.view.onDidChange((name) => {
+      session.shown.onDidChange((name) => {
         this.#changedSlices.add(name);
         this.#change();
       }),
@@ -89,7 +89,7 @@ export class Channel {
     this.#wanted = firstWindow;
     this.#sent.clear();
     this.#news = {};
-    for (const name of Object.keys(this.#session.view.all())) this.#changedSlices.add(name as keyof Slices);
+    for (const name of Object.keys(this.#session.shown.all())) this.#changedSlices.add(name as keyof Slices);
   }
 
   #onEvent(event: ThreadEvent, changed: readonly number[]): void {
@@ -146,7 +146,7 @@ export class Channel {
   }
 
   #takeSlices(): Patch["slices"] {
-    const all = this.#session.view.all();
+    const all = this.#session.shown.all();
     // JSON would drop a slice that has become undefined.
     const slices = Object.fromEntries([...this.#changedSlices].map((name) => [name, all[name] ?? null]));
     this.#changedSlices.clear();

@@ -9,7 +9,8 @@ import { Scrollable } from "../ui/Scrollable.tsx";
 export function SessionStatus(): VNode | null {
   const status = slice("status").value;
   const agentName = slice("session").value?.agentName ?? "the agent";
-  if (status?.failure) return <FailureCard failure={status.failure} />;
+  if (status?.failure)
+    return <FailureCard failure={status.failure} promptWaits={status.busy && status.failure.kind !== "crash"} />;
   if (status?.state === "starting" && !slice("signIn").value) {
     return (
       <div class="session-wait" role="status">
@@ -31,7 +32,8 @@ export function SessionStatus(): VNode | null {
   );
 }
 
-function FailureCard({ failure: { kind, message, detail, remedies } }: { failure: Failure }): VNode {
+function FailureCard({ failure, promptWaits }: { failure: Failure; promptWaits: boolean }): VNode {
+  const { kind, message, detail, remedies } = failure;
   return (
     <div class="card session-failure" role="alert">
       <p>
@@ -39,6 +41,7 @@ function FailureCard({ failure: { kind, message, detail, remedies } }: { failure
         <span>{message}</span>
       </p>
       {detail && <Scrollable>{detail}</Scrollable>}
+      {promptWaits && <p class="muted">Your prompt is sent as soon as the agent has started.</p>}
       <div class="buttons">
         {kind === "cannotContinue" && (
           <Button variant="primary" onClick={() => send({ type: "startFresh" })}>
@@ -53,6 +56,9 @@ function FailureCard({ failure: { kind, message, detail, remedies } }: { failure
             {label}
           </Button>
         ))}
+        <Button variant="link" onClick={() => send({ type: "showLog" })}>
+          Show Log
+        </Button>
       </div>
     </div>
   );

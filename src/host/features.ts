@@ -1,0 +1,104 @@
+import { logged } from "../base/log.ts";
+import type { Masker } from "../core/masker.ts";
+import type { ToolLocation } from "../core/thread/entries.ts";
+import type { AgentCatalog } from "./agents/catalog.ts";
+import { Composer, type ComposerServices } from "./composer/composer.ts";
+import type { Elicitations } from "./elicitation/elicitations.ts";
+import { Follower } from "./follow/follow.ts";
+import { finishLoading } from "./history/finish-loading.ts";
+import { HandOver } from "./history/hand-over.ts";
+import { releaseWhenIdle } from "./history/idle-release.ts";
+import { Recorder } from "./history/recorder.ts";
+import type { OpenedSession, SessionStore } from "./history/store.ts";
+import type { McpServers } from "./mcp/mcp-servers.ts";
+import type { Guard } from "./permissions/guard.ts";
+import type { PermissionRequests } from "./permissions/requests.ts";
+import type { Review } from "./review/review.ts";
+import type { Reviews } from "./review/reviews.ts";
+import type { Session, SessionFeatures, SessionInit } from "./sessions/session.ts";
+import type { Sessions } from "./sessions/sessions.ts";
+import { publishSlices } from "./sessions/slices.ts";
+import type { SignIns } from "./sign-in/sign-ins.ts";
+import { Terminals } from "./terminals/terminals.ts";
+import { TrafficLog } from "./traffic/log.ts";
+
+/** What the sessions of a window share. */
+export interface Shared extends Omit<ComposerServices, "restoreFiles"> {
+  catalog: AgentCatalog;
+  masker: Masker;
+  store: SessionStore;
+  reviews: Reviews;
+  requests: PermissionRequests;
+  guard: Guard;
+  elicitations: Elicitations;
+  signIns: SignIns;
+  mcp: McpServers;
+  /** Brings files back to how they were before a prompt. False if that was cancelled, or failed and has said why. */
+  restoreFiles(review: Review, turnId: string): Promise<boolean>;
+  showLocation(location: ToolLocation): Promise<void>;
+  releaseAfterMs(): number;
+}
+
+export interface Features extends SessionFeatures {
+  recorder: Recorder;
+  review: Review;
+  composer: Composer;
+  follower: Follower;
+  traffic: TrafficLog;
+}
+
+export type OpenSession = Session<Features>;
+export type OpenSessions = Sessions<Features, SessionInit & { stored?: OpenedSession }>;
+
+/** Builds all that one session does beside talking to its agent. */
+export function buildFeatures(session: Session, stored: OpenedSession | undefined, shared: Shared): Features {
+  const { catalog, masker, reviews, requests, guard, elicitations, signIns, mcp } = shared;
+  const keys = catalog.learnKeys(session.agentId).catch(logged("An agent's keys could not be read"));
+  // First, so that it stores whatever the others record as they are built.
+  const recorder = new Recorder(session, shared.store, masker, stored);
+  const loading = stored && finishLoading(session, stored);
+  const review = reviews.add(session);
+  const handOver = new HandOver(session, masker, review);
+  const composer = new Composer(session, { ...shared, restoreFiles: (turnId) => shared.restoreFiles(review, turnId) });
+  const follower = new Follower(session, shared.showLocation);
+  const traffic = new TrafficLog(masker);
+  const idle = releaseWhenIdle(session, shared.releaseAfterMs);
+  session.onTrace((line) => traffic.add(line));
+  publishSlices(session);
+
+  return {
+    recorder,
+    review,
+    composer,
+    follower,
+    traffic,
+    // The composer has saved the person's files, and the session has recorded the prompt and started the agent.
+    steps: {
+      beforeSend: [
+        () => recorder.flush(),
+        (turn) => review.beginTurn(turn),
+        (turn) => handOver.addTo(turn),
+        (turn) => review.addNote(turn),
+      ],
+      afterEnd: [(turn, end) => review.endTurn(turn, end)],
+      next: (turn, end) => composer.queue.afterTurn(turn, end),
+    },
+    loaded: () => Promise.all([keys, loading?.whole()]),
+    mcpServers: (accepts) => mcp.forSession(session, accepts),
+    signIn: (request) => signIns.signIn(session, request),
+    requestPermission: (request, signal) => requests.ask(session, request, signal),
+    elicit: (request, signal) => elicitations.ask(session, request, signal),
+    files: (withdrawn) => guard.files(session, review.fileService(), withdrawn),
+    terminals: (withdrawn) =>
+      new Terminals({
+        cwd: session.cwd,
+        record: (event) => session.record(event),
+        authorize: (request) => guard.checkCommand(session, request, withdrawn()),
+      }),
+    dispose: () => {
+      idle.dispose();
+      loading?.dispose();
+      return Promise.all([recorder.close(), reviews.remove(review)]);
+    },
+  };
+}

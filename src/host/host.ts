@@ -1,0 +1,51 @@
+import { logged } from "../base/log.ts";
+import { proposalsOf } from "./edits/proposal.ts";
+import { buildFeatures, type OpenSessions, type Shared } from "./features.ts";
+import { Attention } from "./history/attention.ts";
+import { History } from "./history/history.ts";
+import { Guard } from "./permissions/guard.ts";
+import { PermissionRequests } from "./permissions/requests.ts";
+import type { RuleBook } from "./permissions/rule-book.ts";
+import type { Launcher } from "./sessions/services.ts";
+import { Sessions } from "./sessions/sessions.ts";
+
+/** The parts that stand on the editor's settings, storage or dialogs. Tests give their own. */
+export interface HostParts extends Omit<Shared, "requests" | "guard">, Omit<Launcher, "agentName" | "launch"> {
+  rules: RuleBook;
+}
+
+export interface Host {
+  sessions: OpenSessions;
+  history: History;
+  attention: Attention;
+  requests: PermissionRequests;
+  /** As the window closes. */
+  shutDown(): Promise<void>;
+}
+
+/** All of one window that needs no editor. */
+export function createHost(parts: HostParts): Host {
+  const { catalog, masker, store, reviews, rules } = parts;
+  const requests = new PermissionRequests(rules, async ({ cwd }, tool) =>
+    (await proposalsOf(tool, cwd, reviews.documents)).map(({ edit }) => edit),
+  );
+  const shared = { ...parts, requests, guard: new Guard(rules, requests) };
+  const launcher: Launcher = {
+    ...parts,
+    agentName: (agentId) => catalog.find(agentId)?.name ?? agentId,
+    launch: (agentId, cwd) => catalog.resolve(agentId, cwd),
+  };
+  const sessions: OpenSessions = new Sessions(launcher, (session, { stored }) =>
+    buildFeatures(session, stored, shared),
+  );
+  const history = new History(sessions, store, masker);
+  store.onDidDelete((id) => void reviews.delete(id).catch(logged("A session's checkpoints could not be deleted")));
+  return {
+    sessions,
+    history,
+    attention: new Attention(sessions),
+    requests,
+    // Time is short, so what is waiting is written at once, and again when the turns have ended.
+    shutDown: async () => void (await Promise.all([history.flush(), sessions.shutDown()])),
+  };
+}
