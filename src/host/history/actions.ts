@@ -61,6 +61,7 @@ export async function forkSession(history: History, id: string): Promise<OpenSes
   if (!session) throw new Error("The copy was deleted before it could be opened.");
   const saved = parseSaved(await history.store.readSaved(id));
   for (const key of FORKED) session.saved.set(key, saved[key]);
+  session.saved.set("cameFrom", id);
   session.saved.set("needsHandOver", true);
   void session
     .tryStart()
@@ -82,6 +83,7 @@ export async function continueWith(history: History, id: string, agentId: string
     title: `This continues ${agentName}'s session “${titleOf(source)}”.`,
   });
   session.saved.set("inherited", conversation);
+  session.saved.set("cameFrom", id);
   session.saved.set("needsHandOver", true);
   void session.tryStart();
   return session;

@@ -1,7 +1,7 @@
 import { mkdir, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { isMissing } from "../../platform/real-path.ts";
+import { replaceFile } from "../../platform/write-file.ts";
 
 export async function makePrivateFolder(path: string): Promise<void> {
   await mkdir(path, { recursive: true, mode: 0o700 });
@@ -10,7 +10,7 @@ export async function makePrivateFolder(path: string): Promise<void> {
 /** Replaces a file whole or not at all. Only its user can read it. */
 export async function writePrivateFile(path: string, text: string): Promise<void> {
   await makePrivateFolder(dirname(path));
-  await writeFileAtomic(path, text, { mode: 0o600 });
+  await replaceFile(path, text, { mode: 0o600 });
 }
 
 /** Gives undefined for a file that is missing or holds no JSON. */

@@ -26,6 +26,8 @@ const schemas = {
   "permissionRules.v1": z.array(z.unknown()),
   /** The conversation goes with each prompt, until the agent has taken one. */
   needsHandOver: z.literal(true),
+  /** The id of the session that this one was forked or continued from. */
+  cameFrom: z.string(),
   /** The conversation that this session goes on from. */
   inherited: z.object({ parts: texts, files: texts, trimmed: z.boolean() }),
   /** For a hand-over, since the list to review forgets a file once it is kept. */
