@@ -16,6 +16,7 @@ export default defineConfig({
   test: {
     // Tests mostly wait for other processes, so no core needs to be kept free.
     maxWorkers: "100%",
+    reporters: ["default", "./test/acp/coverage-reporter.ts"],
     projects: [
       project("unit", 60_000, { include: ["test/**/*.test.{ts,tsx}"], exclude: ["test/agents/**", "test/package/**"] }),
       project("agents", 180_000, { include: ["test/agents/*.test.ts"], globalSetup: "test/agents/support/install.ts" }),

@@ -286,6 +286,12 @@ describe("files and terminals", () => {
     expect(calls).toEqual([{ command: "ls", args: [], env: { A: "b" } }, "kill t1", "release t1"]);
   });
 
+  test("a wait is answered with the command's exit code", async () => {
+    const { wire } = await opened({ services: { terminals: { waitForExit: async () => ({ code: 3 }) } } });
+    const { result } = await wire.ask("terminal/wait_for_exit", { terminalId: "t1" });
+    expect(result).toEqual({ exitCode: 3, signal: null });
+  });
+
   test("output and exit in a call's _meta fill a terminal that the client never created", async () => {
     const { wire, thread } = await opened();
     const update = (_meta) => ({ sessionUpdate: "tool_call_update", toolCallId: "c", _meta });

@@ -262,3 +262,20 @@ describe("tool calls", () => {
     expect((await answer).result).toEqual({ outcome: { outcome: "selected", optionId: "no" } });
   });
 });
+
+test("signing in and out, and managing sessions, use their methods", async () => {
+  const capabilities = { session: { fork: {}, delete: {}, title: {} } };
+  const authMethods = [{ type: "agent", methodId: "web", name: "Web" }];
+  const { agent, wire } = await connected({ protocol: 2, hello: { capabilities, authMethods } });
+  const session = { sessionId: "s1", cwd: "/work" };
+  for (const [call, method, params, answer, result] of [
+    [() => agent.authenticate("web"), "auth/login", { methodId: "web" }],
+    [() => agent.list("/work"), "session/list", { cwd: "/work" }, { sessions: [session] }, [session]],
+    [() => agent.fork("s1", SETUP), "session/fork", { ...session, mcpServers: [] }, { sessionId: "s2" }, "s2"],
+    [() => agent.setTitle("s1", "New"), "session/set_title", { sessionId: "s1", title: "New" }, { title: "New" }],
+    [() => agent.close("s1"), "session/close", { sessionId: "s1" }],
+    [() => agent.delete("s1"), "session/delete", { sessionId: "s1" }],
+    [() => agent.logout(), "auth/logout", {}],
+  ])
+    expect(await Promise.all([call(), wire.answer(method, answer)])).toEqual([result, params]);
+});

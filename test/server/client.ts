@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { afterAll, expect } from "vitest";
+import { recordWire } from "../support/wire-record.ts";
 import { wireSchema } from "../support/wire-schema.ts";
 
 export const SERVER = join(import.meta.dirname, "../../dist/acp-server.js");
@@ -55,6 +56,7 @@ class Client {
   onPermission = () => select("allow_once");
   pending = new Map();
   lastId = 0;
+  record = recordWire("server");
 
   constructor(args, env) {
     this.child = spawn(process.execPath, args, { env: { PATH: process.env.PATH, ...env } });
@@ -75,6 +77,7 @@ class Client {
     if (!line.startsWith('{"jsonrpc":"2.0"')) return this.violations.push(`Not a message: ${line}`);
     const message = JSON.parse(line);
     this.messages.push(message);
+    this.record("sent", message);
     const request = message.method ? undefined : this.pending.get(message.id);
     this.check(message, message.method ?? request?.method);
     if (message.error) request?.reject(Object.assign(new Error(message.error.message), message.error));
@@ -93,6 +96,7 @@ class Client {
   }
 
   send(message) {
+    this.record("received", message);
     this.child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   }
 

@@ -1,8 +1,9 @@
 /**
- * A set-up file for every test: each message that the client sends is checked against the SDK's JSON schema.
- * `connect` is the real one, with a listener added to its trace.
+ * A set-up file for every test: each message that the client sends is checked against the SDK's JSON schema,
+ * and what crossed the wire is put on record. `connect` is the real one, with a listener added to its trace.
  */
 import { afterEach, expect, vi } from "vitest";
+import { recordWire, takeWireRecord } from "./wire-record.ts";
 
 const problems = vi.hoisted(() => []);
 
@@ -10,9 +11,12 @@ vi.mock("../../src/acp/connect.ts", async (importOriginal) => {
   const [real, { SentMessageCheck }] = await Promise.all([importOriginal(), import("./wire-schema.ts")]);
   const connect = (streams, services, options) => {
     const check = new SentMessageCheck();
+    const record = recordWire("client");
     const trace = (line) => {
-      if (line.channel === "received") check.received(JSON.parse(line.text));
-      const problem = line.channel === "sent" && check.problem(JSON.parse(line.text));
+      const message = ["sent", "received"].includes(line.channel) && JSON.parse(line.text);
+      if (message) record(line.channel, message);
+      if (line.channel === "received") check.received(message);
+      const problem = line.channel === "sent" && check.problem(message);
       if (problem) problems.push(`${line.text.slice(0, 500)} is ${problem}`);
       options.trace(line);
     };
@@ -21,4 +25,7 @@ vi.mock("../../src/acp/connect.ts", async (importOriginal) => {
   return { ...real, connect };
 });
 
-afterEach(() => expect(problems.splice(0), "messages that the schema does not allow").toEqual([]));
+afterEach(({ task }) => {
+  task.meta.wire = takeWireRecord();
+  expect(problems.splice(0), "messages that the schema does not allow").toEqual([]);
+});
