@@ -1,5 +1,6 @@
-// What stored sessions cost: listing and searching 1,000 of them, and, in a real editor, opening a long one and the
+// What stored sessions cost: listing and searching 10,000 of them, and, in a real editor, opening a long one and the
 // heap after many. Run `npm run package` first.
+import { spawnSync } from "node:child_process";
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,6 +13,7 @@ import { root, vsix } from "../scripts/paths.mjs";
 import { command, heapSize } from "./support/extension-host.mjs";
 
 const ROUNDS = 5;
+const STORED = 10_000;
 const scratch = await mkdtemp(join(tmpdir(), "acp-host-bench-"));
 const workspace = join(scratch, "project");
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
@@ -46,28 +48,50 @@ async function storeSession(store, id, turns) {
   await writer.close();
 }
 
+/** Gives how many sessions have the phrase, the time taken, and the event loop's longest pause. */
+async function timeSearch(store, summaries, phrase) {
+  const delay = monitorEventLoopDelay({ resolution: 1 });
+  const start = performance.now();
+  let count = 0;
+  delay.enable();
+  for await (const _ of store.search(summaries, phrase, new AbortController().signal)) count++;
+  delay.disable();
+  return { count, time: performance.now() - start, pause: delay.max / 1e6 };
+}
+
+function timeGrep(folder, phrase) {
+  const start = performance.now();
+  const { stdout } = spawnSync("grep", ["-rlF", phrase, join(folder, "sessions")], { maxBuffer: 2 ** 26 });
+  return { count: String(stdout).split("\n").length - 1, time: performance.now() - start };
+}
+
 async function measureStore(storeAt) {
   const folder = join(scratch, "history");
-  for (let n = 0; n < 1000; n++) await storeSession(storeAt(folder), `session-${n}`, 50);
-  const [lists, searches, pauses] = [[], [], []];
+  for (let n = 0; n < STORED; n++) await storeSession(storeAt(folder), `session-${n}`, 50);
+  const store = storeAt(folder);
+  const lists = [];
   for (let round = 0; round < ROUNDS; round++) {
-    const store = storeAt(folder);
     const start = performance.now();
-    const summaries = await store.index.refresh();
-    const listed = performance.now();
-    const delay = monitorEventLoopDelay({ resolution: 1 });
-    delay.enable();
-    const hits = [];
-    for await (const hit of store.search(summaries, "END-session-999", new AbortController().signal)) hits.push(hit);
-    delay.disable();
-    if (summaries.length !== 1000 || hits.length !== 1) throw new Error("The store gave a wrong answer.");
-    lists.push(listed - start);
-    searches.push(performance.now() - listed);
-    pauses.push(delay.max / 1e6);
+    await store.index.refresh();
+    lists.push(performance.now() - start);
   }
-  console.log(`| 1,000 stored sessions of 50 turns (median of ${ROUNDS}) | Time |\n| --- | --- |`);
-  console.log(`| Listing | ${ms(lists)} |\n| Searching the full text of all | ${ms(searches)} |`);
-  console.log(`| The longest pause of the event loop in that search | ${ms(pauses)} |\n`);
+  const title = `${STORED.toLocaleString("en")} stored sessions of 50 turns (median of ${ROUNDS})`;
+  console.log(`| ${title} | \`grep -rlF\` | ACP Host | Ratio (at most 5) | Longest pause |`);
+  console.log(`| --- | --- | --- | --- | --- |\n| Listing | | ${ms(lists)} | | |`);
+  const phrases = { "A rare word": `END-session-${STORED - 1}`, "A word in none": "timeout", "A common word": "cache" };
+  for (const [name, phrase] of Object.entries(phrases)) {
+    const [theirs, ours] = [[], []];
+    for (let round = 0; round < ROUNDS; round++) {
+      theirs.push(timeGrep(folder, phrase));
+      ours.push(await timeSearch(store, store.index.all, phrase));
+      if (ours[round].count !== theirs[round].count) throw new Error("The store gave a wrong answer.");
+    }
+    const [base, times] = [theirs, ours].map((runs) => runs.map(({ time }) => time));
+    const ratio = median(times) / median(base);
+    const pauses = ours.map(({ pause }) => pause);
+    console.log(`| ${name} | ${ms(base)} | ${ms(times)} | ${ratio.toFixed(1)}${missed(ratio > 5)} | ${ms(pauses)} |`);
+  }
+  console.log();
 }
 
 /** From the command to the frame that shows the last answer. */

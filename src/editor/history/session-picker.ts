@@ -2,18 +2,21 @@ import * as vscode from "vscode";
 import { messageOf } from "../../core/errors.ts";
 import { ageOf, type Summary, titleOf, toTitle } from "../../core/history/summary.ts";
 import { plain } from "../../core/plain-text.ts";
+import { counted } from "../../core/transcript/excerpts.ts";
 import type { AgentCatalog, AgentListing } from "../../host/agents/catalog.ts";
 import { type AgentSession, listAgentSessions } from "../../host/history/agent-sessions.ts";
 import { standingOf } from "../../host/history/attention.ts";
 import type { History } from "../../host/history/history.ts";
+import { SessionSearch } from "../../host/history/session-search.ts";
 import { workspaceFolders } from "../chat/chats.ts";
 import { showError } from "../commands.ts";
 import { answerOf } from "../quick-input.ts";
 import { byWorkspace, describeRow, LOOKS } from "./rows.ts";
 
-const SEARCH_DELAY_MS = 200;
-const DRAW_DELAY_MS = 50;
-const MIN_QUERY_LENGTH = 2;
+const SEARCH_DELAY_MS = 100;
+const DRAW_DELAY_MS = 100;
+/** The editor is sent every row at each change. Older sessions are found by typing. */
+const MOST_LISTED = 200;
 
 /** The id of one of our sessions, or a session that only its agent knows. */
 export type Picked = string | AgentSession;
@@ -29,7 +32,7 @@ export class SessionPicker {
   readonly #pick = vscode.window.createQuickPick<Item>();
   readonly #closed = new AbortController();
   readonly #answers = new Map<string, AgentSession[] | "asking" | { error: string }>();
-  #excerpts = new Map<string, string>();
+  #matches = new SessionSearch();
   #search = new AbortController();
   #jobs = 0;
   #timer: NodeJS.Timeout | undefined;
@@ -41,7 +44,6 @@ export class SessionPicker {
 
   async show(): Promise<Picked | undefined> {
     const pick = this.#pick;
-    pick.title = "Open Session";
     pick.placeholder = "Search titles and full text";
     pick.matchOnDescription = true;
     pick.keepScrollPosition = true;
@@ -79,15 +81,13 @@ export class SessionPicker {
     this.#search.abort();
     this.#search = new AbortController();
     const { signal } = this.#search;
-    const excerpts = new Map<string, string>();
-    this.#excerpts = excerpts;
-    if (query.trim().length < MIN_QUERY_LENGTH) return;
+    const matches = new SessionSearch();
+    this.#matches = matches;
+    if (query.trim() === "") return;
     await Promise.all([listed, new Promise((resolve) => setTimeout(resolve, SEARCH_DELAY_MS))]);
+    if (signal.aborted) return;
     const { here, elsewhere } = byWorkspace(this.history.summaries);
-    for await (const { summary, excerpt } of this.history.store.search([...here, ...elsewhere], query, signal)) {
-      excerpts.set(summary.id, excerpt);
-      this.#drawSoon();
-    }
+    await matches.run(this.history.store, [...here, ...elsewhere], query, signal, () => this.#drawSoon());
   }
 
   async #track(job: Promise<unknown>): Promise<void> {
@@ -107,7 +107,13 @@ export class SessionPicker {
 
   #draw(): void {
     const pick = this.#pick;
-    const { here, elsewhere } = byWorkspace(this.history.summaries);
+    const all = byWorkspace(this.history.summaries);
+    const { best, total } = this.#matches;
+    const listed = (summaries: Summary[]): Summary[] =>
+      summaries.filter(({ id }, index) => index < MOST_LISTED || best.has(id));
+    const [here, elsewhere] = [listed(all.here), listed(all.elsewhere)];
+    const older = all.here.length + all.elsewhere.length - here.length - elsewhere.length;
+    pick.title = titleFor(pick.value.trim() === "" ? { older } : { more: total - best.size });
     const items = [
       ...section(
         "this workspace",
@@ -130,13 +136,15 @@ export class SessionPicker {
 
   #ownItem(summary: Summary): Item {
     const standing = standingOf(summary, this.history.sessions.get(summary.id));
-    const excerpt = this.#excerpts.get(summary.id);
+    const { best } = this.#matches;
+    const excerpt = best.get(summary.id);
     return {
       key: summary.id,
       target: summary.id,
       label: `$(${summary.pinned ? "pinned" : LOOKS[standing].icon}) ${plain(titleOf(summary))}`,
       description: describeRow(summary, standing),
-      ...(excerpt !== undefined && { detail: plain(excerpt), alwaysShow: true }),
+      alwaysShow: best.has(summary.id),
+      ...(excerpt !== undefined && { detail: plain(excerpt) }),
     };
   }
 
@@ -158,6 +166,11 @@ export class SessionPicker {
         description: [name, found.updatedAt && ageOf(found.updatedAt)].filter(Boolean).join(" · "),
       }));
   }
+}
+
+function titleFor({ older = 0, more = 0 }): string {
+  if (more > 0) return `Open Session (${counted(more, "more match", "more matches")}: keep typing)`;
+  return older > 0 ? `Open Session (type to find ${counted(older, "older session")})` : "Open Session";
 }
 
 function section(label: string, items: Item[]): Item[] {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod/mini";
+import { logged } from "../../base/log.ts";
 import type { JournalLine } from "./format.ts";
 
 /** A longer string is stored in a file of its own, so that reading the journal need not pass through it. */
@@ -17,6 +18,11 @@ const referencesSchema = z.array(
 );
 
 export type Reference = z.infer<typeof referencesSchema>[number];
+
+interface Place {
+  holder: object;
+  key: string;
+}
 
 /** Gives the text of a journal line, and adds each of its long strings to `files` under its hash. */
 export function encodeLine(line: JournalLine, files: Map<string, string>): string {
@@ -50,12 +56,17 @@ export function takeReferences(line: JournalLine & { large?: unknown }): Referen
   return references;
 }
 
-/** Puts a long string back into its line. False if it is lost. */
-export async function restoreValue(line: JournalLine, { path, sha256 }: Reference, folder: string): Promise<boolean> {
+/** Where a long string belongs in its line. */
+export function placeOf(line: JournalLine, path: readonly string[]): Place | undefined {
   const own = (holder: unknown, key = ""): unknown => Object.getOwnPropertyDescriptor(holder ?? {}, key)?.value;
   const holder = path.slice(0, -1).reduce<unknown>(own, line);
   const key = path.at(-1) ?? "";
-  if (typeof own(holder, key) !== "string") return false;
-  const value = await readFile(join(folder, sha256), "utf8").catch(() => undefined);
-  return value !== undefined && Reflect.set(holder as object, key, value);
+  return typeof own(holder, key) === "string" ? { holder: holder as object, key } : undefined;
+}
+
+/** Puts a long string back into its line. False if it is lost. */
+export async function restoreValue(line: JournalLine, { path, sha256 }: Reference, folder: string): Promise<boolean> {
+  const place = placeOf(line, path);
+  const value = place && (await readFile(join(folder, sha256), "utf8").catch(logged("A stored text is lost")));
+  return place !== undefined && value !== undefined && Reflect.set(place.holder, place.key, value);
 }
