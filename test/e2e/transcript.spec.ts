@@ -27,6 +27,7 @@ test("the transcript", async ({ launch, scratch }) => {
     await expect(transcript.locator("p", { hasText: "The cache is read" })).toBeVisible();
     await expect(chat.locator(".announcer")).not.toContainText("cache");
     await release("answer");
+    await transcript.getByRole("button", { name: /^Worked/ }).click();
     await expect(transcript.getByRole("button", { name: /Thought/ })).toHaveAttribute("aria-expanded", "false");
     await expect(chat.locator(".announcer")).toContainText("The agent has finished.");
   });

@@ -4,6 +4,7 @@ import { Outline } from "../../src/core/transcript/outline.ts";
 import { rowAt } from "../../src/core/transcript/row-at.ts";
 
 export const say = (text, more = {}) => ({ type: "chunk", role: "agent", content: { type: "text", text }, ...more });
+export const prompt = (text, at = 0) => ({ type: "prompt", id: text, at, content: [{ type: "text", text }] });
 export const call = (id, kind, more = {}) => ({ type: "tool", id, title: id, kind, status: "completed", ...more });
 
 /** With `live`, the outline is laid out again after each event, as it is for a page that keeps up. */

@@ -69,6 +69,9 @@ test("any events give the same rows whether they are laid out one by one or at t
       .tuple(fc.constantFrom("", "words"), fc.constantFrom("agent", "thought"), fc.option(id, { nil: undefined }))
       .map(([text, role, id]) => say(text, { role, id })),
     fc.constant({ type: "turnEnd", reason: "end_turn" }),
+    fc.constant({ type: "turnEnd", reason: "error", error: "words" }),
+    fc.constant(say("Replayed", { role: "user" })),
+    fc.tuple(id, fc.boolean()).map(([id, steering]) => ({ type: "prompt", id, steering, at: 1, content: [] })),
   );
   const parents = [{ type: "subagent", id: "agent" }, call("task", "read")];
   fc.assert(
@@ -128,4 +131,20 @@ test("a table with a thousand columns is shown as its source", () => {
 test("markup is read as text, and deep nesting does not throw", () => {
   expect(lex("<style>a</style> Vec<String>")[0].tokens).toMatchObject([{ text: "<style>a</style> Vec<String>" }]);
   expect(lex(">".repeat(16_000))).toHaveLength(1);
+});
+
+const spansOf = (markdown) =>
+  lex(markdown)[0].tokens.map(({ type, text }) => (type === "text" ? text : `${type}(${text})`));
+
+test.each([
+  ["3~5 days and 10~20 retries", ["3~5 days and 10~20 retries"]],
+  ["~~gone~~ &#169;", ["del(gone)", " ©"]],
+  ["**注意：**先备份，**然后**再删", ["strong(注意：)", "先备份，", "strong(然后)", "再删"]],
+  ["これは**「重要」**です", ["これは", "strong(「重要」)", "です"]],
+  ["**스크립트(script)**는", ["strong(스크립트(script))", "는"]],
+  ["用*「这个」*吧", ["用", "em(「这个」)", "吧"]],
+  ["先**删 `a**b`。**再说", ["先", "strong(删 `a**b`。)", "再说"]],
+  ["2 * 3 * 4", ["2 * 3 * 4"]],
+])("the marks in %s", (markdown, spans) => {
+  expect(spansOf(markdown)).toEqual(spans);
 });

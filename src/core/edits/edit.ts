@@ -1,5 +1,6 @@
 import { normalized } from "../files/text-style.ts";
 import { countLines, findHunks, type Hunk, splitLines } from "../review/hunks.ts";
+import { shorten } from "../transcript/excerpts.ts";
 
 /** What a tool call did, or proposes to do, to one file. Journals store this as it is. */
 export interface FileEdit {
@@ -31,6 +32,8 @@ export interface Sides {
 
 const PREVIEW_LINES = 12;
 const PREVIEW_COLUMNS = 200;
+/** How much of a long line stays before the place where it changed. */
+const LEAD_COLUMNS = 40;
 
 /** `numbered` is false for a fragment whose place in the file is not known. */
 export function describeEdit(path: string, sides: Sides, numbered: boolean): FileEdit {
@@ -40,11 +43,29 @@ export function describeEdit(path: string, sides: Sides, numbered: boolean): Fil
   const { added, removed } = countLines(hunks);
   const preview: PreviewLine[] = [];
   for (const { kind, text, line } of diffLines(before, after, hunks)) {
-    preview.push({ kind, text: text.slice(0, PREVIEW_COLUMNS).trimEnd(), line: numbered ? line : undefined });
+    preview.push({ kind, text: text.replace(/\n$/, ""), line: numbered ? line : undefined });
     if (preview.length === PREVIEW_LINES) break;
   }
   const shown = preview.filter(({ kind }) => kind === "added" || kind === "removed").length;
-  return { path, added, removed, preview, hidden: added + removed - shown || undefined };
+  return { path, added, removed, preview: cutLongLines(preview), hidden: added + removed - shown || undefined };
+}
+
+/** A long line is cut to the part where it differs from its counterpart, or the two would look the same. */
+function cutLongLines(lines: PreviewLine[]): PreviewLine[] {
+  return lines.map((line) => {
+    const { kind, text } = line;
+    if (text.length <= PREVIEW_COLUMNS) return line;
+    const others = lines.filter((other) => kind !== "same" && other.kind !== kind && other.kind !== "same");
+    const same = Math.max(0, ...others.map((other) => sharedStart(text, other.text)));
+    const start = same > PREVIEW_COLUMNS - LEAD_COLUMNS ? same - LEAD_COLUMNS : 0;
+    return { ...line, text: (start > 0 ? "…" : "") + shorten(text.slice(start), PREVIEW_COLUMNS) };
+  });
+}
+
+function sharedStart(a: string, b: string): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
 }
 
 /** Each hunk with one line of context. A long removal is cut short, so that what replaces it shows too. */

@@ -40,6 +40,7 @@ export function applyEvent(thread: Thread, event: ThreadEvent): number[] {
     case "turnEnd":
       return [...settle(thread, event.background), addEntry(thread, { ...event }).index];
     case "settled":
+      thread.settledAt = thread.entries.length;
       return settle(thread);
     case "usage":
       thread.usage = { ...thread.usage };
@@ -60,8 +61,8 @@ export function applyEvent(thread: Thread, event: ThreadEvent): number[] {
   }
 }
 
-function addPrompt(thread: Thread, { id, content, steering }: EventOf<"prompt">): number {
-  const entry: MessageEntry = { type: "message", role: "user", id, content: copyBlocks(content) };
+function addPrompt(thread: Thread, { id, content, at, steering }: EventOf<"prompt">): number {
+  const entry: MessageEntry = { type: "message", role: "user", id, content: copyBlocks(content), at };
   const { index } = addEntry(thread, entry);
   if (!steering) {
     entry.turnId = id;

@@ -13,6 +13,8 @@ export interface Thread {
   suggestions: Content[][];
   /** The index of the prompt that began the latest turn. */
   turnStart: number;
+  /** How many entries there were when all work last came to rest, as it does at the end of a replay. */
+  settledAt: number;
   /** The index of each entry that has an id, by `keyOf`. */
   readonly indexes: Map<string, number>;
   /** The indexes of entries that are still pending or in progress. */
@@ -32,6 +34,7 @@ export function createThread(): Thread {
     commands: [],
     suggestions: [],
     turnStart: 0,
+    settledAt: 0,
     indexes: new Map(),
     unfinished: new Set(),
     latest: new Map(),

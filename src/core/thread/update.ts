@@ -16,8 +16,9 @@ export function appendBlock<Block extends ToolContent>(blocks: Block[], block: B
   else blocks.push({ ...block });
 }
 
+/** Only text is ever changed in place. */
 export function copyBlocks<Block extends ToolContent>(blocks: readonly Block[]): Block[] {
-  return blocks.map((block) => ({ ...block }));
+  return blocks.map((block) => (block.type === "text" ? { ...block } : block));
 }
 
 export function isFinished(status: ToolStatus): boolean {

@@ -22,6 +22,16 @@ export function endOf(text: string, { lines, characters }: Limit): Excerpt {
   return { text: whole.slice(-lines).join("\n"), cut };
 }
 
+/** The part of a text that holds the pattern's first match, if it has one. */
+export function around(text: string, pattern: RegExp | undefined, limit: Limit): Excerpt | undefined {
+  const at = pattern ? text.search(pattern) : -1;
+  if (at < 0) return undefined;
+  const before = text.slice(Math.max(0, at - limit.characters / 4), at).split("\n");
+  const start = at - before.slice(-Math.ceil(limit.lines / 4)).join("\n").length;
+  const excerpt = startOf(text.slice(start), limit);
+  return { text: excerpt.text, cut: excerpt.cut || start > 0 };
+}
+
 export function shorten(text: string, characters: number): string {
   return text.length > characters ? `${text.slice(0, characters)}…` : text;
 }

@@ -1,9 +1,9 @@
-import { escapeRegExp } from "../escaping.ts";
 import type { Entry } from "../thread/entries.ts";
-import { entryMarkdown } from "./markdown.ts";
 import type { Found } from "./messages.ts";
 import type { Outline } from "./outline.ts";
-import { blocksOf } from "./shape.ts";
+import { phrasePattern } from "./phrase.ts";
+import { blocksOf, repeatsError } from "./shape.ts";
+import { isShownInMarkdown, shownText } from "./shown-text.ts";
 
 const mostMatches = 1000;
 
@@ -14,24 +14,21 @@ interface Match {
   offset: number;
 }
 
-export function patternFor(text: string): RegExp {
-  return new RegExp(escapeRegExp(text), "gi");
-}
-
 /** Searches the thread, so it reaches what is folded or out of the page. */
 export class Finder {
   #text = "";
   #position = 0;
 
   find(outline: Outline, text: string, step: -1 | 0 | 1): Found {
-    const matches = text === "" ? [] : matchesIn(outline.thread.entries, patternFor(text));
+    const pattern = phrasePattern(text);
+    const matches = text === "" ? [] : matchesIn(outline.thread.entries, pattern);
     const total = Math.min(matches.length, mostMatches);
     this.#position = text === this.#text && total > 0 ? (this.#position + step + total) % total : 0;
     this.#text = text;
     const match = matches[this.#position];
     if (!match) return { total, more: false };
 
-    const sections = outline.reveal(match.entry);
+    const sections = outline.reveal(match.entry, pattern);
     const current = { number: this.#position + 1, row: sections[0]?.firstRow ?? 0, nth: 0 };
     for (const section of sections) {
       if (section.kind !== "text" || section.block !== match.block) continue;
@@ -49,15 +46,16 @@ export class Finder {
 function matchesIn(entries: readonly Entry[], pattern: RegExp): Match[] {
   const matches: Match[] = [];
   for (const [index, entry] of entries.entries()) {
+    if (repeatsError(entry, entries[index + 1])) continue;
     const before = matches.length;
     for (const [block, content] of blocksOf(entry).entries()) {
       if (content.type !== "text") continue;
       for (const { index: offset } of content.text.matchAll(pattern)) {
+        if (!isShownInMarkdown(content.text, offset)) continue;
         if (matches.push({ entry: index, block, offset }) > mostMatches) return matches;
       }
     }
-    const searched = matches.length > before || (entry.type === "message" && entry.role !== "user");
-    if (searched || entryMarkdown(entry).search(pattern) < 0) continue;
+    if (matches.length > before || shownText(entry).search(pattern) < 0) continue;
     if (matches.push({ entry: index, offset: 0 }) > mostMatches) break;
   }
   return matches;

@@ -1,8 +1,9 @@
-export type Link = { kind: "web"; url: string } | { kind: "file"; path: string; line?: number };
+export type Link = { kind: "web"; url: string } | FileLink;
+type FileLink = { kind: "file"; path: string; line?: number };
 
 const position = /(?:#L?(\d{1,9})(?:C\d+)?(?:-L?\d+(?:C\d+)?)?|:(\d{1,9})(?::\d+|-\d+)?)$/;
 const scheme = /^[a-z][a-z\d+.-]+:/i;
-const pathInCode = /^(?:[a-z]:)?[\p{L}\d_@~./\\[\]()+-]+\.[a-z][a-z\d]{0,9}$/iu;
+const pathInCode = /^(?:[a-z]:)?[\p{L}\p{M}\d_@~./\\[\]()+-]+\.[a-z][a-z\d]{0,9}$/iu;
 const sourceFile =
   /\.(?:[cm]?[jt]sx?|json|md|py|rs|go|java|kt|cs|cpp|hpp|rb|php|swift|sh|css|html|ya?ml|toml|sql|txt)$/;
 
@@ -14,8 +15,8 @@ export function parseLink(target: string): Link | undefined {
   return scheme.test(decoded) ? undefined : fileLink(decoded, line);
 }
 
-/** A link for inline code that names a file, such as `src/app.ts:12`. */
-export function linkInCode(code: string): Link | undefined {
+/** A link for inline code that looks like a file's name, such as `src/app.ts:12`. */
+export function linkInCode(code: string): FileLink | undefined {
   if (code.length > 300) return undefined;
   const { path, line } = splitPosition(code);
   const namesFile = pathInCode.test(path) && (/[/\\]/.test(path) || sourceFile.test(path));
@@ -33,7 +34,7 @@ export function isNetworkPath(path: string): boolean {
   return /^[/\\]{2}/.test(path);
 }
 
-function fileLink(path: string, line: number | undefined): Link | undefined {
+function fileLink(path: string, line: number | undefined): FileLink | undefined {
   if (path === "" || isNetworkPath(path)) return undefined;
   return line ? { kind: "file", path, line } : { kind: "file", path };
 }

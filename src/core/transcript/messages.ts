@@ -9,6 +9,7 @@ export const transcriptIntents = [
   z.object({ type: z.literal("ack") }),
   /** Asks for the rows from `from` up to `to`. With `follow`, as many rows at the end, wherever that moves. */
   z.object({ type: z.literal("showRows"), from: index, to: index, follow: z.boolean() }),
+  z.object({ type: z.literal("reading"), reading: z.boolean() }),
   z.object({ type: z.literal("setOpen"), key: z.string(), open: z.boolean() }),
   z.object({ type: z.literal("find"), text: z.string(), step: z.literal([-1, 0, 1]) }),
   z.object({ type: z.literal("copyCode"), entry: index, block: index, piece: index }),
@@ -39,6 +40,8 @@ export interface Patch {
   prompted?: boolean;
   /** The rows are those of another thread, such as the whole of a stored one after its end alone. */
   replaced?: boolean;
+  /** How long the running turn has taken so far, in milliseconds. */
+  turnAge?: number | undefined;
   /** For a screen reader. */
   announcement?: string;
   found?: Found;

@@ -3,7 +3,9 @@ import type { Entry } from "../thread/entries.ts";
 import type { Thread } from "../thread/thread.ts";
 import { Nesting } from "./nesting.ts";
 import { Pieces } from "./pieces.ts";
-import { blocksOf, foldsIntoRun, isBlank, opensByItself } from "./shape.ts";
+import { blocksOf, isBlank, opensByItself, repeatsError, shapeOf } from "./shape.ts";
+import { type Span, TurnSpans } from "./turn-spans.ts";
+import { workOf } from "./work.ts";
 
 const longestRun = 200;
 
@@ -17,6 +19,7 @@ interface Place {
 
 type Part =
   | { kind: "entry"; open: boolean }
+  | { kind: "work"; open: boolean; title: string; detail: string }
   | { kind: "run"; open: boolean; calls: number[] }
   | { kind: "text"; block: number; pieces: Pieces; quiet: boolean }
   | { kind: "attachment"; block: number };
@@ -31,8 +34,12 @@ export class Outline {
   readonly #sections: Section[] = [];
   readonly #touched = new Set<number>();
   readonly #chosenOpen = new Map<string, boolean>();
-  readonly #inRun: boolean[] = [];
+  readonly #shapes: string[] = [];
+  readonly #turns = new TurnSpans();
   readonly #pieces = new WeakMap<object, Pieces>();
+  /** Turns that end after this many entries do not fold yet. */
+  #foldsUpTo = Infinity;
+  #sought: { entry: number; pattern: RegExp } | undefined;
   #entriesSeen = 0;
   #staleFrom = Infinity;
   #root = 0;
@@ -54,11 +61,34 @@ export class Outline {
     this.#markStale(entry);
   }
 
+  /** Keeps the turn that has ended at this index, and all later ones, unfolded until `releaseFolds`. */
+  holdFolds(end: number): void {
+    this.#foldsUpTo = Math.min(this.#foldsUpTo, end - 1);
+  }
+
+  releaseFolds(): void {
+    if (this.#foldsUpTo < this.#entriesSeen)
+      this.#markStale(this.#turns.holding(this.#foldsUpTo)?.from ?? this.#foldsUpTo);
+    this.#foldsUpTo = Infinity;
+  }
+
+  /** Keeps a thought that is being written open when the answer begins. */
+  holdThought(): void {
+    const last = this.#sections.at(-1);
+    const entry = last && this.#entry(last.entry);
+    if (last?.kind === "text" && entry?.type === "message" && entry.role === "thought")
+      this.setOpen(`${last.entry}`, true);
+  }
+
   /** Catches up with the thread, and returns the number of rows. */
   update(): number {
     for (const index of this.#touched) this.#notice(index);
     this.#touched.clear();
-    while (this.#entriesSeen < this.thread.entries.length) this.#notice(this.#entriesSeen++);
+    for (; this.#entriesSeen < this.thread.entries.length; this.#entriesSeen++) {
+      this.#notice(this.#entriesSeen);
+      this.#markFinished(this.#turns.notice(this.#entriesSeen, this.#entry(this.#entriesSeen)));
+    }
+    this.#markFinished(this.#turns.settle(this.thread.settledAt));
     if (this.#staleFrom < Infinity) this.#layOutFrom(this.#staleFrom);
     this.#staleFrom = Infinity;
     return this.#count;
@@ -74,8 +104,13 @@ export class Outline {
     return row < this.#count ? this.#sections[low] : undefined;
   }
 
-  /** Opens whatever hides an entry, and returns its sections. */
-  reveal(index: number): Section[] {
+  /** Opens whatever hides an entry, and returns its sections. If it is cut, the part with the pattern is shown. */
+  reveal(index: number, pattern?: RegExp): Section[] {
+    this.#sought = pattern && { entry: index, pattern };
+    this.update();
+    const [root = index] = this.nesting.lineage(index);
+    const turn = this.#turns.holding(root);
+    if (turn && this.#sectionsOf(root).length === 0) this.setOpen(workKey(turn.from), true);
     for (const entry of this.nesting.lineage(index)) {
       this.setOpen(`${entry}`, true);
       this.update();
@@ -83,7 +118,15 @@ export class Outline {
       if (run) this.setOpen(runKey(run.entry), true);
     }
     this.update();
-    return this.#sections.filter((section) => section.entry === index && section.kind !== "run");
+    return this.#sectionsOf(index);
+  }
+
+  soughtIn(index: number): RegExp | undefined {
+    return this.#sought?.entry === index ? this.#sought.pattern : undefined;
+  }
+
+  #sectionsOf(index: number): Section[] {
+    return this.#sections.filter(({ entry, kind }) => entry === index && kind !== "run" && kind !== "work");
   }
 
   get #count(): number {
@@ -98,11 +141,14 @@ export class Outline {
   #notice(index: number): void {
     const entry = this.#entry(index);
     const moved = this.nesting.place(index, entry);
-    const inRun = foldsIntoRun(entry);
+    const shape = shapeOf(entry);
     // Output from a command that began long ago must not cost a new layout of all that came since.
-    const sameShape = entry.type === "tool" && !moved && this.#inRun[index] === inRun && entry.kind !== "switch_mode";
-    this.#inRun[index] = inRun;
-    if (!sameShape) this.#markStale(index);
+    if (moved || shape === "" || shape !== this.#shapes[index]) this.#markStale(index);
+    this.#shapes[index] = shape;
+  }
+
+  #markFinished(turn: Span | undefined): void {
+    if (turn) this.#markStale(turn.from);
   }
 
   #markStale(index: number): void {
@@ -111,28 +157,55 @@ export class Outline {
 
   #layOutFrom(stale: number): void {
     // What came just before may change too: a run grows, and a thought folds once something follows it.
-    const start = this.#sections.findLast(({ root }) => root < stale)?.root ?? 0;
+    const before = this.#sections.findLast(({ root }) => root < stale)?.root ?? 0;
+    // A finished turn is laid out as a whole.
+    let start = this.#turns.holding(before)?.from ?? before;
     this.#sections.length = this.#sections.findLastIndex(({ root }) => root < start) + 1;
-    const indexes: number[] = [];
-    for (let index = start; index < this.#entriesSeen; index++) if (!this.nesting.isNested(index)) indexes.push(index);
-    this.#addSiblings(indexes, 0);
+    for (let index = start; index < this.#entriesSeen; index++) {
+      const turn = this.#turns.holding(index);
+      if (turn?.from !== index || turn.to > this.#foldsUpTo) continue;
+      this.#addSiblings(this.#rootsIn({ from: start, to: turn.from }), 0);
+      this.#addTurn(turn);
+      start = turn.to;
+    }
+    this.#addSiblings(this.#rootsIn({ from: start, to: this.#entriesSeen }), 0);
   }
 
-  #addSiblings(siblings: readonly number[], depth: number): void {
-    const shown = siblings.filter((index) => !isBlank(this.#entry(index)));
+  #rootsIn({ from, to }: Span): number[] {
+    const roots: number[] = [];
+    for (let index = from; index < to; index++)
+      if (!this.nesting.isNested(index) && this.#hasRows(index)) roots.push(index);
+    return roots;
+  }
+
+  #hasRows(index: number): boolean {
+    const entry = this.#entry(index);
+    return !isBlank(entry) && !repeatsError(entry, this.thread.entries[index + 1]);
+  }
+
+  #addTurn(turn: Span): void {
+    const shown = this.#rootsIn(turn);
+    const work = workOf(this.thread.entries, this.nesting, turn, shown);
+    const open = this.#chosenOpen.get(workKey(turn.from)) ?? false;
+    this.#root = turn.from;
+    if (work) this.#add({ entry: turn.from, depth: 0 }, { kind: "work", open, title: work.title, detail: work.detail });
+    this.#addSiblings(work && !open ? work.kept : shown, 0, false);
+  }
+
+  #addSiblings(shown: readonly number[], depth: number, goesOn = true): void {
     for (let at = 0; at < shown.length; ) {
       const entry = shown[at] as number;
       if (depth === 0) this.#root = entry;
       let length = 0;
       while (length < longestRun && this.#joinsRun(shown[at + length])) length++;
       if (length > 1) this.#addRun({ entry, depth }, shown.slice(at, at + length));
-      else this.#addEntry({ entry, depth }, at === shown.length - 1);
+      else this.#addEntry({ entry, depth }, goesOn && at === shown.length - 1);
       at += Math.max(length, 1);
     }
   }
 
   #joinsRun(index: number | undefined): boolean {
-    return index !== undefined && this.#inRun[index] === true && this.nesting.childrenOf(index).length === 0;
+    return index !== undefined && this.#shapes[index] === "run" && this.nesting.childrenOf(index).length === 0;
   }
 
   #addRun(place: Place, calls: number[]): void {
@@ -152,7 +225,10 @@ export class Outline {
     if (!open) return;
     const inner = { entry: place.entry, depth: place.depth + 1 };
     this.#addBlocks(inner, blocksOf(entry), entry.type !== "plan" && entry.type !== "tool");
-    this.#addSiblings(this.nesting.childrenOf(place.entry), inner.depth);
+    this.#addSiblings(
+      this.nesting.childrenOf(place.entry).filter((index) => this.#hasRows(index)),
+      inner.depth,
+    );
   }
 
   #addBlocks(place: Place, blocks: readonly Content[], quiet: boolean): void {
@@ -174,4 +250,8 @@ export class Outline {
 
 export function runKey(firstCall: number): string {
   return `${firstCall} run`;
+}
+
+export function workKey(firstEntry: number): string {
+  return `${firstEntry} work`;
 }

@@ -1,12 +1,13 @@
 import { textOf } from "../content.ts";
 import type { Entry, MessageEntry, PlanEntry, ToolEntry } from "../thread/entries.ts";
-import { attachmentOf, counted, shorten, startOf } from "./excerpts.ts";
+import { around, attachmentOf, counted, shorten, startOf } from "./excerpts.ts";
 import { hasAnswerBefore } from "./markdown.ts";
-import { type Outline, runKey } from "./outline.ts";
+import { type Outline, runKey, workKey } from "./outline.ts";
 import type { Attachment, FoldRow, PlanRow, PromptRow, Row, RowBody } from "./rows.ts";
 import { blocksOf } from "./shape.ts";
 import { toolRow } from "./tool-row.ts";
 
+const promptLimit = { lines: 30, characters: 6000 };
 const mostAttachments = 30;
 const mostPlanItems = 100;
 
@@ -48,6 +49,20 @@ export function rowAt(outline: Outline, row: number): Row | undefined {
       const calls = section.calls.map((index) => outline.thread.entries[index] as ToolEntry);
       return { key: runKey(entry), entry, depth, ...runRow(calls, section.open) };
     }
+    case "work": {
+      const { title, detail, open } = section;
+      return {
+        key: workKey(entry),
+        entry,
+        depth,
+        type: "fold",
+        kind: "work",
+        title,
+        detail,
+        status: "completed",
+        open,
+      };
+    }
     case "entry":
       return { key: `${entry}`, entry, depth, ...entryRow(outline, entry, section.open) };
   }
@@ -56,14 +71,15 @@ export function rowAt(outline: Outline, row: number): Row | undefined {
 function entryRow(outline: Outline, index: number, open: boolean): RowBody {
   const entry = outline.thread.entries[index] as Entry;
   const steps = stepsUnder(outline, index);
+  const sought = outline.soughtIn(index);
   switch (entry.type) {
     case "message": {
-      if (entry.role === "user") return promptRow(entry);
+      if (entry.role === "user") return promptRow(entry, sought);
       const detail = open ? "" : firstLine(textOf(entry.content));
       return { type: "fold", kind: "thought", title: "Thought", detail, status: "completed", open };
     }
     case "tool":
-      return toolRow(entry, open, steps);
+      return toolRow(entry, { open, steps, sought });
     case "subagent":
       return {
         type: "fold",
@@ -101,14 +117,17 @@ function entryRow(outline: Outline, index: number, open: boolean): RowBody {
   }
 }
 
-function promptRow({ content, turnId }: MessageEntry): PromptRow {
+function promptRow({ content, turnId, at }: MessageEntry, sought: RegExp | undefined): PromptRow {
   const attachments = content.flatMap((item, block) =>
     item.type === "text" ? [] : { block, content: attachmentOf(item) },
   );
-  const { text, cut } = startOf(textOf(content).trim(), { lines: 30, characters: 6000 });
+  const whole = textOf(content).trim();
+  const start = startOf(whole, promptLimit);
+  const { text, cut } = (start.cut && around(whole, sought, promptLimit)) || start;
   return {
     type: "prompt",
     turnId,
+    at,
     text: { text, cut: cut || attachments.length > mostAttachments },
     attachments: attachments.slice(0, mostAttachments),
   };

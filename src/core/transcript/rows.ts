@@ -1,5 +1,6 @@
 import type { Content, TextContent } from "../content.ts";
 import type { ExitStatus, NoticeEntry, PlanItem, ToolEntry, ToolStatus, TurnEndEntry } from "../thread/entries.ts";
+import type { Outcome } from "./outcome.ts";
 import type { Piece } from "./pieces.ts";
 
 /** What the page draws. A row's size is bounded, media aside: a long message is many rows, and a long result is cut. */
@@ -40,6 +41,7 @@ export interface PromptRow {
   text: Excerpt;
   attachments: { block: number; content: Attachment }[];
   turnId: string | undefined;
+  at: number | undefined;
 }
 
 export interface TextRow extends Piece {
@@ -47,12 +49,14 @@ export interface TextRow extends Piece {
   quiet: boolean;
   block: number;
   piece: number;
+  /** The inline code that names a file which exists, with that file's path. */
+  files?: [code: string, path: string][];
 }
 
 /** One line that opens to the rows under it. */
 export interface FoldRow {
   type: "fold";
-  kind: "thought" | "run" | "subagent" | "compaction";
+  kind: "work" | "thought" | "run" | "subagent" | "compaction";
   title: string;
   detail: string;
   status: ToolStatus;
@@ -62,6 +66,9 @@ export interface FoldRow {
 
 export interface ToolRow extends Pick<ToolEntry, "id" | "title" | "kind" | "status" | "locations" | "permission"> {
   type: "tool";
+  outcome: Outcome;
+  /** The title is the whole command, or names the one file of the call. */
+  titleIs?: "command" | "file" | undefined;
   open: boolean;
   stoppable: boolean | undefined;
   /** Sums up the work nested under the call. */

@@ -1,8 +1,15 @@
-import type { Content } from "../content.ts";
+import { type Content, textOf } from "../content.ts";
 import type { Entry } from "../thread/entries.ts";
+import { outcomeOf } from "./outcome.ts";
+
+/** All about a call that the layout depends on. Empty for an entry of which any change can move rows. */
+export function shapeOf(entry: Entry): string {
+  if (entry.type !== "tool" || entry.kind === "switch_mode") return "";
+  return foldsIntoRun(entry) ? "run" : `${entry.kind} ${outcomeOf(entry)} ${entry.edits?.length}`;
+}
 
 /** Reads and searches that went well say little. One that changed a file, or needed permission, stays in sight. */
-export function foldsIntoRun(entry: Entry): boolean {
+function foldsIntoRun(entry: Entry): boolean {
   return (
     entry.type === "tool" &&
     (entry.kind === "read" || entry.kind === "search") &&
@@ -17,6 +24,13 @@ export function foldsIntoRun(entry: Entry): boolean {
 /** Some agents send empty messages only to carry their token counts. */
 export function isBlank(entry: Entry): boolean {
   return entry.type === "message" && entry.content.every((block) => block.type === "text" && !/\S/.test(block.text));
+}
+
+/** Some agents say a model's error as a message, and then fail the turn with it. */
+export function repeatsError(entry: Entry, next: Entry | undefined): boolean {
+  if (next?.type !== "turnEnd" || !next.error || entry.type !== "message" || entry.role !== "agent") return false;
+  const said = textOf(entry.content).trim();
+  return said.length * 3 > next.error.length && next.error.includes(said);
 }
 
 export function opensByItself(entry: Entry, isLast: boolean): boolean {

@@ -1,41 +1,79 @@
+import { isObject } from "../json.ts";
 import type { ToolContent, ToolEntry } from "../thread/entries.ts";
-import { attachmentOf, endOf, type Limit, shorten, startOf } from "./excerpts.ts";
-import type { ToolResult, ToolRow } from "./rows.ts";
+import { around, attachmentOf, type Limit, shorten, startOf } from "./excerpts.ts";
+import { isCommand, outcomeOf } from "./outcome.ts";
+import { failureIn, outputEnd } from "./output.ts";
+import type { Excerpt, ToolResult, ToolRow } from "./rows.ts";
 import { holdsDocument } from "./shape.ts";
+import { plainOutput } from "./terminal-text.ts";
 
 const glimpse: Limit = { lines: 6, characters: 1200 };
 const details: Limit = { lines: 60, characters: 8000 };
 const mostResults = 6;
 const mostLocations = 12;
+const longestTitle = 300;
+
+export interface CardView {
+  open: boolean;
+  steps: string;
+  /** What Find has come to this card for. A long text is then cut around it. */
+  sought?: RegExp | undefined;
+}
 
 /** A closed card has its command, its edits, its pictures, and a glimpse of a command's output or of a failure. */
-export function toolRow(tool: ToolEntry, open: boolean, steps: string): ToolRow {
-  const { id, kind, status, permission, stoppable, command, locations } = tool;
+export function toolRow(tool: ToolEntry, view: CardView): ToolRow {
+  const { id, kind, status, permission, stoppable, locations, edits } = tool;
+  const { open, steps, sought } = view;
   const blocks = resultBlocks(tool, open);
-  const results = blocks.slice(0, mostResults).flatMap((block, index) => resultOf(tool, block, index, open) ?? []);
-  const input = open && !holdsDocument(tool) ? inputText(tool, details.characters) : "";
+  const results = blocks.slice(0, mostResults).flatMap((block, index) => resultOf(tool, block, index, view) ?? []);
+  const input = open && !holdsDocument(tool) ? inputText(tool, sought ? Infinity : details.characters) : "";
+  const { title, command, titleIs } = namesOf(tool);
+  const others = locations.filter(({ path }) => !edits?.some((edit) => edit.path === path) && path !== tool.cwd);
   return {
     type: "tool",
     id,
     kind,
     status,
+    outcome: outcomeOf(tool),
     permission,
     stoppable,
     open,
     steps,
-    title: shorten(tool.title, 300),
-    locations: locations.slice(0, open ? mostLocations : 1),
-    command: command === undefined ? undefined : startOf(command, open ? details : glimpse),
-    input: input ? startOf(input, details) : undefined,
+    title: shorten(title, longestTitle),
+    titleIs,
+    locations: others.slice(0, open ? mostLocations : 1),
+    command: command && (open || isCommand(tool)) ? startOf(command, open ? details : glimpse) : undefined,
+    input: input ? (around(input, sought, details) ?? startOf(input, details)) : undefined,
     results,
-    cut: (open && locations.length > mostLocations) || blocks.length > mostResults,
-    edits: tool.edits,
+    cut: (open && others.length > mostLocations) || blocks.length > mostResults,
+    edits,
   };
 }
 
-/** With `longestValue`, a file's whole text in the input costs no more than a short one. */
-export function inputText({ input, command }: ToolEntry, longestValue = Infinity): string {
-  const text = asText(input, longestValue);
+/** Agents put the file or the command in the title, beside it or both. A card has it once. */
+function namesOf(tool: ToolEntry): Pick<ToolRow, "title" | "titleIs"> & { command?: string | undefined } {
+  const { title, kind, edits = [], locations } = tool;
+  const command = tool.command?.trim();
+  if (command && isCommand(tool)) {
+    const said = title.replace(/^`|`$|(?:…|\.\.\.)$/g, "");
+    if (!title.includes(command) && !command.includes(said)) return { title, command };
+    return command.length > longestTitle || command.includes("\n")
+      ? { title: "", command }
+      : { title: command, titleIs: "command" };
+  }
+  const [file, another] = edits.length > 0 ? edits : locations;
+  const name = file?.path.split(/[/\\]/).at(-1);
+  if (!file || another || !name) return { title, command };
+  if (title.includes(name)) return { title, command, titleIs: "file" };
+  if (kind !== "edit" || edits.length === 0) return { title, command };
+  return { title: `${edits[0]?.note === "deleted" ? "Delete" : "Edit"} ${file.path}`, command, titleIs: "file" };
+}
+
+/** What the card does not name already. With `longestValue`, a file's whole text costs no more than a short one. */
+export function inputText({ input, command, locations }: ToolEntry, longestValue = Infinity): string {
+  const isNamed = (value: unknown): boolean => value === command || locations.some(({ path }) => path === value);
+  const rest = isObject(input) ? Object.fromEntries(Object.entries(input).filter(([, item]) => !isNamed(item))) : input;
+  const text = asText(rest, longestValue);
   return text === "{}" || text === command ? "" : text;
 }
 
@@ -45,37 +83,56 @@ export function asText(value: unknown, longestValue = Infinity): string {
   return JSON.stringify(value, (_, item) => (typeof item === "string" ? shorten(item, longestValue) : item), 2);
 }
 
-function showsGlimpse({ kind, status, command }: ToolEntry): boolean {
-  return kind === "execute" || status === "failed" || (command !== undefined && kind !== "read" && kind !== "search");
+function showsGlimpse(tool: ToolEntry): boolean {
+  const outcome = outcomeOf(tool);
+  return outcome === "failed" || (isCommand(tool) && outcome !== "rejected");
 }
 
 /** The raw output mostly repeats the content, so it stands in only where there is none. */
-function resultBlocks(tool: ToolEntry, open: boolean): ToolContent[] {
+export function resultBlocks(tool: ToolEntry, open: boolean): ToolContent[] {
   if (holdsDocument(tool)) return [];
   if (tool.content.length > 0) return tool.content.some(({ type }) => type !== "diff") ? tool.content : [];
   const output = open || tool.status === "failed" ? asText(tool.output, details.characters) : "";
   return output ? [{ type: "text", text: output }] : [];
 }
 
-function resultOf(tool: ToolEntry, block: ToolContent, index: number, open: boolean): ToolResult | undefined {
+function resultOf(tool: ToolEntry, block: ToolContent, index: number, view: CardView): ToolResult | undefined {
+  const { open, sought } = view;
   const limit = open ? details : glimpse;
+  const found = (text: string): Excerpt | undefined => sought && around(plainOutput(text), sought, limit);
+  const printed = (text: string): Excerpt =>
+    found(text) ?? (outcomeOf(tool) === "failed" ? knownFailure(block, text, limit) : outputEnd(text, limit));
   switch (block.type) {
     case "diff":
       return undefined;
     case "terminal": {
-      if (!open && !showsGlimpse(tool) && tool.kind !== "other" && !block.exit?.code) return undefined;
-      return { type: "terminal", exit: block.exit, ...endOf(block.output ?? "", limit) };
+      if (!open && !showsGlimpse(tool) && tool.kind !== "other") return undefined;
+      // One agent begins the output with the exit code, which the card has as a note.
+      const output = block.exit?.code ? block.output?.replace(/^Exit code \d+\n?/, "") : block.output;
+      return { type: "terminal", exit: block.exit, ...printed(output ?? "") };
     }
     case "text": {
       if ((!open && !showsGlimpse(tool)) || !/\S/.test(block.text)) return undefined;
-      if (tool.kind === "think" || tool.kind === "fetch") return { type: "markdown", ...startOf(block.text, limit) };
-      return { type: "plain", ...(tool.kind === "execute" ? endOf : startOf)(unfenced(block.text), limit) };
+      const type = tool.kind === "think" || tool.kind === "fetch" ? "markdown" : "plain";
+      const text = type === "plain" ? unfenced(block.text) : block.text;
+      return { type, ...(isCommand(tool) ? printed(text) : (found(text) ?? startOf(text, limit))) };
     }
     default:
       return open || block.type === "image"
         ? { type: "attachment", block: index, content: attachmentOf(block) }
         : undefined;
   }
+}
+
+const failures = new WeakMap<ToolContent, { text: string; limit: Limit; excerpt: Excerpt }>();
+
+/** A row in view is made again for each patch, and the search for a failure's reason reads far more than it shows. */
+function knownFailure(block: ToolContent, text: string, limit: Limit): Excerpt {
+  const known = failures.get(block);
+  if (known?.limit === limit && known.text === text) return known.excerpt;
+  const excerpt = failureIn(text, limit);
+  failures.set(block, { text, limit, excerpt });
+  return excerpt;
 }
 
 /** Some agents wrap every result in a code fence. */

@@ -1,7 +1,7 @@
 import type { ExitStatus, PermissionOutcome, ToolStatus, TurnUsage } from "../thread/entries.ts";
 
 export const statusNames: Record<ToolStatus, string> = {
-  pending: "Waiting",
+  pending: "Pending",
   in_progress: "Running",
   completed: "Done",
   failed: "Failed",
@@ -22,21 +22,32 @@ export function describeTurnEnd(reason: string): string {
   return turnEnds.get(reason) ?? `The agent ended the turn: ${reason}.`;
 }
 
+/** Empty if the agent did not say how the command ended. */
 export function describeExit({ code, signal }: ExitStatus): string {
   if (signal) return `Ended by ${signal}`;
-  return code === undefined ? "Ended" : `Exit code ${code}`;
+  return code === undefined ? "" : `Exit code ${code}`;
 }
 
 export function describePermission({ decision, option, rule }: PermissionOutcome): string {
   if (decision === "withdrawn") return "The request for permission expired";
   const verb = decision === "allowed" ? "Allowed" : "Rejected";
   if (rule) return `${verb} by rule: ${rule}`;
-  return option && !/^(allow|reject)$/i.test(option) ? `${verb}: ${option}` : verb;
+  return option && !/^(allow|reject|yes|no)$/i.test(option) ? `${verb}: ${option}` : verb;
 }
 
-export function describeUsage({ input, output, thought, cachedRead, cachedWrite }: TurnUsage): string {
-  const counts = { in: input, out: output, thinking: thought, "read from cache": cachedRead, cached: cachedWrite };
-  return Object.entries(counts)
-    .flatMap(([name, count]) => (count ? `${count.toLocaleString("en")} ${name}` : []))
-    .join(", ");
+export function describeUsage({ total, input, output, thought, cachedRead, cachedWrite }: TurnUsage): string {
+  const counts = { in: input, out: output, thinking: thought, "from cache": cachedRead, "to cache": cachedWrite };
+  const parts = Object.entries(counts).flatMap(([name, count]) =>
+    count ? `${count.toLocaleString("en")} ${name}` : [],
+  );
+  return `${total.toLocaleString("en")} tokens this turn${parts.length > 0 ? `: ${parts.join(", ")}` : ""}`;
+}
+
+/** With `exact`, for a clock that runs, minutes come with their seconds. */
+export function describeDuration(ms: number, { exact = false } = {}): string {
+  const seconds = Math.max(exact ? 0 : 1, Math.floor(ms / 1000));
+  if (seconds < 60) return `${seconds} s`;
+  if (exact && seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  const minutes = Math.round(seconds / 60);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }

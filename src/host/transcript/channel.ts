@@ -11,6 +11,8 @@ import { rowAt } from "../../core/transcript/row-at.ts";
 import type { Row } from "../../core/transcript/rows.ts";
 import { describeTurnEnd } from "../../core/transcript/wording.ts";
 import type { Session } from "../sessions/session.ts";
+import { Folding } from "./folding.ts";
+import { NamedFiles } from "./named-files.ts";
 import { Pace } from "./pace.ts";
 
 const firstWindow = { from: 0, to: 30, follow: true };
@@ -27,7 +29,9 @@ export class Channel {
   readonly #pace = new Pace(() => this.#flush());
   readonly #finder = new Finder();
   readonly #changedSlices = new Set<keyof Slices>();
+  readonly #folding = new Folding();
   #outline: Outline;
+  #files: NamedFiles;
   #wanted = firstWindow;
   #sent = new Map<number, Row>();
   #news: Pick<Patch, "prompted" | "announcement" | "found" | "replaced"> = {};
@@ -39,10 +43,12 @@ export class Channel {
     this.#session = session;
     this.#post = post;
     this.#outline = new Outline(session.thread);
+    this.#files = new NamedFiles(session.thread, session.folders);
     this.#subscriptions = [
       session.onEvent((event, changed) => this.#onEvent(event, changed)),
       session.onDidReplaceThread(() => {
         this.#outline = new Outline(session.thread);
+        this.#files = new NamedFiles(session.thread, session.folders);
         this.#news.replaced = true;
         this.#change();
       }),
@@ -64,6 +70,9 @@ export class Channel {
         break;
       case "showRows":
         this.#wanted = intent;
+        break;
+      case "reading":
+        this.#folding.setReading(this.#outline, intent.reading);
         break;
       case "setOpen":
         this.#outline.setOpen(intent.key, intent.open);
@@ -95,13 +104,14 @@ export class Channel {
   #onEvent(event: ThreadEvent, changed: readonly number[]): void {
     this.#pace.countEvent();
     for (const index of changed) this.#outline.touch(index);
+    this.#folding.onEvent(this.#outline, event, changed.at(-1) ?? 0);
     if (event.type === "prompt") this.#news.prompted = true;
     if (event.type === "turnEnd") {
       const answer = answerBefore(this.#session.thread, changed.at(-1) ?? 0);
       const parts = [describeTurnEnd(event.reason) || "The agent has finished.", event.error, answer];
       this.#news.announcement = shorten(parts.filter(Boolean).join(" "), 1000);
     }
-    if (changed.length > 0) this.#change();
+    if (changed.length > 0 || event.type === "settled") this.#change();
   }
 
   #change(): void {
@@ -122,7 +132,15 @@ export class Channel {
     const window = this.#window(count);
     const patch = { ...this.#news, count, window, rows: this.#changedRows(window), slices: this.#takeSlices() };
     this.#news = {};
-    this.#post(patch);
+    this.#post({ ...patch, turnAge: this.#turnAge() });
+  }
+
+  #turnAge(): number | undefined {
+    const { thread, turn } = this.#session;
+    const prompt = thread.entries[thread.turnStart];
+    return turn && prompt?.type === "message" && prompt.turnId === turn.id && prompt.at
+      ? Date.now() - prompt.at
+      : undefined;
   }
 
   #window(count: number): Patch["window"] {
@@ -139,6 +157,7 @@ export class Channel {
     for (let index = from; index < to; index++) {
       const row = rowAt(this.#outline, index);
       if (!row) continue;
+      if (row.type === "text") row.files = this.#files.in(row.markdown);
       this.#sent.set(index, row);
       if (!isDeepStrictEqual(row, before.get(index))) changed.push([index, row]);
     }

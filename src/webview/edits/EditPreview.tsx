@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { changedWords } from "../../core/edits/changed-words.ts";
 import type { FileEdit, PreviewLine } from "../../core/edits/edit.ts";
 import { send } from "../store.ts";
 import { Icon } from "../ui/Icon.tsx";
-import { Scrollable } from "../ui/Scrollable.tsx";
 import { Counts } from "./Counts.tsx";
 
 /** A call that changes more files than this shows the lines of none. */
@@ -11,58 +12,68 @@ const FILES_SHOWN = 50;
 const SIGNS = { same: " ", added: "+", removed: "−", gap: "⋯" };
 const NOTES = { created: "new", deleted: "deleted", binary: "binary", uncopied: "changed, no copy" };
 
-export function EditPreview({ entry, edits }: { entry: number; edits: FileEdit[] }): VNode {
+interface Props {
+  entry: number;
+  edits: FileEdit[];
+  /** The card names the one file, and has its `DiffButton`. */
+  named?: boolean;
+}
+
+export function EditPreview({ entry, edits, named = false }: Props): VNode {
+  const withLines = edits.length <= FILES_PREVIEWED;
   return (
     <>
       {edits.slice(0, FILES_SHOWN).map((edit, index) => (
-        <Edit
-          key={edit.path}
-          edit={edit}
-          withLines={edits.length <= FILES_PREVIEWED}
-          open={() => send({ type: "openEdit", entry, edit: index })}
-        />
+        <div class="edit" key={edit.path}>
+          {!named && <DiffButton entry={entry} index={index} edit={edit} withName />}
+          {withLines && edit.preview.length > 0 && <Lines lines={edit.preview} />}
+          {withLines && edit.hidden && (
+            <button
+              type="button"
+              class="edit-more muted"
+              onClick={() => send({ type: "openEdit", entry, edit: index })}
+            >
+              {edit.hidden.toLocaleString()} more changed {edit.hidden === 1 ? "line" : "lines"}
+            </button>
+          )}
+        </div>
       ))}
       {edits.length > FILES_SHOWN && <div class="muted">and {edits.length - FILES_SHOWN} more files</div>}
     </>
   );
 }
 
-function Edit({ edit, withLines, open }: { edit: FileEdit; withLines: boolean; open: () => void }): VNode {
-  const { path, preview, hidden, note } = edit;
-  const digits = String(Math.max(...preview.map(({ line = 0 }) => line))).length;
+export function DiffButton(props: { entry: number; index: number; edit: FileEdit; withName?: boolean }): VNode {
+  const { entry, index, edit, withName } = props;
   return (
-    <div class="edit">
-      <button type="button" class="edit-header" title={`Open the diff of ${path}`} onClick={open}>
-        <Icon name="diff" />
-        <span class="visually-hidden">Open the diff of </span>
-        <span class="ellipsis">{path.split(/[/\\]/).at(-1)}</span>
-        {note && <span class="muted">{NOTES[note]}</span>}
-        <Counts added={edit.added} removed={edit.removed} />
-      </button>
-      {withLines && preview.length > 0 && (
-        <Scrollable>
-          <span class="edit-lines">
-            {preview.map((line, index) => (
-              <Line key={index} {...line} digits={digits} />
-            ))}
-          </span>
-        </Scrollable>
-      )}
-      {withLines && hidden && (
-        <button type="button" class="edit-more muted" onClick={open}>
-          {hidden.toLocaleString()} more changed {hidden === 1 ? "line" : "lines"}
-        </button>
-      )}
-    </div>
+    <button
+      type="button"
+      class="edit-header"
+      title={`Open the diff of ${edit.path}`}
+      onClick={() => send({ type: "openEdit", entry, edit: index })}
+    >
+      <Icon name="diff" label={withName ? "Open the diff of" : "Open the diff"} />
+      {withName && <span class="ellipsis">{edit.path.split(/[/\\]/).at(-1)}</span>}
+      {edit.note && <span class="muted">{NOTES[edit.note]}</span>}
+      <Counts added={edit.added} removed={edit.removed} />
+    </button>
   );
 }
 
-function Line({ kind, text, line, digits }: PreviewLine & { digits: number }): VNode {
-  const gutter = `${String(line ?? "").padStart(digits)} ${SIGNS[kind]} `;
+function Lines({ lines }: { lines: PreviewLine[] }): VNode {
+  const parts = useMemo(() => changedWords(lines), [lines]);
+  const digits = String(Math.max(...lines.map(({ line = 0 }) => line))).length;
   return (
-    <span class={`edit-line ${kind}`}>
-      <span class="edit-gutter">{gutter}</span>
-      {text}
-    </span>
+    <pre class="edit-lines">
+      {lines.map(({ kind, line }, index) => {
+        const Mark = kind === "added" ? "ins" : "del";
+        return (
+          <span class={`edit-line ${kind}`}>
+            <span class="edit-gutter">{`${String(line ?? "").padStart(digits)} ${SIGNS[kind]} `}</span>
+            <span>{parts[index]?.map(({ text, changed }) => (changed ? <Mark>{text}</Mark> : text))}</span>
+          </span>
+        );
+      })}
+    </pre>
   );
 }

@@ -22,10 +22,12 @@ export function FindBox({ scroller, showRow }: Props): VNode | null {
 
   useLayoutEffect(() => {
     const request = (): void => setRequests((count) => count + 1);
-    addEventListener("keydown", (event) => {
+    document.addEventListener("keydown", (event) => {
       const modifier = navigator.platform.startsWith("Mac") ? event.metaKey : event.ctrlKey;
       if (!modifier || event.key !== "f" || event.shiftKey || event.altKey) return;
       event.preventDefault();
+      // The editor listens on the window, and would open its own find.
+      event.stopPropagation();
       request();
     });
     let first = true;
@@ -69,6 +71,7 @@ export function FindBox({ scroller, showRow }: Props): VNode | null {
     <search class="find" onKeyDown={onKeyDown}>
       <input
         class="input"
+        dir="auto"
         aria-label="Find in chat"
         placeholder="Find"
         maxLength={1000}

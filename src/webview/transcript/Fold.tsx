@@ -1,19 +1,21 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { ToolStatus } from "../../core/thread/entries.ts";
 import { isFinished } from "../../core/thread/update.ts";
 import type { FoldRow, RowPlace } from "../../core/transcript/rows.ts";
-import { statusNames } from "../../core/transcript/wording.ts";
-import { send, slice } from "../store.ts";
+import { send } from "../store.ts";
 import { IconButton } from "../ui/Button.tsx";
-import { Icon, Spinner } from "../ui/Icon.tsx";
+import { Icon } from "../ui/Icon.tsx";
+import { Status, type StepState } from "./Status.tsx";
 
-const icons = { thought: "lightbulb", run: "search", subagent: "hubot", compaction: "fold" };
+const icons = { work: "history", thought: "lightbulb", run: "search", subagent: "hubot", compaction: "fold" };
 
 export function Fold({ row }: { row: RowPlace & FoldRow }): VNode {
+  const hasState = row.kind !== "work" && row.kind !== "thought";
   return (
-    <FoldButton row={row} icon={icons[row.kind]} detail={row.detail}>
-      {row.title}
-    </FoldButton>
+    <div class={`fold-${row.kind}`}>
+      <FoldButton row={row} icon={icons[row.kind]} detail={row.detail} state={hasState ? row.status : undefined}>
+        {row.title}
+      </FoldButton>
+    </div>
   );
 }
 
@@ -23,11 +25,14 @@ interface Props {
   /** Names the icon for a screen reader. */
   kind?: string;
   detail: string;
+  state?: StepState | undefined;
+  /** Buttons at the end of the line. */
+  actions?: ComponentChildren;
   children: ComponentChildren;
 }
 
 /** The host keeps what is open, so that it outlasts scrolling and the page itself. */
-export function FoldButton({ row, icon, kind, detail, children }: Props): VNode {
+export function FoldButton({ row, icon, kind, detail, state, actions, children }: Props): VNode {
   const { key, entry, open, status, stoppable } = row;
   return (
     <div class="fold-line">
@@ -39,24 +44,15 @@ export function FoldButton({ row, icon, kind, detail, children }: Props): VNode 
       >
         <Icon name={icon} label={kind} />
         <span class="fold-text">
-          <span class="fold-title">{children}</span> {detail && <span class="fold-detail">{detail}</span>}
+          <bdi class="fold-title">{children}</bdi> {detail && <span class="fold-detail">{detail}</span>}
         </span>
-        <Status status={status} />
+        {state && <Status state={state} />}
         <Icon name={open ? "chevron-down" : "chevron-right"} />
       </button>
+      {actions}
       {stoppable && !isFinished(status) && (
         <IconButton icon="stop-circle" label="Stop this step" onClick={() => send({ type: "stopEntry", entry })} />
       )}
     </div>
   );
-}
-
-function Status({ status }: { status: ToolStatus }): VNode {
-  const name = statusNames[status];
-  if (status === "completed") return <span class="visually-hidden">{name}</span>;
-  if (status === "failed") return <Icon name="error" label={name} />;
-  if (status === "cancelled") return <Icon name="circle-slash" label={name} />;
-  // A replayed or stored call may never have been reported as finished.
-  const working = ["working", "stopping"].includes(slice("status").value?.state ?? "");
-  return working && status === "in_progress" ? <Spinner label={name} /> : <Icon name="clockface" label={name} />;
 }

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { NoticeEntry } from "../../core/thread/entries.ts";
+import { directionOf } from "../../core/transcript/direction.ts";
 import type { RowPlace, TurnEndRow } from "../../core/transcript/rows.ts";
 import { describeTurnEnd, describeUsage } from "../../core/transcript/wording.ts";
 import { CopyButton } from "../ui/CopyButton.tsx";
@@ -12,12 +13,15 @@ const icons = {
   error: { name: "error", label: "Error" },
 };
 
+const usageNote =
+  "As the agent reports it. Most add up all of the turn's requests to the model, each of which reads the conversation again.";
+
 export function Notice({ severity, title, detail }: Pick<NoticeEntry, "severity" | "title" | "detail">): VNode {
   return (
     <div class={`notice notice-${severity}`}>
       <Icon {...icons[severity]} />
       <div>
-        <p>{title}</p>
+        <p dir={directionOf(title)}>{title}</p>
         {detail && <p class="muted">{detail}</p>}
       </div>
     </div>
@@ -33,9 +37,7 @@ export function TurnEnd({ row: { entry, reason, error, usage, answered } }: { ro
       {(!why || usage) && (
         <div class="turn-end">
           {answered && <CopyButton label="Copy answer" intent={{ type: "copyAnswer", entry }} />}
-          {usage && usage.total > 0 && (
-            <span title={describeUsage(usage)}>{usage.total.toLocaleString("en")} tokens</span>
-          )}
+          {usage && usage.total > 0 && <span title={usageNote}>{describeUsage(usage)}</span>}
         </div>
       )}
     </>

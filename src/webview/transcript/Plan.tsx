@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { directionOf } from "../../core/transcript/direction.ts";
 import type { PlanRow, RowPlace } from "../../core/transcript/rows.ts";
 import { Icon } from "../ui/Icon.tsx";
 import { Link } from "../ui/Link.tsx";
@@ -27,7 +28,7 @@ export function Plan({ row }: { row: RowPlace & PlanRow }): VNode {
             </li>
           )}
           {items.map(({ text, status, priority }) => (
-            <li class={`plan-${status}`} title={priority && `Priority: ${priority}`}>
+            <li class={`plan-${status}`} dir={directionOf(text)} title={priority && `Priority: ${priority}`}>
               <Icon {...marks[status]} />
               {text}
             </li>

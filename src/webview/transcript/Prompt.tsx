@@ -1,16 +1,18 @@
 import type { VNode } from "preact";
+import { directionOf } from "../../core/transcript/direction.ts";
 import type { PromptRow, RowPlace } from "../../core/transcript/rows.ts";
 import { EditPromptButton } from "../composer/EditPromptButton.tsx";
 import { RestoreButton } from "../review/RestoreButton.tsx";
 import { send } from "../store.ts";
 import { Button } from "../ui/Button.tsx";
 import { AttachmentView } from "./AttachmentView.tsx";
+import { SentAt } from "./SentAt.tsx";
 
-export function Prompt({ row: { entry, depth, text, attachments, turnId } }: { row: RowPlace & PromptRow }): VNode {
+export function Prompt({ row: { entry, depth, text, attachments, turnId, at } }: { row: RowPlace & PromptRow }): VNode {
   return (
     <div class="prompt">
       <span class="visually-hidden">{depth === 0 ? "You: " : "Task: "}</span>
-      {text.text && <p>{text.text}</p>}
+      {text.text && <p dir={directionOf(text.text)}>{text.text}</p>}
       {attachments.length > 0 && (
         <div class="buttons">
           {attachments.map(({ block, content }) => (
@@ -23,6 +25,7 @@ export function Prompt({ row: { entry, depth, text, attachments, turnId } }: { r
           Open all in editor
         </Button>
       )}
+      {at !== undefined && <SentAt at={at} />}
       {depth === 0 && (
         <div class="prompt-actions">
           <EditPromptButton entry={entry} turnId={turnId} />

@@ -3,6 +3,7 @@ import { memo } from "preact/compat";
 import type { Row, RowPlace, TextRow } from "../../core/transcript/rows.ts";
 import { AttachmentView } from "./AttachmentView.tsx";
 import { Fold } from "./Fold.tsx";
+import { NamedFiles } from "./markdown/InlineCode.tsx";
 import { Markdown } from "./markdown/Markdown.tsx";
 import { Notice, TurnEnd } from "./Notice.tsx";
 import { Plan } from "./Plan.tsx";
@@ -38,11 +39,13 @@ function body(row: Row): VNode {
   }
 }
 
-function text({ entry, block, piece, markdown, quiet, continuesCode, codeGoesOn }: RowPlace & TextRow): VNode {
+function text({ entry, block, piece, markdown, quiet, continuesCode, codeGoesOn, files }: RowPlace & TextRow): VNode {
   const classes = [quiet && "muted", continuesCode && "continues-code", codeGoesOn && "code-goes-on"];
   return (
     <div class={classes.filter(Boolean).join(" ")}>
-      <Markdown text={markdown} copyLast={codeGoesOn ? { type: "copyCode", entry, block, piece } : undefined} />
+      <NamedFiles.Provider value={files}>
+        <Markdown text={markdown} copyLast={codeGoesOn ? { type: "copyCode", entry, block, piece } : undefined} />
+      </NamedFiles.Provider>
     </div>
   );
 }

@@ -2,17 +2,19 @@ import type { VNode } from "preact";
 import type { ToolKind } from "../../core/thread/entries.ts";
 import type { RowPlace, ToolResult, ToolRow } from "../../core/transcript/rows.ts";
 import { describeExit, describePermission } from "../../core/transcript/wording.ts";
-import { EditPreview } from "../edits/EditPreview.tsx";
-import { send } from "../store.ts";
-import { Button } from "../ui/Button.tsx";
+import { DiffButton, EditPreview } from "../edits/EditPreview.tsx";
+import { send, slice } from "../store.ts";
+import { Button, IconButton } from "../ui/Button.tsx";
 import { Link } from "../ui/Link.tsx";
 import { Scrollable } from "../ui/Scrollable.tsx";
+import { Ticked } from "../ui/Ticked.tsx";
 import { Ansi } from "./Ansi.tsx";
 import { AttachmentView } from "./AttachmentView.tsx";
 import { FoldButton } from "./Fold.tsx";
 import { Highlighted } from "./markdown/Highlighted.tsx";
 import { Markdown } from "./markdown/Markdown.tsx";
 import { relativeToSession } from "./paths.ts";
+import type { StepState } from "./Status.tsx";
 
 const kinds: Record<ToolKind, { icon: string; name: string }> = {
   read: { icon: "eye", name: "Read" },
@@ -28,22 +30,26 @@ const kinds: Record<ToolKind, { icon: string; name: string }> = {
 };
 
 export function ToolCard({ row }: { row: RowPlace & ToolRow }): VNode {
-  const { entry, open, command, input, results, edits = [], permission, locations } = row;
+  const { entry, open, command, input, results, edits = [], locations, titleIs } = row;
   const kind = kinds[row.kind];
-  const title = relativeToSession(row.title) || kind.name;
-  const titleSaysCommand = command?.text === row.title && !open && !command.text.includes("\n") && title.length < 30;
+  const title = titleIs === "command" ? <code>{row.title}</code> : relativeToSession(row.title) || kind.name;
   const cut = row.cut || [command, input, ...results].some((part) => part && "cut" in part && part.cut);
-  const notes = [
-    permission && describePermission(permission),
-    ...results.map((result) => result.type === "terminal" && result.exit && describeExit(result.exit)),
-  ].filter(Boolean);
+  const notes = notesOf(row);
+  const state = stateOf(row);
   return (
-    <div class={`tool tool-${row.status}`} data-kind={row.kind}>
-      <FoldButton row={row} icon={kind.icon} kind={kind.name} detail={row.steps}>
+    <div class={`tool tool-${state}`} data-kind={row.kind}>
+      <FoldButton
+        row={row}
+        icon={kind.icon}
+        kind={kind.name}
+        detail={row.steps}
+        state={state}
+        actions={fileButton(row)}
+      >
         {title}
       </FoldButton>
       <div class="tool-body">
-        {open && locations.length > 0 && (
+        {open && locations.length > 0 && (titleIs !== "file" || edits.length > 0) && (
           <div class="tool-locations">
             {locations.map(({ path, line }) => (
               <Link to={line ? { kind: "file", path, line } : { kind: "file", path }}>
@@ -53,7 +59,7 @@ export function ToolCard({ row }: { row: RowPlace & ToolRow }): VNode {
             ))}
           </div>
         )}
-        {command && !titleSaysCommand && (open || row.kind === "execute") && (
+        {command && (
           <Scrollable>
             <span class="command">{command.text}</span>
           </Scrollable>
@@ -63,11 +69,15 @@ export function ToolCard({ row }: { row: RowPlace & ToolRow }): VNode {
             <Highlighted code={input.text} language="json" />
           </Scrollable>
         )}
-        {edits.length > 0 && <EditPreview entry={entry} edits={edits} />}
+        {edits.length > 0 && <EditPreview entry={entry} edits={edits} named={titleIs === "file"} />}
         {results.map((result) => resultView(result, entry))}
-        {(notes.length > 0 || cut) && (
+        {(notes || cut) && (
           <div class="tool-notes">
-            {notes.length > 0 && <span>{notes.join(" · ")}</span>}
+            {notes && (
+              <span>
+                <Ticked text={notes} />
+              </span>
+            )}
             {cut && (
               <Button variant="link" onClick={() => send({ type: "openEntry", entry })}>
                 Open all in editor
@@ -77,6 +87,32 @@ export function ToolCard({ row }: { row: RowPlace & ToolRow }): VNode {
         )}
       </div>
     </div>
+  );
+}
+
+function stateOf({ id, status, outcome }: ToolRow): StepState {
+  if (outcome === "failed" || outcome === "rejected") return outcome;
+  const asks =
+    outcome === "unfinished" && slice("permissions").value?.some((card) => "toolId" in card && card.toolId === id);
+  return asks ? "asking" : status;
+}
+
+/** A closed card says only what its marks do not: the person knows what they have allowed. */
+function notesOf({ open, permission, results, outcome }: ToolRow): string {
+  const exits = results.flatMap((result) => (result.type === "terminal" && result.exit) || []);
+  const notes = [
+    permission && (open || permission.rule || permission.decision !== "allowed") && describePermission(permission),
+    ...exits.map((exit) => outcome !== "rejected" && (open || exit.code !== 0) && describeExit(exit)),
+  ];
+  return notes.filter(Boolean).join(" · ");
+}
+
+/** Stands for a link that would name the title's file a second time. */
+function fileButton({ entry, titleIs, edits: [edit] = [], locations: [place] }: RowPlace & ToolRow): VNode | undefined {
+  if (titleIs !== "file") return undefined;
+  if (edit) return <DiffButton entry={entry} index={0} edit={edit} />;
+  return (
+    place && <IconButton icon="go-to-file" label="Open the file" onClick={() => send({ type: "openFile", ...place })} />
   );
 }
 

@@ -8,6 +8,7 @@ import { IconButton } from "../ui/Button.tsx";
 import { FindBox } from "./FindBox.tsx";
 import { Follower } from "./follow.ts";
 import { RowView } from "./RowView.tsx";
+import { reportReading } from "./reading.ts";
 import { askForRows, loaded, takeRows } from "./rows.ts";
 import { heldRows, saveSelection } from "./selection.ts";
 import { Welcome } from "./Welcome.tsx";
@@ -43,13 +44,15 @@ export function Transcript(): VNode {
     const element = scroller.current as HTMLElement;
     follower.attach(element);
     return onPatch((patch) => {
-      if (patch.prompted) follower.following.value = true;
+      if (patch.prompted) follower.resumeUnlessReading();
       follower.resumeIfAtEnd();
       restoreSelection.current = saveSelection(element);
       takeRows(patch, heldRows.peek());
       if (patch.announcement) announce(patch.announcement);
     }).dispose;
   }, []);
+
+  useLayoutEffect(() => reportReading(follower.following), []);
 
   useLayoutEffect(() => {
     restoreSelection.current?.();

@@ -11,6 +11,8 @@ export class Follower {
   #scroller: HTMLElement | undefined;
   #top = 0;
   #pausedUntil = 0;
+  /** The last thing that the person did was in the transcript. */
+  #reads = false;
 
   attach(scroller: HTMLElement): void {
     this.#scroller = scroller;
@@ -24,16 +26,31 @@ export class Follower {
     scroller.addEventListener("pointerdown", () => this.pause());
     scroller.addEventListener("focusin", ({ target }) => target !== scroller && this.pause());
     scroller.addEventListener("scroll", (event) => this.#onScroll(scroller, event), { capture: true });
+    for (const type of ["keydown", "pointerdown", "blur"]) {
+      addEventListener(
+        type,
+        ({ target }) => {
+          if (!(target instanceof Node && scroller.contains(target))) this.#reads = false;
+        },
+        { capture: type !== "blur" },
+      );
+    }
   }
 
   pause(): void {
     this.following.value = false;
+    this.#reads = true;
     this.#pausedUntil = performance.now() + pauseMs;
   }
 
   resume(): void {
     this.following.value = true;
     this.stick();
+  }
+
+  /** A prompt that the person has just sent is shown. One that goes from the queue must not take them from their place. */
+  resumeUnlessReading(): void {
+    if (!this.#reads) this.following.value = true;
   }
 
   /** Called before the transcript grows. */

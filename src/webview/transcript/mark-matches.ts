@@ -1,5 +1,8 @@
-import { patternFor } from "../../core/transcript/find.ts";
 import type { Found } from "../../core/transcript/messages.ts";
+import { phrasePattern } from "../../core/transcript/phrase.ts";
+
+/** What the chat adds to the words of the conversation. */
+const ours = ".visually-hidden, .sent-at, .asking, .tool-notes, .turn-end, .edit-gutter, .fold-work";
 
 /** Colours the matches in the rows in view, as those come and go, until the returned function is called. */
 export function markMatches(scroller: HTMLElement, text: string, current: Found["current"]): () => void {
@@ -42,10 +45,11 @@ function rangesIn(row: HTMLElement, text: string): Range[] {
   const walker = document.createTreeWalker(row, NodeFilter.SHOW_TEXT);
   let whole = "";
   for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+    if (node.parentElement?.closest(ours)) continue;
     nodes.push({ node, start: whole.length });
     whole += node.textContent;
   }
-  return [...whole.matchAll(patternFor(text))].flatMap(({ index, 0: { length } }) => {
+  return [...whole.matchAll(phrasePattern(text.replace(/`/g, "") || text))].flatMap(({ index, 0: { length } }) => {
     const first = nodes.findLast(({ start }) => start <= index);
     const last = nodes.findLast(({ start }) => start < index + length);
     if (!first || !last) return [];

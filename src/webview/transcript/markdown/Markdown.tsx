@@ -3,6 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { memo } from "preact/compat";
 import { useMemo } from "preact/hooks";
 import type { Intent } from "../../../core/messages.ts";
+import { directionOf } from "../../../core/transcript/direction.ts";
 import { CodeBlock } from "./CodeBlock.tsx";
 import { inline } from "./inline.tsx";
 import { lex } from "./lex.ts";
@@ -53,21 +54,32 @@ function block(token: MarkedToken, depth: number, copy: Intent | undefined): Com
   if (depth > deepestNesting) return token.raw;
   switch (token.type) {
     case "paragraph":
-      return <p>{inline(token.tokens)}</p>;
+      return <p dir={directionOf(token.text)}>{inline(token.tokens)}</p>;
     case "heading":
       // One level for all: an agent's levels skip, and their parents may be out of the page.
-      return <h2 class={`heading-${token.depth}`}>{inline(token.tokens)}</h2>;
+      return (
+        <h2 class={`heading-${token.depth}`} dir={directionOf(token.text)}>
+          {inline(token.tokens)}
+        </h2>
+      );
     case "code":
       return <CodeBlock code={token.text} language={token.lang ?? ""} copy={copy} />;
     case "blockquote":
-      return <blockquote>{blocks(token.tokens, depth, copy)}</blockquote>;
+      return <blockquote dir={directionOf(token.text)}>{blocks(token.tokens, depth, copy)}</blockquote>;
     case "list": {
       const items = token.items.map((item) => (
         <li class={item.task ? "task" : undefined}>
           {blocks(item.tokens, depth, item === token.items.at(-1) ? copy : undefined)}
         </li>
       ));
-      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
+      const dir = directionOf(token.raw);
+      return token.ordered ? (
+        <ol start={Number(token.start)} dir={dir}>
+          {items}
+        </ol>
+      ) : (
+        <ul dir={dir}>{items}</ul>
+      );
     }
     case "table":
       return table(token);
@@ -81,14 +93,18 @@ function block(token: MarkedToken, depth: number, copy: Intent | undefined): Com
   }
 }
 
-function table({ header, rows }: Tokens.Table): VNode {
+function table({ header, rows, raw }: Tokens.Table): VNode {
   const cell = ({ header, align, tokens, text }: Tokens.TableCell): VNode => {
     const Cell = header && text ? "th" : "td";
-    return <Cell class={align ? `align-${align}` : undefined}>{inline(tokens)}</Cell>;
+    return (
+      <Cell class={align ? `align-${align}` : undefined} dir={directionOf(text)}>
+        {inline(tokens)}
+      </Cell>
+    );
   };
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls sideways, which must work by keyboard
-    <table tabIndex={0}>
+    <table tabIndex={0} dir={directionOf(raw)}>
       <thead>
         <tr>{header.map(cell)}</tr>
       </thead>

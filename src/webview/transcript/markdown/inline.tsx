@@ -1,9 +1,10 @@
 import type { MarkedToken, Token } from "marked";
 import type { ComponentChildren } from "preact";
-import { linkInCode, parseLink } from "../../../core/transcript/links.ts";
+import { parseLink } from "../../../core/transcript/links.ts";
 import { Icon } from "../../ui/Icon.tsx";
 import { Link } from "../../ui/Link.tsx";
-import { decodeEntities } from "./lex.ts";
+import { decodeEntities } from "./entities.ts";
+import { InlineCode } from "./InlineCode.tsx";
 
 const deepestNesting = 8;
 
@@ -21,11 +22,8 @@ function span(token: MarkedToken, depth: number, inLink: boolean): ComponentChil
     case "em":
     case "del":
       return <token.type>{inline(token.tokens, depth, inLink)}</token.type>;
-    case "codespan": {
-      const link = inLink ? undefined : linkInCode(token.text);
-      const code = <code>{token.text}</code>;
-      return link ? <Link to={link}>{code}</Link> : code;
-    }
+    case "codespan":
+      return inLink ? <code>{token.text}</code> : <InlineCode code={token.text} />;
     case "link": {
       const link = inLink ? undefined : parseLink(token.href);
       return link ? <Link to={link}>{token.text ? inline(token.tokens, depth, true) : token.href}</Link> : token.raw;

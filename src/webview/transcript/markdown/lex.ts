@@ -1,8 +1,26 @@
 import { Lexer, type MarkedToken, Tokenizer, type Tokens } from "marked";
 
+const emphasis = /^(\*\*?)[^\s*](?:[^*\n]{0,500}[^\s*])?\1(?!\*)/;
+/** Thai to Myanmar, Khmer, and the letters and punctuation of Chinese, Japanese and Korean. */
+const unspaced = /[\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]/;
+
 /** Reads no HTML, so `Vec<String>` and `<style>` stay text. The exception is `<br>`, a table cell's only line break. */
 class TextOnlyTokenizer extends Tokenizer {
   override html(): undefined {}
+
+  /** One tilde is "about" or a range, as in `3~5 days`. */
+  override del(source: string, masked: string, before?: string): Tokens.Del | undefined {
+    return source.startsWith("~~") ? super.del(source, masked, before) : undefined;
+  }
+
+  /** Markdown wants a space between a mark and the next word if there is punctuation inside it. Some scripts have none. */
+  override emStrong(source: string, masked: string, before = ""): Tokens.Em | Tokens.Strong | undefined {
+    const [{ length } = "", marks = ""] = emphasis.exec(masked.slice(-source.length)) ?? [];
+    const [raw, text] = [source.slice(0, length), source.slice(marks.length, length - marks.length)];
+    if (length === 0 || !unspaced.test(before + text.charAt(0) + text.slice(-1) + source.charAt(length)))
+      return super.emStrong(source, masked, before);
+    return { type: marks === "*" ? "em" : "strong", raw, text, tokens: this.lexer.inlineTokens(text) };
+  }
 
   override tag(source: string): Tokens.Tag | undefined {
     const raw = /^<br ?\/?>/i.exec(source)?.[0];
@@ -36,10 +54,4 @@ function countElements(branches: Branch[]): number {
     count += Number(type !== "text") + countElements(tokens ?? items ?? rows?.flat() ?? []);
   }
   return count;
-}
-
-const namedEntities = new Map(Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" }));
-
-export function decodeEntities(text: string): string {
-  return text.replace(/&(\w+);/g, (entity, name: string) => namedEntities.get(name) ?? entity);
 }

@@ -1,0 +1,49 @@
+import { textOf } from "../content.ts";
+import type { Entry, ToolContent } from "../thread/entries.ts";
+import { resourceName } from "./links.ts";
+import { plainOutput } from "./terminal-text.ts";
+import { inputText, resultBlocks, unfenced } from "./tool-row.ts";
+
+/** The words that an entry's own row shows once it is open, without those that the chat adds, such as a status. */
+export function shownText(entry: Entry): string {
+  switch (entry.type) {
+    case "message":
+      return lines(entry.role === "user" && textOf(entry.content), ...entry.content.map(attachmentName));
+    case "tool":
+      return lines(
+        entry.title,
+        entry.command,
+        inputText(entry),
+        ...(entry.edits ?? []).flatMap(({ preview }) => preview.map(({ text }) => text)),
+        ...resultBlocks(entry, true).map(resultText),
+      );
+    case "plan":
+      return entry.removed ? "" : lines(...(entry.items ?? []).map(({ text }) => text));
+    case "notice":
+      return lines(entry.title, entry.detail);
+    case "subagent":
+      return entry.title;
+    case "compaction":
+    case "turnEnd":
+      return entry.error ?? "";
+  }
+}
+
+/** False inside a link's address and a code block's language. */
+export function isShownInMarkdown(markdown: string, offset: number): boolean {
+  return !/\]\([^\s)]*$|(?:^|\n) *```[\w+#-]*$/.test(markdown.slice(Math.max(0, offset - 500), offset));
+}
+
+function resultText(block: ToolContent): string {
+  if (block.type === "terminal") return plainOutput(block.output ?? "");
+  return block.type === "text" ? plainOutput(unfenced(block.text)) : attachmentName(block);
+}
+
+function attachmentName(block: ToolContent): string {
+  if (block.type === "link") return block.name;
+  return block.type === "resource" ? resourceName(block.uri) : "";
+}
+
+function lines(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join("\n");
+}
