@@ -23,17 +23,23 @@ export interface PlanEntry {
   priority?: "high" | "medium" | "low";
 }
 
+/** The model ran out of tokens, the agent reached its limit of model calls, or either refuses to go on. */
+export type StopReason = "max_tokens" | "max_turn_requests" | "refusal";
+
 export type AgentEvent =
   /** A piece of the answer. A text part is Markdown, and joins the text before it. */
   | Part
   | { type: "thought"; text: string }
   /** The whole plan, which replaces the one before. */
   | { type: "plan"; entries: PlanEntry[] }
+  /** Ignored once the person has given the session a title. */
   | { type: "title"; title: string }
   /** How full the context is, and what was spent since the last such event. */
   | { type: "usage"; used: number; size: number; costUsd?: number }
   /** The tokens of one model call. Their sum over the turn goes in the prompt's response. */
   | { type: "tokens"; input: number; output: number; thought?: number; cached?: number }
+  /** Ends the turn, for a reason other than that the agent is done. A refused turn is left out of `Turn.history`. */
+  | { type: "stop"; reason: StopReason }
   /** Any other `session/update`, sent as it is and not stored. Check `Turn.clientCapabilities` first. */
   | { type: "update"; update: { sessionUpdate: string; [field: string]: unknown } };
 
@@ -96,6 +102,15 @@ export interface Tool extends ToolDeclaration {
   run(input: unknown, context: ToolContext): ToolResult | Promise<ToolResult>;
 }
 
+/** Nothing lets the call go on. `input` takes the place of the agent's, and `refuse` is the reason that it is told. */
+export type ToolVerdict = undefined | { input: unknown } | { refuse: string };
+
+/** Sees each call before the client does, MCP tools included. If it throws, the call is refused. */
+export type BeforeToolCall = (
+  call: { name: string; kind: ToolKind; input: unknown },
+  context: Pick<ToolContext, "session" | "signal">,
+) => ToolVerdict | Promise<ToolVerdict>;
+
 /** What a session remembers. `P` is another type only inside a store. */
 export type HistoryEvent<P = Part> =
   | { type: "user"; parts: P[] }
@@ -103,13 +118,15 @@ export type HistoryEvent<P = Part> =
   | { type: "thought"; text: string }
   | { type: "plan"; entries: PlanEntry[] }
   | ({ type: "tool_call"; id: string; name: string; kind: ToolKind; input: unknown } & ToolPreview)
-  | ({ type: "tool_result"; id: string } & ToolResult<P>);
+  | ({ type: "tool_result"; id: string } & ToolResult<P>)
+  /** Ends a turn that was refused. Only a store sees it. */
+  | { type: "refusal" };
 
 export interface Turn {
   /** Always current: a mode set during the turn shows here at once. */
   readonly session: SessionState;
   readonly prompt: readonly Part[];
-  /** The earlier turns, without this prompt. */
+  /** The earlier turns that were not refused, without this prompt. */
   readonly history: readonly HistoryEvent[];
   /** The agent's own tools and the client's MCP tools, as far as the current mode allows them. */
   readonly tools: readonly ToolDeclaration[];

@@ -23,7 +23,7 @@ const capabilitiesOf = ({ accepts = {} }: Agent): AgentCapabilities => ({
   loadSession: true,
   promptCapabilities: { image: !!accepts.images, audio: !!accepts.audio, embeddedContext: !!accepts.resources },
   mcpCapabilities: { http: false, sse: false },
-  sessionCapabilities: { list: {}, resume: {}, fork: {}, close: {}, delete: {}, additionalDirectories: {} },
+  sessionCapabilities: { list: {}, resume: {}, fork: {}, close: {}, delete: {}, title: {}, additionalDirectories: {} },
 });
 
 const fresh = () => ({ id: randomUUID(), updatedAt: new Date().toISOString() });
@@ -91,6 +91,7 @@ export function addMethods(app: AgentApp, shared: Shared, pool: SessionPool, age
   on("session/list", ({ params }) => listSessions(store, params));
   on("session/close", ({ params }) => pool.close(params.sessionId));
   on("session/delete", ({ params }) => pool.delete(params.sessionId));
+  on("session/set_title", async ({ params }) => ({ title: await pool.setTitle(params.sessionId, params.title, true) }));
   on("session/set_mode", ({ params }) => pool.use(params.sessionId, (session) => session.choose(MODE, params.modeId)));
 
   on("session/set_config_option", ({ params }) =>

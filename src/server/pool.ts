@@ -1,12 +1,14 @@
 import type { McpServerStdio, PromptResponse } from "@agentclientprotocol/sdk/unstable";
+import { Serial } from "../base/serial.ts";
 import type { HistoryEvent, Part } from "./agent.ts";
-import { refused, unknownSession } from "./errors.ts";
+import { invalidParams, refused, unknownSession } from "./errors.ts";
 import { type McpServers, startMcpServers } from "./mcp/servers.ts";
 import { closeOpenCalls } from "./recorder.ts";
 import { Session, type Shared } from "./session.ts";
 import type { SessionRecord } from "./stores/store.ts";
 import { runTurn } from "./turn.ts";
-import { KeyedQueue } from "./waiting.ts";
+
+const MAX_TITLE = 500;
 
 export interface Opening {
   record: SessionRecord;
@@ -39,7 +41,7 @@ export class SessionPool {
   readonly #dormant = new Map<string, Opening>();
   readonly #turns = new Map<string, AbortController>();
   readonly #running = new Map<string, Promise<unknown>>();
-  readonly #lifecycle = new KeyedQueue();
+  readonly #lifecycle = new Serial();
   readonly #closing = new AbortController();
 
   constructor(shared: Shared, limits: Limits) {
@@ -50,7 +52,7 @@ export class SessionPool {
   /** Makes a session active. One that already is starts again, with the new folders and MCP servers. */
   open(opening: Opening, signal: AbortSignal): Promise<Session> {
     const { id } = opening.record;
-    return this.#lifecycle.run(id, async () => {
+    return this.#inOrder(id, async () => {
       if (this.#running.has(id)) throw refused("This session is running a prompt. Cancel it, or wait for its end.");
       await this.#release(id);
       return this.#start(opening, signal);
@@ -59,12 +61,16 @@ export class SessionPool {
 
   /** Runs `job` on the active session, which cannot be closed meanwhile. */
   use<T>(id: string, job: (session: Session) => T | Promise<T>): Promise<T> {
-    return this.#lifecycle.run(id, async () => {
+    return this.#inOrder(id, async () => {
       const active = this.#active.get(id);
       active?.idle.refresh();
       if (active) return job(active.session);
       const dormant = this.#dormant.get(id);
-      if (dormant) return job(await this.#start(dormant, this.#closing.signal));
+      if (dormant) {
+        const session = await this.#start(dormant, this.#closing.signal);
+        await session.reportMcpFailures();
+        return job(session);
+      }
       if (!(await this.#shared.store.get(id))) throw unknownSession(id);
       throw refused("This session is closed. Open it with session/resume or session/load.");
     });
@@ -94,23 +100,42 @@ export class SessionPool {
   }
 
   close(id: string): Promise<void> {
-    return this.#lifecycle.run(id, async () => {
+    return this.#inOrder(id, async () => {
       if (!(await this.#release(id)) && !(await this.#shared.store.get(id))) throw unknownSession(id);
     });
   }
 
   delete(id: string): Promise<void> {
     const { store } = this.#shared;
-    return this.#lifecycle.run(id, async () => {
+    return this.#inOrder(id, async () => {
       await this.#release(id);
-      if (!(await store.get(id))) throw unknownSession(id);
-      await store.delete(id);
+      if (await store.get(id)) await store.delete(id);
     });
+  }
+
+  /** Gives any stored session a title, whether it is active or not. Resolves to the title as it was stored. */
+  async setTitle(id: string, wanted: string, titleIsChosen: boolean): Promise<string> {
+    const title = wanted.replace(/\s+/g, " ").trim();
+    if (!title || title.length > MAX_TITLE) throw invalidParams(`A title has 1 to ${MAX_TITLE} characters.`);
+    const change = { title, ...(titleIsChosen && { titleIsChosen }) };
+    const { store } = this.#shared;
+    await this.#inOrder(id, async () => {
+      const active = this.#active.get(id);
+      if (active) return active.session.retitle(() => change);
+      const stored = await store.get(id);
+      if (!stored) throw unknownSession(id);
+      await store.save({ ...stored, ...change });
+    });
+    return title;
   }
 
   async closeAll(): Promise<void> {
     this.#closing.abort(refused("The server is shutting down."));
-    await Promise.all([...this.#places].map((id) => this.#lifecycle.run(id, () => this.#release(id))));
+    await Promise.all([...this.#places].map((id) => this.#inOrder(id, () => this.#release(id))));
+  }
+
+  #inOrder<T>(id: string, job: () => Promise<T>): Promise<T> {
+    return this.#lifecycle.run(job, id);
   }
 
   async #start({ initialHistory, ...opening }: Opening, signal: AbortSignal): Promise<Session> {
@@ -132,7 +157,7 @@ export class SessionPool {
       const record = { ...stored, additionalDirectories };
       if (JSON.stringify(record) !== JSON.stringify(stored)) await store.save(record);
       const history = closeOpenCalls(initialHistory ?? (await store.history(id)));
-      const session = new Session(this.#shared, record, history, mcp.tools);
+      const session = new Session(this.#shared, record, history, mcp);
       const idle = setTimeout(() => void this.#closeIdle(id), idleTimeoutMs).unref();
       this.#active.set(id, { session, opening, mcp, idle });
       this.#dormant.delete(id);
@@ -145,7 +170,7 @@ export class SessionPool {
   }
 
   #closeIdle(id: string): Promise<void> {
-    return this.#lifecycle.run(id, async () => {
+    return this.#inOrder(id, async () => {
       const active = this.#active.get(id);
       // The end of a turn starts the timer again.
       if (!active || this.#turns.has(id)) return;

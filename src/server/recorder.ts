@@ -53,6 +53,16 @@ export class Recorder {
   }
 }
 
+/** The protocol promises that a refused prompt, and all that followed it in its turn, stays out of later ones. */
+export function withoutRefusedTurns(history: readonly HistoryEvent[]): HistoryEvent[] {
+  const turns: HistoryEvent[][] = [[]];
+  for (const event of history) {
+    if (event.type === "user") turns.push([]);
+    turns.at(-1)?.push(event);
+  }
+  return turns.filter((turn) => !turn.some(({ type }) => type === "refusal")).flat();
+}
+
 /** Gives each call that a crash left without a result a failed one, at the end of its turn. */
 export function closeOpenCalls(history: readonly HistoryEvent[]): HistoryEvent[] {
   const closed: HistoryEvent[] = [];

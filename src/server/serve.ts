@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { agent as agentApp, MessageTooLargeError } from "@agentclientprotocol/sdk/unstable";
-import type { Agent, Controls } from "./agent.ts";
+import type { Agent, BeforeToolCall, Controls } from "./agent.ts";
 import { SessionControls } from "./controls.ts";
 import { addMethods } from "./methods.ts";
 import { SessionPool } from "./pool.ts";
@@ -28,6 +28,8 @@ export interface ServeOptions {
   /** How long an MCP server has for its handshake. 15 seconds by default. */
   mcpTimeoutMs?: number;
   controls?: Controls;
+  /** Refuses or rewrites a tool call, whatever the client would approve. */
+  beforeToolCall?: BeforeToolCall;
 }
 
 export interface Server {
@@ -35,6 +37,8 @@ export interface Server {
   readonly closed: Promise<void>;
   /** Cancels every turn and stops every MCP server. Resolves to false if that took over `timeoutMs` (5,000). */
   shutdown(timeoutMs?: number): Promise<boolean>;
+  /** Gives a stored session a title at any time, and tells the client if the session is active. */
+  setTitle(sessionId: string, title: string): Promise<void>;
 }
 
 /** Serves an agent on this process's stdin and stdout. Call it once. */
@@ -48,6 +52,7 @@ export function serve(options: ServeOptions): Server {
     agent,
     store,
     controls: new SessionControls(options.controls),
+    beforeToolCall: options.beforeToolCall,
     clientCapabilities: {},
     get client() {
       return connection.client;
@@ -86,5 +91,5 @@ export function serve(options: ServeOptions): Server {
     if (reason instanceof MessageTooLargeError) console.error(`${reason.message}, so the connection is closed.`);
     await shutdown();
   });
-  return { closed, shutdown };
+  return { closed, shutdown, setTitle: async (id, title) => void (await pool.setTitle(id, title, false)) };
 }

@@ -1,16 +1,18 @@
 import type { AgentContext, ClientCapabilities, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
-import type { Agent, HistoryEvent, SessionState, Tool } from "./agent.ts";
+import { Serial } from "../base/serial.ts";
+import type { Agent, BeforeToolCall, HistoryEvent, SessionState, Tool } from "./agent.ts";
 import { MODE, type SessionControls } from "./controls.ts";
 import { unknownSession } from "./errors.ts";
+import type { McpServers } from "./mcp/servers.ts";
 import type { SessionRecord, SessionStore } from "./stores/store.ts";
 import { toUpdates } from "./updates.ts";
-import { KeyedQueue } from "./waiting.ts";
 
 /** What all sessions of one server share. */
 export interface Shared {
   readonly agent: Agent;
   readonly store: SessionStore;
   readonly controls: SessionControls;
+  readonly beforeToolCall: BeforeToolCall | undefined;
   readonly client: AgentContext;
   clientCapabilities: ClientCapabilities;
 }
@@ -22,14 +24,16 @@ export class Session {
   /** Tools that the person has allowed for as long as the session stays active. */
   readonly alwaysAllowed = new Set<string>();
   readonly #tools: readonly Tool[];
-  readonly #saves = new KeyedQueue();
+  readonly #mcpFailures: McpServers["failures"];
+  readonly #saves = new Serial();
   #record: SessionRecord;
 
-  constructor(shared: Shared, record: SessionRecord, history: HistoryEvent[], mcpTools: readonly Tool[]) {
+  constructor(shared: Shared, record: SessionRecord, history: HistoryEvent[], mcp: McpServers) {
     this.shared = shared;
     this.history = history;
     this.#record = record;
-    this.#tools = [...(shared.agent.tools ?? []), ...mcpTools];
+    this.#tools = [...(shared.agent.tools ?? []), ...mcp.tools];
+    this.#mcpFailures = mcp.failures;
   }
 
   get id(): string {
@@ -70,12 +74,23 @@ export class Session {
     for (const event of this.history) await this.send(...toUpdates(event));
   }
 
-  announce(): Promise<void> {
+  async announce(): Promise<void> {
     const availableCommands = this.shared.controls.commands;
     const { title } = this.#record;
     const updates: SessionUpdate[] = [];
     if (availableCommands.length > 0) updates.push({ sessionUpdate: "available_commands_update", availableCommands });
     if (title) updates.push({ sessionUpdate: "session_info_update", title });
+    await this.send(...updates);
+    await this.reportMcpFailures();
+  }
+
+  reportMcpFailures(): Promise<void> {
+    const updates = this.#mcpFailures.map(
+      ({ title, description }): SessionUpdate =>
+        this.shared.clientCapabilities.session?.notices
+          ? { sessionUpdate: "notice", severity: "warning", title, description }
+          : { sessionUpdate: "agent_message_chunk", content: { type: "text", text: `${title} ${description}\n\n` } },
+    );
     return this.send(...updates);
   }
 
@@ -89,16 +104,22 @@ export class Session {
     await this.send({ sessionUpdate: "config_option_update", configOptions });
   }
 
-  async setTitle(title: string): Promise<void> {
-    if (!title || title === this.#record.title) return;
-    await this.save(() => ({ title }));
-    await this.send({ sessionUpdate: "session_info_update", title });
+  async suggestTitle(title: string): Promise<void> {
+    if (title && title !== this.#record.title)
+      await this.retitle(({ titleIsChosen }) => (titleIsChosen ? {} : { title }));
+  }
+
+  /** Changes the stored record, and tells the client if that gives it another title. */
+  async retitle(change: (record: SessionRecord) => Partial<SessionRecord>): Promise<void> {
+    const before = this.#record.title;
+    const { title } = await this.save(change);
+    if (title && title !== before) await this.send({ sessionUpdate: "session_info_update", title });
   }
 
   /** Changes the stored record. It is read first, because another process may have changed or deleted it. */
   save(change: (record: SessionRecord) => Partial<SessionRecord>): Promise<SessionRecord> {
     const { store } = this.shared;
-    return this.#saves.run(this.id, async () => {
+    return this.#saves.run(async () => {
       const stored = await store.get(this.id);
       if (!stored) throw unknownSession(this.id);
       const record = { ...stored, ...change(stored) };

@@ -45,6 +45,19 @@ function allowedTool(name: string, session: Session): Tool {
   return tool;
 }
 
+/** The input with which the server's owner lets the call go on. It is what the client is shown, and what runs. */
+async function admitted({ name, kind }: Tool, input: unknown, { session, signal }: CallScope): Promise<unknown> {
+  const asked = session.shared.beforeToolCall?.({ name, kind, input }, { session: session.state, signal });
+  const verdict = await untilAborted(asked, signal);
+  if (verdict === undefined) return input;
+  // A hook that answers `false` means to refuse.
+  if (typeof verdict !== "object" || verdict === null || !("refuse" in verdict || "input" in verdict)) {
+    throw new Error("beforeToolCall must return nothing, { input } or { refuse }, so this did not run.");
+  }
+  if ("refuse" in verdict) throw new Error(`The server refused this call: ${verdict.refuse}`);
+  return verdict.input;
+}
+
 /** A result that cannot be sent would leave its call open for good. */
 function sendable(result: ToolResult): ToolResult {
   try {
@@ -56,7 +69,7 @@ function sendable(result: ToolResult): ToolResult {
 }
 
 /** Takes one call from its announcement to its result. It rejects only if the store fails. */
-export async function callTool(name: string, input: unknown, scope: CallScope): Promise<ToolResult> {
+export async function callTool(name: string, wanted: unknown, scope: CallScope): Promise<ToolResult> {
   const { session, signal, emit } = scope;
   const id = `call_${randomUUID().replaceAll("-", "")}`;
   const update = { sessionUpdate: "tool_call_update", toolCallId: id } as const;
@@ -70,10 +83,13 @@ export async function callTool(name: string, input: unknown, scope: CallScope): 
   };
   const failureOf = (error: unknown): ToolResult => failure(signal.aborted ? "Cancelled." : messageOf(error));
 
+  let input = wanted;
   let preview: ToolPreview = { title: name };
   let result: ToolResult | undefined;
   try {
-    preview = (await untilAborted(allowedTool(name, session).preview?.(input, context), signal)) ?? preview;
+    const tool = allowedTool(name, session);
+    input = await admitted(tool, wanted, scope);
+    preview = (await untilAborted(tool.preview?.(input, context), signal)) ?? preview;
   } catch (error) {
     result = failureOf(error);
   }

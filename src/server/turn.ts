@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import type { PromptResponse, SessionUpdate, Usage } from "@agentclientprotocol/sdk/unstable";
-import type { AgentEvent, HistoryEvent, Part, Turn } from "./agent.ts";
-import { Recorder } from "./recorder.ts";
+import type { AgentEvent, HistoryEvent, Part, StopReason, Turn } from "./agent.ts";
+import { Recorder, withoutRefusedTurns } from "./recorder.ts";
 import type { Session } from "./session.ts";
 import { callTool } from "./tool-call.ts";
 import { toUpdates } from "./updates.ts";
@@ -10,6 +10,8 @@ import { untilAborted } from "./waiting.ts";
 
 /** An agent that never waits would starve stdin, and with it `session/cancel`, so pause this often. */
 const EVENTS_BETWEEN_PAUSES = 100;
+
+const STOP_REASONS: readonly StopReason[] = ["max_tokens", "max_turn_requests", "refusal"];
 
 function addTokens(sum: Usage | undefined, tokens: Extract<AgentEvent, { type: "tokens" }>): Usage {
   const { input, output, thought, cached } = tokens;
@@ -59,6 +61,7 @@ export async function runTurn(session: Session, prompt: Part[], cancelled: Abort
   setMaxListeners(0, signal);
   const calls: Promise<unknown>[] = [];
   let usage: Usage | undefined;
+  let stopReason: StopReason | undefined;
 
   async function emit(event: HistoryEvent): Promise<void> {
     const updates = toUpdates(event);
@@ -71,12 +74,17 @@ export async function runTurn(session: Session, prompt: Part[], cancelled: Abort
       case "plan":
         return emit(structuredClone(event));
       case "title":
-        return session.setTitle(event.title);
+        return session.suggestTitle(event.title);
       case "usage":
         return sendUsage(session, event);
       case "tokens":
         usage = addTokens(usage, event);
         return;
+      case "stop":
+        if (!STOP_REASONS.includes(event.reason))
+          throw new Error(`A stop's reason is one of ${STOP_REASONS.join(", ")}.`);
+        stopReason = event.reason;
+        return stopReason === "refusal" ? emit({ type: "refusal" }) : undefined;
       case "update":
         return session.send(event.update as SessionUpdate);
       default:
@@ -97,7 +105,7 @@ export async function runTurn(session: Session, prompt: Part[], cancelled: Abort
       }));
     },
     prompt,
-    history: session.history,
+    history: withoutRefusedTurns(session.history),
     clientCapabilities,
     signal,
     async callTool(name, input) {
@@ -110,7 +118,10 @@ export async function runTurn(session: Session, prompt: Part[], cancelled: Abort
 
   try {
     await recorder.add({ type: "user", parts: prompt });
-    for await (const event of eventsOf(agent.run(turn), signal)) await handle(event);
+    for await (const event of eventsOf(agent.run(turn), signal)) {
+      await handle(event);
+      if (stopReason) break;
+    }
   } catch (error) {
     if (!cancelled.aborted) throw error;
   } finally {
@@ -119,5 +130,5 @@ export async function runTurn(session: Session, prompt: Part[], cancelled: Abort
     await recorder.end();
     for (const event of recorder.events) session.history.push(event);
   }
-  return { stopReason: cancelled.aborted ? "cancelled" : "end_turn", ...(usage && { usage }) };
+  return { stopReason: cancelled.aborted ? "cancelled" : (stopReason ?? "end_turn"), ...(usage && { usage }) };
 }

@@ -25,6 +25,8 @@ export function toUpdates(event: HistoryEvent): SessionUpdate[] {
       return [{ sessionUpdate: "agent_thought_chunk", content: { type: "text", text: event.text } }];
     case "plan":
       return [{ sessionUpdate: "plan", entries: event.entries.map((entry) => ({ priority: "medium", ...entry })) }];
+    case "refusal":
+      return [];
     case "tool_call":
       return [{ sessionUpdate: "tool_call", ...toToolCall(event) }];
     case "tool_result":

@@ -15,18 +15,3 @@ export function untilAborted<T>(work: T | Promise<T>, signal: AbortSignal, grace
       });
   });
 }
-
-/** Runs the jobs of one key in order, and those of different keys side by side. */
-export class KeyedQueue {
-  readonly #tails = new Map<string, Promise<unknown>>();
-
-  run<T>(key: string, job: () => Promise<T>): Promise<T> {
-    const result = (this.#tails.get(key) ?? Promise.resolve()).then(job);
-    const forget = (): void => {
-      if (this.#tails.get(key) === tail) this.#tails.delete(key);
-    };
-    const tail = result.then(forget, forget);
-    this.#tails.set(key, tail);
-    return result;
-  }
-}

@@ -165,3 +165,33 @@ test("a mode that is set while the person decides still holds", async () => {
   expect(toolCalls((await turn).updates)[0].text).toContain('Mode "look" does not allow');
   expect(touched()).toBe(false);
 });
+
+test.each(["max_tokens", "max_turn_requests", "refusal"])("an agent ends its turn with %s", async (reason) => {
+  const { stopReason, updates } = await session.play(text("So far."), { type: "stop", reason }, text("Never."));
+  expect([stopReason, said(updates)]).toEqual([reason, "So far."]);
+});
+
+test("a stop reason that the protocol lacks fails the prompt", async () => {
+  await expect(session.play({ type: "stop", reason: "tired" })).rejects.toThrow("one of max_tokens");
+});
+
+test.each([
+  [{ verdict: { refuse: "Not on Fridays." } }, "The server refused this call: Not on Fridays."],
+  [{ hookThrows: "The policy is down." }, "The policy is down."],
+  [{ verdict: false }, "must return nothing"],
+])("the owner's hook refuses a call that the client allows always: %j", async (more, reason) => {
+  client.onPermission = () => select("allow_always");
+  const { updates } = await session.play(touch("a"), { call: "touch", input: { ...touch("b").input, ...more } });
+  expect(toolCalls(updates)[1]).toMatchObject({ status: "failed", text: expect.stringContaining(reason) });
+  expect([touched("a"), touched("b")]).toEqual(["x", false]);
+});
+
+test("the owner's hook rewrites a call before the client is asked", async () => {
+  const { input } = touch("b");
+  const turn = session.play({ call: "touch", input: { ...touch("a").input, verdict: { input } } });
+  await untilAsked(1);
+  expect(asked[0].toolCall.rawInput).toEqual(input);
+  asked[0].answer(select("allow_once"));
+  await turn;
+  expect([touched("a"), touched("b")]).toEqual([false, "x"]);
+});

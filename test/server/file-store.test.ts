@@ -80,9 +80,8 @@ test("an id is never a path, a newer format is left as it is, and only the user 
 
   cpSync(own, join(parent, "beside"), { recursive: true });
   for (const sessionId of ["../beside", join(parent, "beside"), `${session.sessionId}/../../beside`, "", ".."]) {
-    for (const method of ["load", "delete"]) {
-      await expect(session.ask(method, { ...session.again, sessionId })).rejects.toMatchObject({ code: -32002 });
-    }
+    await expect(session.ask("load", { ...session.again, sessionId })).rejects.toMatchObject({ code: -32002 });
+    await session.ask("delete", { sessionId });
   }
   expect(filesOf(join(parent, "beside"))).toEqual(filesOf(own));
 

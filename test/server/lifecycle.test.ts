@@ -10,7 +10,15 @@ test("the advertised capabilities are exactly the methods that answer", async ()
     loadSession: true,
     promptCapabilities: { image: true, audio: true, embeddedContext: true },
     mcpCapabilities: { http: false, sse: false },
-    sessionCapabilities: { list: {}, resume: {}, fork: {}, close: {}, delete: {}, additionalDirectories: {} },
+    sessionCapabilities: {
+      list: {},
+      resume: {},
+      fork: {},
+      close: {},
+      delete: {},
+      title: {},
+      additionalDirectories: {},
+    },
   });
   const answered = [];
   for (const [name, { "x-method": method, "x-side": side }] of Object.entries(wireSchema(1).definitions)) {
@@ -19,7 +27,7 @@ test("the advertised capabilities are exactly the methods that answer", async ()
     if (code !== -32601) answered.push(method.replace("session/", ""));
   }
   expect(answered.sort().join(" ")).toBe(
-    "close delete fork initialize list load new prompt resume set_config_option set_mode",
+    "close delete fork initialize list load new prompt resume set_config_option set_mode set_title",
   );
 });
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isRunning } from "../support/processes.ts";
-import { connect, folder, puppet, SERVER, said, select, text, toolCalls } from "./client.ts";
+import { connect, folder, ofKind, puppet, SERVER, said, select, text, toolCalls } from "./client.ts";
 
 const SUMS = join(import.meta.dirname, "mcp-server.mjs");
 
@@ -76,24 +76,23 @@ test.each([
   expect(started()).toBe(false);
 });
 
-test("one server's failure is reported with its stderr, ends the others and stores no session", async () => {
-  const other = mcp(["-e", WRITE_PID]);
-  const failOnceOtherRuns = `setInterval(() => {
-    if (fs.existsSync(process.argv[1]) && fs.statSync(process.argv[1]).size) { console.error("No config"); process.exit(3); }
-  }, 10)`;
-  const broken = mcp(["-e", failOnceOtherRuns, other.server.env[0].value], "broken");
-  const cwd = folder();
-  await expect(client.newSession(cwd, { mcpServers: [other.server, broken.server] })).rejects.toThrow(
-    /"broken" did not start.*exit code 3.*No config/s,
-  );
-  expect(other.running()).toBe(0);
-  expect(await client.request("session/list", { cwd })).toEqual({ sessions: [] });
+test("a server that exits at its start is left out, with its stderr in a notice, and the others work", async () => {
+  const noticing = await connect([SERVER], { clientCapabilities: { session: { notices: {} } } });
+  const broken = mcp(["-e", 'console.error("No config"); process.exit(3)'], "broken");
+  const session = await noticing.newSession(folder(), { mcpServers: [mcp().server, broken.server] });
+  expect(toolCalls((await session.prompt('/mcp add {"a": 2, "b": 3}')).updates)[0].text).toBe("5");
+  expect(ofKind(session.updates(), "notice")).toMatchObject([
+    {
+      title: expect.stringContaining('"broken" did not start'),
+      description: expect.stringMatching(/code 3.*No config/s),
+    },
+  ]);
 });
 
-test("a server that never answers fails the start at the time limit", async () => {
+test("a server that never answers is ended at the time limit, and a client without notices gets a message", async () => {
   const impatient = await puppet({ mcpTimeoutMs: 100 });
-  const mcpServers = [mcp(["-e", WRITE_PID]).server];
-  await expect(impatient.newSession(folder(), { mcpServers })).rejects.toThrow("did not answer within 0.1 s");
+  const session = await impatient.newSession(folder(), { mcpServers: [mcp(["-e", WRITE_PID]).server] });
+  await expect.poll(() => said(session.updates())).toContain("did not answer within 0.1 s");
 });
 
 test("shutdown ends a running server and one that is still starting", async () => {

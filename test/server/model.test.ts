@@ -38,6 +38,16 @@ describe.each([
     client = await connect([SERVER, "--model", model, "--context-size", "1000"], { env: env() });
   });
 
+  test.each([
+    ["length", "max_tokens"],
+    ["content_filter", "refusal"],
+  ])("a model that stops for %s ends the turn with %s", async (finishReason, stopReason) => {
+    // The mock passes Anthropic's own word on as it is.
+    const isNative = model.startsWith("anthropic") && stopReason === "refusal";
+    modelWill({ content: "So far", finishReason: isNative ? "refusal" : finishReason });
+    expect(await (await client.newSession()).prompt("Go")).toMatchObject({ stopReason });
+  });
+
   test("streams, uses tools and MCP tools, reports real usage and remembers", async () => {
     const session = await client.newSession(folder({ "a.txt": "old" }), { mcpServers: [sums] });
     modelWill(
@@ -108,6 +118,12 @@ describe("without --context-size", () => {
     const { updates, usage } = await (await client.newSession()).prompt([text("See"), image]);
     expect([usage.totalTokens, ofKind(updates, "usage_update")]).toEqual([9, []]);
     expect(JSON.stringify(requests[0].messages)).toContain("data:image/png;base64,AQI=");
+  });
+
+  test("a model that never stops calling tools ends the turn with max_turn_requests", async () => {
+    modelWill(...Array.from({ length: 101 }, () => calling("none", {})));
+    const { stopReason } = await (await client.newSession()).prompt("Go");
+    expect([stopReason, requests.length]).toEqual(["max_turn_requests", 100]);
   });
 
   test("an image that the model refused is not sent again", async () => {

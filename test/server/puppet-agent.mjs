@@ -33,6 +33,9 @@ async function* run(turn) {
       console.log(step.log);
       process.stdout.write(`raw ${step.log}`);
     }
+    if (step.titleLater) {
+      turn.signal.onabort = () => setTimeout(() => server.setTitle(turn.session.id, step.titleLater), 20);
+    }
     if (step.shutdown) void server.shutdown(step.shutdown).then((inTime) => console.error(`in time: ${inTime}`));
   }
 }
@@ -43,6 +46,11 @@ const server = serve({
   description: "A puppet",
   agent: { accepts, tools, run },
   store: { ...(store ? fileStore(store) : memoryStore()), ...(stuckStore && stuck) },
+  // A call's input says what the hook makes of it.
+  async beforeToolCall({ input }) {
+    if (input?.hookThrows) throw new Error(input.hookThrows);
+    return input?.verdict;
+  },
   ...options,
 });
 await server.closed;

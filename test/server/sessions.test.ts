@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { connect, folder, ofKind, puppet, SERVER, said, text, toolCalls } from "./client.ts";
@@ -71,7 +72,41 @@ describe.each(["memory", "file"])("with the %s store", (kind) => {
     expect((await turn).stopReason).toBe("cancelled");
     expect(await client.request("session/list", { cwd: session.cwd })).toEqual({ sessions: [] });
     await expect(session.ask("load", session.again)).rejects.toMatchObject({ code: -32002 });
-    await expect(session.ask("delete")).rejects.toMatchObject({ code: -32002 });
+  });
+
+  test("delete of an unknown id succeeds", async () => {
+    expect(await client.request("session/delete", { sessionId: crypto.randomUUID() })).toEqual({});
+  });
+
+  test("the client sets a title outside a turn, of a closed session too, and the agent does not replace it", async () => {
+    const session = await client.newSession();
+    const listed = async () => (await client.request("session/list", { cwd: session.cwd })).sessions[0].title;
+    expect(await session.ask("set_title", { title: " Mine\n now " })).toEqual({
+      title: "Mine now",
+      updates: [{ sessionUpdate: "session_info_update", title: "Mine now" }],
+    });
+    await session.ask("close");
+    await session.ask("set_title", { title: "Closed" });
+    await session.ask("resume", session.again);
+    await session.play({ type: "title", title: "The agent's" });
+    expect(await listed()).toBe("Closed");
+    await expect(session.ask("set_title", { title: " " })).rejects.toMatchObject({ code: -32602 });
+  });
+
+  test("the server's owner sets a title after the turn has ended", async () => {
+    const session = await client.newSession();
+    await session.play({ titleLater: "Later" });
+    await expect.poll(session.updates).toContainEqual({ sessionUpdate: "session_info_update", title: "Later" });
+    expect((await client.request("session/list", { cwd: session.cwd })).sessions[0].title).toBe("Later");
+  });
+
+  test("a refused turn is replayed, and left out of what the agent remembers", async () => {
+    const session = await client.newSession();
+    await session.prompt("kept");
+    expect((await session.play(text("No."), { type: "stop", reason: "refusal" })).stopReason).toBe("refusal");
+    expect(said((await session.ask("load", session.again)).updates)).toBe("No.");
+    const history = JSON.parse(said((await session.play({ tell: "history" })).updates));
+    expect(history).toEqual([{ type: "user", parts: [text("kept")] }]);
   });
 
   test("list filters by folder first, and then gives 50 a page", async () => {
@@ -85,7 +120,7 @@ describe.each(["memory", "file"])("with the %s store", (kind) => {
     await expect(client.request("session/list", { cursor: "nonsense" })).rejects.toMatchObject({ code: -32602 });
   });
 
-  test.each(["load", "resume", "fork", "close", "delete", "prompt", "set_mode"])(
+  test.each(["load", "resume", "fork", "close", "set_title", "prompt", "set_mode"])(
     "%s of an unknown id is -32002",
     async (name) => {
       const params = {
@@ -94,6 +129,7 @@ describe.each(["memory", "file"])("with the %s store", (kind) => {
         mcpServers: [],
         prompt: [text("x")],
         modeId: "x",
+        title: "x",
       };
       await expect(client.request(`session/${name}`, params)).rejects.toMatchObject({ code: -32002 });
     },
@@ -130,9 +166,10 @@ describe.each(["memory", "file"])("with the %s store", (kind) => {
 });
 
 test("16 sessions are active at once; a closed one and a failed start free their places", async () => {
-  const client = await connect([SERVER]);
-  const missing = { name: "m", command: "no-such-program", args: [], env: [] };
-  await expect(client.newSession(folder(), { mcpServers: [missing] })).rejects.toThrow("no-such-program");
+  const store = join(folder({ store: "a file in the way" }), "store");
+  const client = await connect([SERVER, "--store", store]);
+  await expect(client.newSession()).rejects.toThrow("ENOTDIR");
+  rmSync(store);
   const results = await Promise.allSettled(Array.from({ length: 17 }, () => client.newSession()));
   expect(results.flatMap(({ reason }) => reason?.message ?? [])).toEqual([expect.stringContaining("limit of 16")]);
   expect((await client.request("session/list", {})).sessions).toHaveLength(16);

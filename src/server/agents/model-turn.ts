@@ -1,11 +1,20 @@
-import { APICallError, jsonSchema, type LanguageModelUsage, RetryError, streamText, type ToolSet } from "ai";
-import type { AgentEvent, SessionState, Turn } from "../agent.ts";
+import {
+  APICallError,
+  type FinishReason,
+  jsonSchema,
+  type LanguageModelUsage,
+  RetryError,
+  streamText,
+  type ToolSet,
+} from "ai";
+import type { AgentEvent, SessionState, StopReason, Turn } from "../agent.ts";
 import { messageOf } from "../errors.ts";
 import type { ModelSettings } from "./model.ts";
 import { toMessages, toolMessage } from "./model-messages.ts";
 import { connectModel } from "./providers.ts";
 
 const MAX_STEPS = 100;
+const STOPS: Partial<Record<FinishReason, StopReason>> = { length: "max_tokens", "content-filter": "refusal" };
 
 const instructions = ({ cwd, additionalDirectories, mode }: SessionState): string =>
   [
@@ -64,18 +73,16 @@ export async function* modelTurn(turn: Turn, { choice, contextSize }: ModelSetti
       else if (part.type === "finish-step") yield* usageEvents(part.usage, contextSize);
       else if (part.type === "error") throw modelError(part.error);
     }
+    // A call that was cut off or filtered is not run.
+    const reason = STOPS[await result.finishReason];
+    if (reason) return yield { type: "stop", reason };
     const calls = await result.toolCalls;
-    if (calls.length === 0) {
-      const reason = await result.finishReason;
-      if (reason === "length") yield { type: "text", text: "\n\n*The model reached its output limit.*" };
-      if (reason === "content-filter") yield { type: "text", text: "\n\n*The provider's filter ended the answer.*" };
-      return;
-    }
+    if (calls.length === 0) return;
     // Within a turn the model gets its own messages back, with the signatures of its reasoning.
     messages.push(...(await result.response).messages.filter(({ role }) => role === "assistant"));
     for (const { toolCallId, toolName, input } of calls) {
       messages.push(toolMessage(toolCallId, toolName, await turn.callTool(toolName, input)));
     }
   }
-  yield { type: "text", text: `\n\n*Paused after ${MAX_STEPS} model calls. Send a message to go on.*` };
+  yield { type: "stop", reason: "max_turn_requests" };
 }

@@ -64,15 +64,12 @@ function toTool(client: Client, server: string, tool: McpTool): Tool {
   };
 }
 
-export async function connectMcpServer(server: McpServerStdio, start: McpStart): Promise<McpServers> {
+export async function connectMcpServer(server: McpServerStdio, start: McpStart): Promise<Omit<McpServers, "failures">> {
   const { name, command, args } = server;
   const { cwd, signal, timeoutMs } = start;
-  const failure = (reason: string): Error => new Error(`The MCP server "${name}" did not start. ${reason}`.trim());
   // Only the basics are inherited, so a model's key never reaches an MCP server.
   const env = { ...getDefaultEnvironment(), ...Object.fromEntries(server.env.map(({ name, value }) => [name, value])) };
-  const child = await startProcess({ command, args, cwd, env, inheritEnv: false }).catch((error) => {
-    throw failure(messageOf(error));
-  });
+  const child = await startProcess({ command, args, cwd, env, inheritEnv: false });
   let stderr = "";
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     stderr = (stderr + text).slice(-STDERR_KEPT);
@@ -95,6 +92,6 @@ export async function connectMcpServer(server: McpServerStdio, start: McpStart):
   } catch (error) {
     const reason = timeout.aborted ? `It did not answer within ${timeoutMs / 1000} s.` : (exit ?? messageOf(error));
     await child.stop(0);
-    throw failure(`${reason}\n${stderr}`);
+    throw new Error(`${reason}\n${stderr}`.trim());
   }
 }

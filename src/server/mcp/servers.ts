@@ -1,6 +1,6 @@
 import type { McpServer, McpServerStdio } from "@agentclientprotocol/sdk/unstable";
 import type { Tool } from "../agent.ts";
-import { invalidParams } from "../errors.ts";
+import { invalidParams, messageOf } from "../errors.ts";
 
 const MAX_SERVERS = 16;
 const MAX_NAME_LENGTH = 128;
@@ -9,6 +9,8 @@ const MAX_TOOL_NAME = 64;
 
 export interface McpServers {
   tools: Tool[];
+  /** What to tell the person of each server that did not start. */
+  failures: { title: string; description: string }[];
   /** Never rejects. */
   stop(): Promise<void>;
 }
@@ -56,21 +58,23 @@ function withModelNames(tools: Tool[]): Tool[] {
   });
 }
 
-/** Starts all of the servers, or none. */
+/** Starts the servers. One that fails is left out, since a session is of use without it. */
 export async function startMcpServers(list: McpServerStdio[], start: McpStart): Promise<McpServers> {
-  const failed = new AbortController();
-  const giveUp = AbortSignal.any([start.signal, failed.signal]);
+  const failures: McpServers["failures"] = [];
   const started = await Promise.all(
     list.map((server) =>
       import("./client.ts")
-        .then(({ connectMcpServer }) => connectMcpServer(server, { ...start, signal: giveUp }))
-        .catch((error) => failed.abort(error)),
+        .then(({ connectMcpServer }) => connectMcpServer(server, start))
+        .catch((error) => {
+          const title = `The MCP server "${server.name}" did not start, and is left out.`;
+          failures.push({ title, description: messageOf(error) });
+        }),
     ),
   );
   const stop = async (): Promise<void> => void (await Promise.all(started.map((server) => server?.stop())));
-  if (giveUp.aborted) {
+  if (start.signal.aborted) {
     await stop();
-    throw giveUp.reason;
+    throw start.signal.reason;
   }
-  return { tools: withModelNames(started.flatMap((server) => server?.tools ?? [])), stop };
+  return { tools: withModelNames(started.flatMap((server) => server?.tools ?? [])), failures, stop };
 }

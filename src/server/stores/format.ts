@@ -12,6 +12,7 @@ const storedRecord = z.object({
   updatedAt: z.string(),
   choices: z.record(z.string(), z.union([z.string(), z.boolean()])),
   title: z.string().exactOptional(),
+  titleIsChosen: z.boolean().exactOptional(),
   costUsd: z.number().exactOptional(),
 });
 
@@ -41,6 +42,7 @@ export function decodeEvent(line: unknown): HistoryEvent {
       return { ...event, parts: event.parts.map(toPart) };
     case "thought":
     case "plan":
+    case "refusal":
     case "tool_call":
       return event;
     default:

@@ -9,6 +9,8 @@ export interface SessionRecord {
   /** The mode, under `mode`, and each option that was set. */
   choices: Record<string, string | boolean>;
   title?: string;
+  /** The person gave the title, so the agent does not replace it. */
+  titleIsChosen?: boolean;
   /** The sum of what the agent has reported. */
   costUsd?: number;
 }

@@ -1,9 +1,10 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import * as z from "zod";
+import { withoutBom } from "../../base/bom.ts";
 import type { SessionState, Tool } from "../agent.ts";
 import { defineTool, textResult } from "./define.ts";
-import { boundPath, pathInput, readText, shortPath, withoutBom } from "./files.ts";
+import { boundPath, pathInput, readText, shortPath } from "./files.ts";
 
 const input = z.object({
   path: pathInput,

@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { readFile, stat } from "node:fs/promises";
 import { relative, resolve } from "node:path";
 import * as z from "zod";
+import { withoutBom } from "../../base/bom.ts";
 import { isInside, isInsideFolders, isMissing } from "../../platform/real-path.ts";
 import type { SessionState } from "../agent.ts";
 
@@ -29,8 +30,6 @@ export async function readText(path: string): Promise<string | undefined> {
   if (bytes.includes(0) || !isUtf8(bytes)) throw new Error(`${path} is not UTF-8 text.`);
   return bytes.toString();
 }
-
-export const withoutBom = (text: string): string => text.replace(/^\uFEFF/, "");
 
 export const linesOf = (text: string): string[] =>
   withoutBom(text)

@@ -2,9 +2,10 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { Ignore } from "ignore";
 import * as z from "zod";
+import { withoutBom } from "../../base/bom.ts";
 import type { Location, Tool } from "../agent.ts";
 import { defineTool, textResult } from "./define.ts";
-import { boundPath, linesOf, pathInput, readText, shortPath, withoutBom } from "./files.ts";
+import { boundPath, linesOf, pathInput, readText, shortPath } from "./files.ts";
 
 const MAX_MATCHES = 100;
 const EXCERPT_LENGTH = 200;
