@@ -48,7 +48,8 @@ export async function driveEditor(options) {
     while (undo.length > 0) await undo.pop()();
   };
   try {
-    await writeSettings(profile, { ...drivenSettings, ...options.settings });
+    const theme = editor.isOldest && { "workbench.colorTheme": "Default Dark Modern" };
+    await writeSettings(profile, { ...drivenSettings, ...theme, ...options.settings });
     if (options.extensions) await cp(options.extensions, join(profile, "extensions"), { recursive: true });
     if (options.packages) await installPackages(editor, profile, options.packages);
     const args = options.trusted === false ? [] : ["--disable-workspace-trust"];
@@ -66,7 +67,8 @@ export async function driveEditor(options) {
 
 async function openInBrowser(editor, profile, { target, env, args, beforeLoad }, undo) {
   // An extension host that is still starting when the server ends would wait three hours for its window.
-  const server = await serve(editor, profile, { env, args: [...args, "--reconnection-grace-time", "10"] });
+  const grace = editor.isOldest ? [] : ["--reconnection-grace-time", "10"];
+  const server = await serve(editor, profile, { env, args: [...args, ...grace] });
   undo.push(server.stop);
   const browser = await chromium.launch({ executablePath: findBrowser(), args: ["--disable-gpu", "--disable-quic"] });
   undo.push(() => browser.close());

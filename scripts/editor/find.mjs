@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import which from "which";
 import { cache } from "../paths.mjs";
 import { run } from "../run.mjs";
+import { OLDEST_EDITOR } from "./oldest.mjs";
 
 const CODE_SERVER = "code-server=4.114.0";
 const prefix = join(cache, "code-server");
@@ -17,6 +18,7 @@ export async function findEditor() {
   if (named) {
     const path = onPath(named);
     if (!path) throw new Error(`ACP_HOST_EDITOR is "${named}", which is not a program. Correct it, or unset it.`);
+    if (path === OLDEST_EDITOR) return { ...server(path), isOldest: true };
     return basename(path).includes("code-server") ? server(path) : desktop(path);
   }
 

@@ -7,7 +7,8 @@ const MIN_LENGTH = 8;
 
 const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie/i;
 const MODEL_NAME = /model$/i;
-const PLAIN_WORD = /^[a-z]{1,15}$/i;
+/** Such as `production`, `shop-backend` or `eu-west-1`. */
+const PLAIN_NAME = /^[a-z]{1,15}([-_.]([a-z]{1,15}|\d{1,4})){0,2}$/i;
 const PATH = /^(\/|[a-z]:[\\/])/i;
 
 /** Remembers secrets, and takes them out of whatever is about to be stored, logged or exported. */
@@ -29,12 +30,12 @@ export class Masker {
   }
 
   /**
-   * Remembers the values of environment variables or headers. A path, a model's name or a word such as `production`
+   * Remembers the values of environment variables or headers. A path, a model's name or a plain name
    * counts only under a name that suggests a secret: masking it would break every link or sentence that contains it.
    */
   rememberValues(values: Readonly<Record<string, string>>): void {
     for (const [name, value] of Object.entries(values)) {
-      if (!SECRET_NAME.test(name) && (MODEL_NAME.test(name) || PLAIN_WORD.test(value) || PATH.test(value))) continue;
+      if (!SECRET_NAME.test(name) && (MODEL_NAME.test(name) || PLAIN_NAME.test(value) || PATH.test(value))) continue;
       this.remember(value);
       this.remember(value.replace(/^(Bearer|Basic|Token)\s+/i, ""));
     }

@@ -96,14 +96,25 @@ export function selectMembers(tree: Tree, rows: ProcessRow[]): number[] {
   return [...members].map((row) => row.pid);
 }
 
-export async function findMembers(tree: Tree): Promise<number[]> {
-  try {
-    return selectMembers(tree, await listProcesses(tree.marker));
-  } catch {
-    // With no list of processes, the roots and their groups are all that can be reached.
-    const running = tree.roots.filter((root) => !root.exitedAt);
-    return running.map((root) => (process.platform === "win32" ? root.pid : -root.pid)).filter((pid) => send(pid, 0));
+/** Gives nothing if the system has no list of processes for us, as where a policy blocks or confines PowerShell. */
+export async function findMembers(tree: Tree): Promise<number[] | undefined> {
+  const rows = await listProcesses(tree.marker).catch(() => []);
+  return rows.length > 0 ? selectMembers(tree, rows) : undefined;
+}
+
+/** All that can be reached without a list: the roots' groups, or on Windows what `taskkill` finds below a root. */
+async function reachRoots(tree: Tree): Promise<number[]> {
+  const roots = tree.roots.filter((root) => !root.exitedAt).map((root) => root.pid);
+  if (process.platform !== "win32") return roots.map((pid) => -pid).filter((pid) => send(pid, 0));
+  const { execFile } = process.getBuiltinModule("node:child_process");
+  const taskkill = `${process.env.SystemRoot}\\System32\\taskkill.exe`;
+  for (const pid of roots) {
+    // If this fails too, the root alone is ended.
+    await new Promise((done) =>
+      execFile(taskkill, ["/f", "/t", "/pid", `${pid}`], { timeout: 15_000, windowsHide: true }, done),
+    );
   }
+  return roots.filter((pid) => send(pid, 0));
 }
 
 export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
@@ -116,16 +127,27 @@ export function send(pid: number, signal: NodeJS.Signals | 0): boolean {
 
 /** Sends SIGTERM to the tree, and a second later SIGKILL to what is left. Gives up on what even that does not end. */
 export async function endTree(tree: Tree): Promise<void> {
-  let members = await findMembers(tree);
+  const find = async (): Promise<number[]> => (await findMembers(tree)) ?? reachRoots(tree);
+  let members = await find();
   for (const pid of members) send(pid, "SIGTERM");
   for (let round = 0; members.length > 0 && round < 40; round++) {
     await new Promise((resolve) => setTimeout(resolve, 50));
-    members = (await findMembers(tree)).filter((pid) => send(pid, round < 20 ? 0 : "SIGKILL"));
+    members = (await find()).filter((pid) => send(pid, round < 20 ? 0 : "SIGKILL"));
   }
 }
 
 /** Source text whose value is `endTree`. */
 export function endTreeSource(): string {
-  const parts = [readProc, parsePs, parseWindowsList, listProcesses, selectMembers, findMembers, send, endTree];
+  const parts = [
+    readProc,
+    parsePs,
+    parseWindowsList,
+    listProcesses,
+    selectMembers,
+    findMembers,
+    reachRoots,
+    send,
+    endTree,
+  ];
   return `(() => {${parts.join("\n")}\nreturn ${endTree.name}})()`;
 }

@@ -4,16 +4,16 @@ import type { Readable, Writable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import crossSpawn from "cross-spawn";
 import {
-  checkCommand,
   type Environment,
   findCommand,
   mergeEnvironments,
   ProcessStartError,
+  resolveCommand,
 } from "./process-command.ts";
 import { endTree, findMembers, type Root, send, type Tree } from "./process-tree.ts";
 import { guard, ownerMarker } from "./process-watchdog.ts";
 
-export { findCommand, ProcessStartError } from "./process-command.ts";
+export { findCommand, PATH_ADVICE, ProcessStartError } from "./process-command.ts";
 
 export interface ProcessOptions {
   command: string;
@@ -78,14 +78,15 @@ export async function startProcess(options: ProcessOptions): Promise<RunningProc
     // The markers of outer trees stay, so that ending an agent also ends what it started through this module.
     { [MARKER_VARIABLE]: (process.env[MARKER_VARIABLE] ?? "") + marker },
   ]);
-  const shell = options.shell ? await chooseShell(cwd) : undefined;
-  await checkCommand(shell ?? command, cwd, env);
+  const program = await resolveCommand(options.shell ? await chooseShell(cwd) : command, cwd, env);
   try {
     // The clock that Windows stamps a process with can lag by one tick.
     const startedAt = Date.now() - 16;
-    const settings = { cwd, env, shell, detached: !windows, windowsHide: true };
+    const settings = { cwd, env: mergeEnvironments([env, program.env]), detached: !windows, windowsHide: true };
     // On Windows, cross-spawn takes a shell's exit code 1 for a missing command.
-    const child = shell ? spawn(command, args, settings) : crossSpawn(command, args, settings);
+    const child = options.shell
+      ? spawn(command, args, { ...settings, shell: program.file })
+      : crossSpawn(program.file, [...program.args, ...args], settings);
     if (child.pid === undefined) throw (await once(child, "error"))[0];
     return supervise(child as ChildProcessWithoutNullStreams, { pid: child.pid, startedAt }, marker);
   } catch (error) {

@@ -36,13 +36,15 @@ test("ordinary environment values stay readable, and a bearer token is masked on
   masker.rememberValues({
     DEBUG: "1",
     NODE_ENV: "production",
+    PROJECT: "shop-backend",
+    REGION: "eu-west-1",
     ROOT: "/srv/project",
     DB_PASSWORD: "swordfish",
     DSN: "postgres://a:b@db",
     Authorization: "Bearer abc.def.ghi",
   });
-  expect(masker.text("1 production /srv/project swordfish postgres://a:b@db abc.def.ghi")).toBe(
-    `1 production /srv/project ${MASK} ${MASK} ${MASK}`,
+  expect(masker.text("1 production shop-backend eu-west-1 /srv/project swordfish postgres://a:b@db abc.def.ghi")).toBe(
+    `1 production shop-backend eu-west-1 /srv/project ${MASK} ${MASK} ${MASK}`,
   );
 });
 

@@ -109,7 +109,7 @@ test("variables, inputs and an envFile are filled in, and the values are masked"
   const { select, folder, masker } = setUp({
     inputs: { key: "typed-by-person" },
     files: {
-      ".env": '\uFEFFFIRST="file-value-1"\r\n# note\r\nBOTH=file\r\n',
+      ".env": '\uFEFFFIRST="file-v4lue-x1"\r\n# note\r\nBOTH=file\r\n',
       ".vscode/mcp.json": {
         inputs: [{ id: "key", type: "promptString", password: true }],
         servers: {
@@ -125,9 +125,9 @@ test("variables, inputs and an envFile are filled in, and the values are masked"
     },
   });
   const [a, b] = (await select()).servers;
-  expect([a.args, a.env]).toEqual([[folder, "from-env", "typed-by-person"], { FIRST: "file-value-1", BOTH: "entry" }]);
+  expect([a.args, a.env]).toEqual([[folder, "from-env", "typed-by-person"], { FIRST: "file-v4lue-x1", BOTH: "entry" }]);
   expect(b.headers).toEqual({ Authorization: "Bearer secret-token" });
-  expect(masker.text("typed-by-person file-value-1 secret-token")).toBe("[secret] [secret] [secret]");
+  expect(masker.text("typed-by-person file-v4lue-x1 secret-token")).toBe("[secret] [secret] [secret]");
 });
 
 test(".mcp.json spells the environment its own way", async () => {

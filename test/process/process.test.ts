@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -22,9 +22,35 @@ describe("starting", () => {
   test("a missing command is named, with the next step", async () => {
     await expect(startProcess({ command: "no-such-agent" })).rejects.toMatchObject({
       reason: "command",
-      message: 'The command "no-such-agent" was not found on PATH. Install it, or give its full path.',
+      message: expect.stringMatching(
+        /^The command "no-such-agent" was not found on PATH. Install it, or give its full path.*after an install/,
+      ),
     });
     await expect(startProcess({ command: "./gone", cwd: folder })).rejects.toThrow('"./gone" does not exist');
+  });
+
+  test.skipIf(windows)(
+    "no program or interpreter is taken from the project, even with . or nothing in PATH",
+    async () => {
+      const [project, tools] = await Promise.all([mkdtemp(join(folder, "p")), mkdtemp(join(folder, "t"))]);
+      for (const name of ["agent", "sh", "only-here"]) {
+        await writeFile(join(project, name), "#!/bin/sh\necho project", { mode: 0o755 });
+      }
+      await writeFile(join(tools, "agent"), "#!/usr/bin/env sh\necho installed", { mode: 0o755 });
+      const start = (command) => startProcess({ command, cwd: project, env: { PATH: `.::${tools}:/bin` } });
+      expect(await text((await start("agent")).stdout)).toBe("installed\n");
+      await expect(start("only-here")).rejects.toMatchObject({ reason: "command" });
+      expect(await text((await start("./agent")).stdout)).toBe("project\n");
+    },
+  );
+
+  test.skipIf(windows)("the full path of an agent from nvm or Homebrew is enough, with the Dock's PATH", async () => {
+    const bin = await mkdtemp(join(folder, "bin"));
+    await symlink(process.execPath, join(bin, "managed-node"));
+    await writeFile(join(bin, "agent"), "#!/usr/bin/env managed-node\nconsole.log(6 * 7)", { mode: 0o755 });
+    const start = (cwd) => startProcess({ command: join(bin, "agent"), cwd, env: { PATH: "/usr/bin:/bin" } });
+    expect(await text((await start(await mkdtemp(join(folder, "p")))).stdout)).toContain("42");
+    await expect(start(bin)).rejects.toMatchObject({ reason: "interpreter" });
   });
 
   test("a missing folder is not blamed on the command", async () => {

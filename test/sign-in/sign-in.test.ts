@@ -150,7 +150,7 @@ test("a terminal method finds an installed agent that is not on PATH, and names 
   writeFileSync(command, "", { mode: 0o755 });
   const agent = { command, args: ["--acp", "--fast"], env: { A: "agent", B: "agent" } };
   const method = { type: "terminal", args: ["login"], env: { B: "method" } };
-  const env = { A: "agent", B: "method" };
+  const env = expect.objectContaining({ A: "agent", B: "method" });
   expect(await terminalCommand({ ...method, command: "sample" }, agent, folder)).toEqual({
     command,
     args: ["login"],

@@ -1,5 +1,6 @@
 import { Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
+import { log } from "../../base/log.ts";
 import { abortable } from "../../core/abort.ts";
 import type { AgentConnection, ClientServices, TraceLine } from "../../core/agent.ts";
 import { AgentError } from "../../core/errors.ts";
@@ -7,8 +8,8 @@ import { describeExit, type RunningProcess, startProcess } from "../../platform/
 import type { AgentLaunch } from "../agents/catalog.ts";
 import { batchedOutput } from "./batched-output.ts";
 
-/** How many characters from the end of stderr go into an error message. */
-const STDERR_LIMIT = 4000;
+/** How many characters from the end of its output go into an error message. */
+const OUTPUT_LIMIT = 4000;
 
 /** The agent's process has gone, or does not answer. */
 export class AgentFault extends Error {
@@ -60,11 +61,16 @@ export async function startAgent(options: StartOptions): Promise<RunningAgent> {
 }
 
 async function startOnce(options: StartOptions): Promise<RunningAgent> {
-  const { launch, cwd, client, clientVersion, trace, signal, isInView = () => true } = options;
+  const { launch, cwd, client, clientVersion, signal, isInView = () => true } = options;
   signal.throwIfAborted();
   const child = await startProcess({ command: launch.command, args: launch.args, env: launch.env, cwd });
-  const stderr = followStderr(child, trace);
-  const fault = (what: string): AgentFault => new AgentFault(`${launch.name} ${what}`, stderr());
+  const { trace, lastOutput } = followOutput(child, options.trace);
+  const fault = (what: string): AgentFault => new AgentFault(`${launch.name} ${what}`, lastOutput());
+  const logLife = (what: string): void => log.info(`${launch.name} (pid ${child.pid}) ${what}.`);
+  const startedAt = performance.now();
+  // Not its arguments, which may hold a key that nobody has recognised.
+  logLife(`started from ${launch.command} in ${cwd}`);
+  void child.exited.then((exit) => logLife(`ended with ${describeExit(exit)}`));
   let ended = child.exited.then((exit) => fault(`stopped with ${describeExit(exit)}.`));
 
   async function answer<T>(request: Promise<T>, timeoutMs?: number): Promise<T> {
@@ -90,6 +96,7 @@ async function startOnce(options: StartOptions): Promise<RunningAgent> {
       connect(streams, client, { protocol: launch.protocol, clientVersion, trace }),
     );
     const connection = await abortable(answer(initialized, options.timeoutMs), signal);
+    logLife(`is initialized after ${Math.round(performance.now() - startedAt)} ms, on protocol ${launch.protocol}`);
     const exited = ended;
     ended = connection.closed.then((error) => {
       void child.stop();
@@ -107,11 +114,14 @@ async function startOnce(options: StartOptions): Promise<RunningAgent> {
   }
 }
 
-function followStderr(child: RunningProcess, trace: (line: TraceLine) => void): () => string {
+/** Keeps the end of stderr, and of what is no message on stdout, where a program that lacks ACP prints its usage. */
+function followOutput(child: RunningProcess, next: StartOptions["trace"]) {
   let tail = "";
-  child.stderr.setEncoding("utf8").on("data", (text: string) => {
-    tail = (tail + text).slice(-STDERR_LIMIT);
-    trace({ channel: "stderr", text });
-  });
-  return () => stripVTControlCharacters(tail).trim();
+  function trace(line: TraceLine): void {
+    if (line.channel === "stderr") tail = (tail + line.text).slice(-OUTPUT_LIMIT);
+    if (line.channel === "noise" && !line.note) tail = `${tail}${line.text}\n`.slice(-OUTPUT_LIMIT);
+    next(line);
+  }
+  child.stderr.setEncoding("utf8").on("data", (text: string) => trace({ channel: "stderr", text }));
+  return { trace, lastOutput: (): string => stripVTControlCharacters(tail).trim() };
 }

@@ -1,6 +1,6 @@
 import { parse } from "node:path";
 import type { AuthMethod } from "../../core/agent.ts";
-import { findCommand } from "../../platform/process.ts";
+import { findCommand, mergeEnvironments, resolveCommand } from "../../platform/process-command.ts";
 import type { Program } from "../agents/catalog.ts";
 
 /** What to run in a terminal for a sign-in method, with the command as an absolute path. */
@@ -10,14 +10,18 @@ export async function terminalCommand(
   cwd: string,
 ): Promise<Program> {
   const env = { ...agent.env, ...method.env };
-  const find = (command: string): Promise<string | undefined> => findCommand(command, cwd, { ...process.env, ...env });
+  const whole = mergeEnvironments([process.env, env]);
 
   const ownArgs = method.command ? [] : agent.args.filter((arg) => !method.omitArgs?.includes(arg));
   // An agent names itself as if it were on PATH, but an installed one is not, and one on PATH may be another version.
   const namesItself = !method.command || method.command === parse(agent.command).name;
   const wanted = namesItself ? agent.command : (method.command ?? "");
-  const command = await find(wanted);
-  if (!command)
+  if (!(await findCommand(wanted, cwd, whole)))
     throw new Error(`Signing in this way needs "${wanted}", which was not found. Install it, or add it to PATH.`);
-  return { command, args: [...ownArgs, ...method.args], env };
+  const program = await resolveCommand(wanted, cwd, whole);
+  return {
+    command: program.file,
+    args: [...program.args, ...ownArgs, ...method.args],
+    env: { ...env, ...program.env },
+  };
 }
