@@ -1,3 +1,4 @@
+import { type Hide, hideInArguments, hideInText, hideInValues, isSecretName } from "./agents/find-secrets.ts";
 import { escapeRegExp } from "./escaping.ts";
 
 export const MASK = "[secret]";
@@ -5,11 +6,16 @@ export const MASK = "[secret]";
 /** Anything shorter turns up in ordinary text, where masking it would only do damage. */
 const MIN_LENGTH = 8;
 
-const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie/i;
 const MODEL_NAME = /model$/i;
 /** Such as `production`, `shop-backend` or `eu-west-1`. */
 const PLAIN_NAME = /^[a-z]{1,15}([-_.]([a-z]{1,15}|\d{1,4})){0,2}$/i;
 const PATH = /^(\/|[a-z]:[\\/])/i;
+
+interface Reach {
+  args?: readonly string[] | undefined;
+  env?: Readonly<Record<string, string>> | undefined;
+  url?: string | undefined;
+}
 
 /** Remembers secrets, and takes them out of whatever is about to be stored, logged or exported. */
 export class Masker {
@@ -34,11 +40,23 @@ export class Masker {
    * counts only under a name that suggests a secret: masking it would break every link or sentence that contains it.
    */
   rememberValues(values: Readonly<Record<string, string>>): void {
+    this.rememberKeys({ env: values });
     for (const [name, value] of Object.entries(values)) {
-      if (!SECRET_NAME.test(name) && (MODEL_NAME.test(name) || PLAIN_NAME.test(value) || PATH.test(value))) continue;
+      if (!isSecretName(name) && (MODEL_NAME.test(name) || PLAIN_NAME.test(value) || PATH.test(value))) continue;
       this.remember(value);
       this.remember(value.replace(/^(Bearer|Basic|Token)\s+/i, ""));
     }
+  }
+
+  /** Remembers only what is recognised as a key in what starts a program or reaches a server. */
+  rememberKeys({ args = [], env = {}, url = "" }: Reach): void {
+    const learn: Hide = (_label, secret) => {
+      this.remember(secret);
+      return MASK;
+    };
+    hideInArguments(args, learn);
+    hideInValues(env, learn);
+    hideInText(url, learn);
   }
 
   text(text: string): string {

@@ -2,7 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { findInOtherClients, findOnPath, otherClientsFiles } from "../../src/host/agents/discover.ts";
-import { draftAgent, parseCommandLine, secretsOf, suggestName } from "../../src/host/agents/draft.ts";
+import { draftAgent, secretsOf } from "../../src/host/agents/draft.ts";
+import { parseCommandLine, suggestName } from "../../src/host/agents/pasted-command.ts";
 import { scratchFolder } from "../support/sessions.ts";
 
 const ZED = JSON.stringify(
@@ -12,6 +13,8 @@ const ZED = JSON.stringify(
       old: { command: "old" },
       gemini: { type: "registry" },
       claude: { default_mode: "plan" },
+      codex: { env: { KEY: "k" } },
+      older: { command: { path: "older", args: ["acp"], env: null } },
     },
   },
   null,
@@ -37,6 +40,8 @@ test.each([
     { name: "Mine é", command: "node", args: ["~/a.js", "http://x//y"], env: { KEY: "k" } },
     { name: "old", command: "old", args: [], env: {} },
     { name: "gemini", registry: "gemini", env: {} },
+    { name: "codex", registry: "codex-acp", env: { KEY: "k" } },
+    { name: "older", command: "older", args: ["acp"], env: {} },
   ]);
 });
 
@@ -82,6 +87,12 @@ test.each([
   ['A=1=2 B="x y" npx -y pkg ""', { command: "npx", args: ["-y", "pkg", ""], env: { A: "1=2", B: "x y" } }],
   ['"C:\\Program Files\\a.cmd" --dir=C:\\b', { command: "C:\\Program Files\\a.cmd", args: ["--dir=C:\\b"], env: {} }],
   ["/my\\ tools/a 'it \"is\"'", { command: "/my tools/a", args: ['it "is"'], env: {} }],
+  ["env A=1 agent", { command: "agent", args: [], env: { A: "1" } }],
+  ["export A=1 B=2&& agent x", { command: "agent", args: ["x"], env: { A: "1", B: "2" } }],
+  ["export A='a; b'; agent", { command: "agent", args: [], env: { A: "a; b" } }],
+  ["set A=C:\\a;C:\\b && agent", { command: "agent", args: [], env: { A: "C:\\a;C:\\b" } }],
+  ['$env:A="1"; agent', { command: "agent", args: [], env: { A: "1" } }],
+  ["env -u A agent", { command: "env", args: ["-u", "A", "agent"], env: {} }],
   ["  A=1 ", undefined],
 ])("the command line %s is read as it was meant", (line, entry) => expect(parseCommandLine(line)).toEqual(entry));
 

@@ -16,6 +16,7 @@ export function memoryCatalog(settings = {}) {
   const catalog = new AgentCatalog({
     settings: () => settings,
     isTrusted: () => settings.trusted ?? true,
+    proxy: () => settings.http ?? {},
     installed: async () => undefined,
     reference: { script: "server.js", store: "store" },
     consent: new Consent(storage, askConsent),

@@ -1,11 +1,12 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { text } from "node:stream/consumers";
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { Installs } from "../../src/host/agents/install/installs.ts";
 import { planInstall } from "../../src/host/agents/install/plan.ts";
 import { startProcess } from "../../src/platform/process.ts";
 import { scratchFolder } from "../support/sessions.ts";
+import { proxyTo } from "./loopback-proxy.ts";
 import { type Loopback, publish, serve } from "./loopback-registry.ts";
 
 let server: Loopback;
@@ -43,6 +44,44 @@ test("an npm package is installed by the real npm, and then starts with no netwo
   await expect(install("npx", "@sample/missing")).rejects.toThrow(/exit code 1[\s\S]*404/);
   server.close();
   expect(await run()).toBe("a b\n");
+});
+
+const withScript = () =>
+  publish(
+    server,
+    { name: "built", version: "1.0.0", bin: "cli.js", scripts: { postinstall: "node build.js" } },
+    {
+      "build.js": 'require("fs").writeFileSync("made.js", "console.log(\'made\')")',
+      "cli.js": '#!/usr/bin/env node\nrequire("./made.js")',
+    },
+  );
+
+test("a package's install script runs, also under an npm that runs only those that are allowed", async () => {
+  withScript();
+  vi.stubEnv("npm_config_strict_allow_scripts", "true");
+  await install("npx", "built");
+  expect(await run()).toBe("made\n");
+});
+
+test("with ignore-scripts on, a package that needs its script is not called installed", async () => {
+  withScript();
+  vi.stubEnv("npm_config_ignore_scripts", "true");
+  await expect(install("npx", "built")).rejects.toThrow("ignore-scripts");
+  expect(await installs.program("a")).toBeUndefined();
+});
+
+test("npm goes through the editor's proxy, and round it for loopback", async () => {
+  const proxy = await proxyTo(server.url);
+  onTestFinished(proxy.close);
+  for (const name of Object.keys(process.env)) if (/proxy$/i.test(name)) vi.stubEnv(name, undefined);
+  for (const name of ["npm_config_registry", "NPM_CONFIG_REGISTRY"]) vi.stubEnv(name, "http://packages.invalid");
+  vi.stubEnv("npm_config_userconfig", join(root, "no-npmrc"));
+  installs = new Installs(join(root, "agents"), () => ({ proxy: proxy.url }));
+  // Its tarball is at the server's own address, on loopback.
+  publish(server, { name: "far", version: "1.0.0", bin: "cli.js" }, { "cli.js": "" });
+  await install("npx", "far");
+  expect(server.requests).toContain("/far/-/1.0.0.tgz");
+  expect([...new Set(proxy.hosts)]).toEqual(["packages.invalid"]);
 });
 
 test("an agent that needs a newer Node says so before anything is downloaded", async () => {

@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, expect, test } from "vitest";
+import { planInstall } from "../../src/host/agents/install/plan.ts";
 import { isNewer, listOffers } from "../../src/host/agents/offers.ts";
 import { Registry } from "../../src/host/agents/registry.ts";
 import { BUILT_IN_REGISTRY } from "../../src/host/agents/well-known.ts";
@@ -55,7 +56,30 @@ test("offers put the well-known agents first, and plan an install only where one
     ["Registry", "gemini", "gemini@1.0.0", undefined],
     ["Registry", "a", undefined, undefined],
     ["Registry", "b", "b@1.10.0", "my-b"],
+    ["Registry", "mac-only", undefined, undefined],
   ]);
+  expect(offers.at(-1).problem).toMatch(/is built for plan9-mips, and this computer is/);
+});
+
+test("an import with a key is offered though its agent is added, and an id that the registry lacks says so", () => {
+  const keyed = { id: "a", source: "Zed", entry: { registry: "a", env: { KEY: "k" } } };
+  const unknown = { id: "x", source: "Zed", entry: { registry: "x" } };
+  const offer = (entry) =>
+    listOffers([keyed, unknown], [agent("a")], new Map(), [{ id: "mine", source: "user", entry }]);
+  expect(offer({ registry: "a" })).toMatchObject([
+    { addedAs: undefined, entry: keyed.entry },
+    { problem: expect.stringContaining('Zed names the registry\'s agent "x"') },
+    { addedAs: "mine" },
+  ]);
+  expect(offer({ registry: "a", env: { KEY: "hidden" } })[0].addedAs).toBe("mine");
+});
+
+test("Windows on Arm takes an x64 build if there is nothing better", () => {
+  const binary = { "windows-x86_64": { archive: "x64.zip", cmd: "a" } };
+  const plan = (distribution, platform) => planInstall({ ...agent("a"), distribution }, platform);
+  expect(plan({ binary }, "windows-aarch64").binary.archive).toBe("x64.zip");
+  expect(plan({ binary, npx: { package: "a" } }, "windows-aarch64").kind).toBe("npx");
+  expect(plan({ binary }, "linux-aarch64")).toBeUndefined();
 });
 
 test.each([

@@ -1,4 +1,5 @@
-import { type AgentDraft, draftAgent, parseCommandLine, suggestName } from "../../host/agents/draft.ts";
+import { type AgentDraft, draftAgent } from "../../host/agents/draft.ts";
+import { parseCommandLine, suggestName } from "../../host/agents/pasted-command.ts";
 import { askText, pickItem, type TextOptions } from "../quick-input.ts";
 
 const PROVIDERS = [

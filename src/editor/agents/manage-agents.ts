@@ -1,27 +1,23 @@
 import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
-import type { AgentListing } from "../../host/agents/catalog.ts";
+import type { AgentCatalog, AgentListing } from "../../host/agents/catalog.ts";
 import { secretsOf } from "../../host/agents/draft.ts";
-import type { AgentEntry } from "../../host/agents/entry.ts";
 import { planInstall } from "../../host/agents/install/plan.ts";
 import { isNewer } from "../../host/agents/offers.ts";
 import { importedSecretName } from "../../host/agents/secrets.ts";
 import { askInDialog } from "../dialog.ts";
-import { askText, pickItem } from "../quick-input.ts";
+import { pickItem } from "../quick-input.ts";
+import { type Action, TAKES_EFFECT, tell } from "./action.ts";
 import { installAgent, withProgress } from "./install-agent.ts";
+import { keyActions } from "./manage-keys.ts";
 import { pickAgent } from "./pick-agent.ts";
-import { type AgentServices, askSecret } from "./services.ts";
+import type { AgentServices } from "./services.ts";
 import type { AgentStore } from "./store.ts";
-import { saveDraft, writeDefaultAgent, writeEntry } from "./user-settings.ts";
-
-type Action = vscode.QuickPickItem & { run(): unknown };
-
-const TAKES_EFFECT = "A running session changes over when you restart its agent.";
-const tell = (message: string): void => void vscode.window.showInformationMessage(plain(message));
+import { writeDefaultAgent, writeEntry } from "./user-settings.ts";
 
 /** Manage Agents…: asks for an agent, then for what to do with it. */
 export async function manageAgents(services: AgentServices, store: AgentStore): Promise<void> {
-  const { catalog, secrets } = services;
+  const { catalog } = services;
   const agent = catalog.find((await pickAgent(catalog, "Manage Agents")) ?? "");
   if (!agent) return;
   const { id, name, entry, source } = agent;
@@ -29,25 +25,10 @@ export async function manageAgents(services: AgentServices, store: AgentStore): 
     {
       label: "$(star) Make Default",
       description: "Open Chat starts it",
-      run: () => writeDefaultAgent(id).then(() => tell(`${name} is now the default agent.`)),
+      run: () => makeDefault(agent, catalog),
     },
     ...(entry?.registry ? await versionActions(name, entry.registry, store) : []),
-    ...secretsOf(entry ?? {}).map((secret) => ({
-      label: "$(key) Change Secret…",
-      description: plain(secret),
-      run: async () => {
-        const value = await askSecret(secret);
-        if (!value) return;
-        await secrets.set(secret, value);
-        tell(`The secret is changed. ${TAKES_EFFECT}`);
-      },
-    })),
-    source === "user" &&
-      entry && {
-        label: "$(add) Set an Environment Variable…",
-        description: "such as an API key",
-        run: () => setVariable(id, entry, services),
-      },
+    ...(await keyActions(agent, services)),
     source !== "built-in" && {
       label: "$(json) Edit in Settings",
       run: () => vscode.commands.executeCommand("acpHost.editAgent", id),
@@ -59,6 +40,17 @@ export async function manageAgents(services: AgentServices, store: AgentStore): 
     { title: name, placeHolder: "Choose an action", ignoreFocusOut: true },
   );
   await action?.run();
+}
+
+async function makeDefault({ id, name }: AgentListing, catalog: AgentCatalog): Promise<void> {
+  await writeDefaultAgent(id);
+  const here = catalog.defaultId();
+  if (here === id) return tell(`${name} is now the default agent.`);
+  const message = `${name} is now your default, but this workspace's settings choose ${catalog.find(here)?.name ?? here}.`;
+  if (await vscode.window.showWarningMessage(plain(message), "Open Workspace Settings")) {
+    const revealSetting = { key: "acpHost.defaultAgent" };
+    await vscode.commands.executeCommand("workbench.action.openWorkspaceSettingsFile", { revealSetting });
+  }
 }
 
 async function versionActions(name: string, registryId: string, store: AgentStore): Promise<Action[]> {
@@ -89,22 +81,6 @@ async function updateAgent(name: string, id: string, version: string | undefined
     if (await installAgent(store.installs, plan)) tell(`${name} is now at ${agent.version}. ${TAKES_EFFECT}`);
   } else if (problem) throw new Error(problem);
   else tell(plan ? `${name} ${version} is the newest version.` : `The registry has no ${name} for this computer.`);
-}
-
-async function setVariable(id: string, entry: AgentEntry, { secrets }: AgentServices): Promise<void> {
-  const variable = await askText({
-    prompt: "The variable's name.",
-    placeHolder: "ANTHROPIC_API_KEY",
-    ignoreFocusOut: true,
-    validateInput: (text) =>
-      /^[a-z_]\w*$/i.test(text) ? undefined : "Use letters, digits and _. The value comes next.",
-  });
-  const value = variable && (await askSecret(variable));
-  if (!variable || !value) return;
-  const secret = importedSecretName(id, variable);
-  const env = { ...entry.env, [variable]: `\${secret:${secret}}` };
-  await saveDraft({ id, entry: { ...entry, env }, secrets: { [secret]: value } }, secrets);
-  tell(`${variable} is set. ${TAKES_EFFECT}`);
 }
 
 async function remove(

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { logged } from "../../base/log.ts";
 import { plain } from "../../core/plain-text.ts";
 import type { AgentCatalog } from "../../host/agents/catalog.ts";
 import { findInOtherClients, findOnPath } from "../../host/agents/discover.ts";
@@ -39,7 +40,9 @@ export async function pickOffer(
   const closed = new AbortController();
   const show = async (listing: RegistryListing): Promise<void> => {
     const installed = await Promise.all(
-      listing.agents.map(async ({ id }) => [id, await installs.find(id).catch(() => undefined)] as const),
+      listing.agents.map(
+        async ({ id }) => [id, await installs.find(id).catch(logged(`The install of ${id} is not listed`))] as const,
+      ),
     );
     if (closed.signal.aborted) return;
     const offers = listOffers([...onPath, ...imports.found], listing.agents, new Map(installed), catalog.list());
@@ -79,17 +82,19 @@ function offerItems(offers: Offer[], listing: RegistryListing): Item[] {
     Registry: listing.fetchedAt ? `ACP registry${copyOf}` : "Built-in list",
   };
   return offers.flatMap((offer, index) => {
-    const { source, entry, plan, installedVersion, addedAs } = offer;
+    const { source, entry, plan, installedVersion, addedAs, problem } = offer;
     const agent = listing.agents.find(({ id }) => id === entry.registry);
     const version = installedVersion
       ? `${installedVersion} installed${plan ? `, update to ${agent?.version}` : ""}`
       : agent?.version;
     const item: Item = {
       label: plain(entry.name ?? offer.id),
-      description: [version, addedAs && "added"].filter(Boolean).join(", "),
+      description: [version, addedAs && "added", problem && "cannot be added"].filter(Boolean).join(", "),
       // Not the arguments, which may hold a key.
-      detail: plain(source === "Registry" ? (agent?.description ?? "") : (entry.command ?? "From the ACP registry")),
-      choice: offer,
+      detail: plain(
+        problem ?? (source === "Registry" ? (agent?.description ?? "") : (entry.command ?? "From the ACP registry")),
+      ),
+      ...(problem ? { problem } : { choice: offer }),
     };
     const heading = { label: headings[source] ?? `Set up in ${source}`, kind: vscode.QuickPickItemKind.Separator };
     return source === offers[index - 1]?.source ? [item] : [heading, item];

@@ -5,6 +5,7 @@ import { Consent } from "../../host/agents/consent.ts";
 import { Secrets } from "../../host/agents/secrets.ts";
 import { askText } from "../quick-input.ts";
 import { askConsent } from "./ask-consent.ts";
+import { proxySettings } from "./proxy-settings.ts";
 import type { AgentStore } from "./store.ts";
 
 export interface AgentServices {
@@ -28,6 +29,7 @@ export function createAgentServices(context: vscode.ExtensionContext): AgentServ
       return { user: agents?.globalValue, workspace: agents?.workspaceValue, defaultAgent };
     },
     isTrusted: () => vscode.workspace.isTrusted,
+    proxy: proxySettings,
     installed: async (id) => (await loadStore(context)).installs.program(id),
     reference: {
       script: context.asAbsolutePath("dist/acp-server.js"),

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { isSecretName } from "../../core/agents/find-secrets.ts";
 import { REFERENCE_AGENT } from "../../core/agents/messages.ts";
 import { isObject } from "../../core/json.ts";
 import type { Masker } from "../../core/masker.ts";
@@ -7,6 +8,7 @@ import { ownNode } from "../../platform/process.ts";
 import type { Consent } from "./consent.ts";
 import { secretsOf } from "./draft.ts";
 import { type AgentEntry, findMistake } from "./entry.ts";
+import { type ProxySettings, proxyVariables } from "./proxy.ts";
 import type { Secrets } from "./secrets.ts";
 import { expandValues, expandVariables, MissingVariable, type VariableScope } from "./variables.ts";
 
@@ -39,6 +41,7 @@ export interface CatalogSources {
   /** Read on each use, so that a change needs no reload. */
   settings(): { user: unknown; workspace: unknown; defaultAgent: unknown };
   isTrusted(): boolean;
+  proxy?(): ProxySettings;
   installed(registryId: string): Promise<Program | undefined>;
   reference: { script: string; store: string };
   consent: Consent;
@@ -104,7 +107,8 @@ export class AgentCatalog {
         ...(await expandValues(entry.env ?? {}, scope)),
         ...(await secrets.signInKeys(this.keyHolder(id))),
       };
-      this.#rememberKeys(env);
+      Object.assign(env, proxyVariables(this.sources.proxy?.() ?? {}, { ...process.env, ...env }));
+      this.#rememberKeys({ args, env });
       return { name, command: program.command, args, env, protocol: entry.protocol ?? 1 };
     } catch (error) {
       if (!(error instanceof MissingVariable)) throw error;
@@ -116,15 +120,14 @@ export class AgentCatalog {
   async learnKeys(id: string): Promise<void> {
     const { secrets } = this.sources;
     const entry = this.find(id)?.entry ?? {};
-    this.#rememberKeys(entry.env);
+    this.#rememberKeys(entry);
     await Promise.all([secrets.signInKeys(this.keyHolder(id)), ...secretsOf(entry).map((name) => secrets.get(name))]);
   }
 
-  #rememberKeys(env: Record<string, string> = {}): void {
-    for (const [name, value] of Object.entries({ ...process.env, ...env })) {
-      if (value && !value.includes("${") && /(key|token|secret|password)$/i.test(name))
-        this.sources.masker.remember(value);
-    }
+  #rememberKeys({ args, env }: Pick<AgentEntry, "args" | "env">): void {
+    // Any long id in the editor's environment would pass for a key, so there the name must say so.
+    const inherited = Object.entries(process.env).filter(([name]) => isSecretName(name) || /_proxy$/i.test(name));
+    this.sources.masker.rememberKeys({ args, env: { ...(Object.fromEntries(inherited) as Program["env"]), ...env } });
   }
 
   async #admit(id: string): Promise<{ name: string; entry: AgentEntry }> {

@@ -53,15 +53,32 @@ export async function findInOtherClients(acpClientAgents: unknown, files = other
   return discovery;
 }
 
+/** Zed once had these built in, under names of its own, and took only `env` for them. */
+const ZED_BUILT_IN = new Map([
+  ["claude", "claude-acp"],
+  ["codex", "codex-acp"],
+  ["gemini", "gemini"],
+]);
+
 function collect(source: string, agents: unknown, { found, problems }: Discovery): void {
-  for (const [name, agent] of Object.entries(isObject(agents) ? agents : {})) {
-    if (!isObject(agent)) continue;
+  for (const [name, written] of Object.entries(isObject(agents) ? agents : {})) {
+    const agent = isObject(written) ? withFlatCommand(written) : {};
+    const { type, command, args = [], env = {} } = agent;
+    const hasVariables = isObject(env) && Object.keys(env).length > 0;
     // Zed also keeps preferences for its own agents here, with nothing to start.
-    if (agent.type !== "registry" && agent.command === undefined) continue;
-    const start = agent.type === "registry" ? { registry: name } : { command: agent.command, args: agent.args ?? [] };
-    const entry: unknown = { name, ...start, env: agent.env ?? {} };
+    if (type !== "registry" && command === undefined && !hasVariables) continue;
+    const registry = type === "registry" ? name : command === undefined ? ZED_BUILT_IN.get(name) : undefined;
+    const start = registry ? { registry } : command === undefined ? {} : { command, args };
+    const entry: unknown = { name, ...start, env };
     const mistake = findMistake(entry);
     if (mistake) problems.push(`The agent "${name}" of ${source} cannot be imported: ${mistake}.`);
     else found.push({ id: name, source, entry: entry as AgentEntry });
   }
+}
+
+/** Zed's older form is `"command": {"path", "args", "env"}`. */
+export function withFlatCommand(entry: Record<string, unknown>): Record<string, unknown> {
+  if (!isObject(entry.command)) return entry;
+  const { path, args, env } = entry.command;
+  return { ...entry, command: path, ...(args != null && { args }), ...(env != null && { env }) };
 }

@@ -11,6 +11,7 @@ export async function* download(url: string, options: DownloadOptions): AsyncGen
   const { limitMiB, signal, onProgress } = options;
   try {
     if (!/^https?:\/\//i.test(url)) throw new Error("it is not an http or https address");
+    // The editor gives extensions a `fetch` that follows its proxy settings.
     const response = await fetch(url, { signal });
     if (!response.ok) {
       await response.body?.cancel();

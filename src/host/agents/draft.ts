@@ -1,3 +1,4 @@
+import { type Hide, hideInArguments, hideInValues } from "../../core/agents/find-secrets.ts";
 import type { AgentEntry } from "./entry.ts";
 import { importedSecretName } from "./secrets.ts";
 
@@ -8,34 +9,29 @@ export interface AgentDraft {
   secrets: Record<string, string>;
 }
 
-const KEY_OPTION = /^(--?[\w-]*(?:key|token|secret|password))(?:=(.+))?$/i;
-const ONE_VARIABLE = /^\$\{[^}]+\}$/;
+/** Gives a function that puts a secret into `secrets`, under a name of `owner`'s, and gives the variable that stands for it. */
+export function hiderInto(secrets: Record<string, string>, owner: string): Hide {
+  return (label, secret) => {
+    const wanted = importedSecretName(owner, label.replace(/^-+/, "").replace(/[^\w-]/g, "_"));
+    let name = wanted;
+    for (let count = 2; (secrets[name] ?? secret) !== secret; count++) name = `${wanted}-${count}`;
+    secrets[name] = secret;
+    return `\${secret:${name}}`;
+  };
+}
 
-/** Picks an id that is free, and moves each `env` value, and each key among the arguments, out of the entry. */
+/** Picks an id that is free, and moves each secret in `env` and among the arguments out of the entry. */
 export function draftAgent(wantedId: string, source: AgentEntry, takenIds: readonly string[]): AgentDraft {
   const id = freeId(wantedId, takenIds);
   const secrets: Record<string, string> = {};
-  const hide = (label: string, value: string): string => {
-    if (!value || ONE_VARIABLE.test(value)) return value;
-    const name = importedSecretName(id, label.replace(/^-+/, "").replace(/[^\w-]/g, "_"));
-    secrets[name] = value;
-    return `\${secret:${name}}`;
-  };
-
+  const hide = hiderInto(secrets, id);
   const { args = [], env = {}, ...entry } = source;
-  const safeArgs = args.map((arg, index) => {
-    const [, option, value] = KEY_OPTION.exec(arg) ?? [];
-    if (option && value) return `${option}=${hide(option, value)}`;
-    const [, before, itsValue] = KEY_OPTION.exec(args[index - 1] ?? "") ?? [];
-    return before && !itsValue && !arg.startsWith("-") ? hide(before, arg) : arg;
-  });
-  const safeEnv = Object.entries(env).map(([name, value]) => [name, hide(name, value)]);
   return {
     id,
     entry: {
       ...entry,
-      ...(args.length > 0 && { args: safeArgs }),
-      ...(safeEnv.length > 0 && { env: Object.fromEntries(safeEnv) }),
+      ...(args.length > 0 && { args: hideInArguments(args, hide) }),
+      ...(Object.keys(env).length > 0 && { env: hideInValues(env, hide) }),
     },
     secrets,
   };
@@ -58,24 +54,9 @@ export function secretsOf(entry: AgentEntry): string[] {
   return [...new Set(texts.join("\n").match(/(?<=\$\{secret:)[^${}]+(?=\})/g))];
 }
 
-/**
- * Reads a command line as people paste it, with quotes and leading `NAME=value` words. It is no shell: a backslash
- * escapes only a space, so that Windows paths stay whole.
- */
-export function parseCommandLine(line: string): Required<Pick<AgentEntry, "command" | "args" | "env">> | undefined {
-  const words = (line.match(/(?:"[^"]*"|'[^']*'|\\ |\S)+/g) ?? []).map((word) =>
-    word.replace(/"([^"]*)"|'([^']*)'|\\( )/g, "$1$2$3"),
-  );
-  const start = words.findIndex((word) => !/^\w+=/.test(word));
-  const command = words[start];
-  if (!command) return undefined;
-  const env = Object.fromEntries(words.slice(0, start).map((word) => word.split(/=(.*)/s, 2)));
-  return { command, args: words.slice(start + 1), env };
-}
-
-/** The program's name, or that of the script or package if the program only runs one. */
-export function suggestName({ command, args }: { command: string; args: string[] }): string {
-  const stem = (path: string): string => path.replace(/^.*[\\/]/, "").replace(/(?<=.)[.@].*/, "");
-  const isRunner = /^(node|npx|bunx?|deno|uvx?|python3?)$/.test(stem(command));
-  return stem((isRunner && args.find((arg) => !/^(-|run$)/.test(arg))) || command);
+/** Without the variables that use a secret, so that the next start does not ask for it. An argument cannot just go. */
+export function withoutSecret(entry: AgentEntry, secret: string): AgentEntry {
+  const { env = {}, ...rest } = entry;
+  const kept = Object.entries(env).filter(([, value]) => !value.includes(`\${secret:${secret}}`));
+  return kept.length > 0 ? { ...rest, env: Object.fromEntries(kept) } : rest;
 }

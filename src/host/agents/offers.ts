@@ -3,7 +3,7 @@ import type { AgentListing } from "./catalog.ts";
 import type { FoundAgent } from "./discover.ts";
 import type { AgentEntry } from "./entry.ts";
 import type { Installed } from "./install/installs.ts";
-import { type InstallPlan, planInstall } from "./install/plan.ts";
+import { type InstallPlan, planInstall, whyNoPlan } from "./install/plan.ts";
 import type { RegistryAgent } from "./registry.ts";
 import { WELL_KNOWN } from "./well-known.ts";
 
@@ -15,9 +15,11 @@ export interface Offer extends FoundAgent {
   installedVersion?: string | undefined;
   /** The id under which the settings already have this agent. */
   addedAs?: string | undefined;
+  /** Why it cannot be added. */
+  problem?: string | undefined;
 }
 
-/** What is already on this computer, then the registry's agents that can run here, the well-known ones first. */
+/** What is already on this computer, then the registry's agents, the well-known ones first. */
 export function listOffers(
   found: FoundAgent[],
   registry: RegistryAgent[],
@@ -29,27 +31,31 @@ export function listOffers(
     .toSorted((a, b) => isWellKnown(b) - isWellKnown(a) || a.name.localeCompare(b.name))
     .map(({ id, name }): FoundAgent => ({ id, source: "Registry", entry: { name, registry: id } }));
 
-  return [...found, ...fromRegistry].flatMap((offer): Offer[] => {
+  return [...found, ...fromRegistry].map((offer): Offer => {
     const addedAs = added.find(({ entry, source }) => source === "user" && entry && isSame(entry, offer.entry))?.id;
-    if (!offer.entry.registry) return [{ ...offer, addedAs }];
+    if (!offer.entry.registry) return { ...offer, addedAs };
 
     const agent = registry.find(({ id }) => id === offer.entry.registry);
     const installedVersion = installed.get(offer.entry.registry)?.current.version;
     const plan = agent && planInstall(agent);
-    if (!plan) return [];
-    const isWanted = !installedVersion || isNewer(agent.version, installedVersion);
-    const entry = { ...offer.entry, name: agent.name };
-    return [{ ...offer, entry, addedAs, installedVersion, plan: isWanted ? plan : undefined }];
+    const entry = { ...offer.entry, name: agent?.name ?? offer.id };
+    if (!plan && !installedVersion) return { ...offer, entry, problem: agent ? whyNoPlan(agent) : unlisted(offer) };
+    const isWanted = !installedVersion || (agent && isNewer(agent.version, installedVersion));
+    return { ...offer, entry, addedAs, installedVersion, plan: isWanted ? plan : undefined };
   });
 }
+
+const unlisted = ({ source, entry }: FoundAgent): string =>
+  `${source} names the registry's agent "${entry.registry}", which this list lacks. Fetch the registry again, or add it with Custom Command….`;
 
 export function isNewer(version: string, than: string): boolean {
   const [a, b] = [version, than].map((text) => coerce(text, { includePrerelease: true, loose: true }));
   return a && b ? a.compare(b) > 0 : version !== than;
 }
 
-/** An imported entry is known by its name and command, since its keys have been moved out of it. */
+/** An imported entry is known by its name, its command and its variables' names, since its keys have been moved out. */
 function isSame(added: AgentEntry, offered: AgentEntry): boolean {
+  if (Object.keys(offered.env ?? {}).some((name) => added.env?.[name] === undefined)) return false;
   if (offered.registry) return added.registry === offered.registry;
   return added.command === offered.command && added.name === offered.name;
 }

@@ -1,9 +1,11 @@
 import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import writeFileAtomic from "write-file-atomic";
 import * as z from "zod/mini";
+import { logged } from "../../base/log.ts";
 import { messageOf } from "../../core/errors.ts";
+import { isMissing } from "../../platform/real-path.ts";
+import { replaceFile } from "../../platform/write-file.ts";
 import { download } from "./download.ts";
 import { BUILT_IN_REGISTRY } from "./well-known.ts";
 
@@ -58,7 +60,7 @@ export class Registry {
   async cached(): Promise<RegistryListing> {
     const cache = await readFile(this.#cacheFile, "utf8")
       .then((json) => cacheSchema.parse(JSON.parse(json)))
-      .catch(() => undefined);
+      .catch((error) => (isMissing(error) ? undefined : logged("The copy of the registry is unreadable")(error)));
     if (cache?.url !== this.address()) return { agents: BUILT_IN_REGISTRY };
     return { agents: cache.agents, fetchedAt: cache.fetchedAt };
   }
@@ -72,7 +74,7 @@ export class Registry {
       const agents = parseRegistry(url, await text(download(url, { limitMiB: LIMIT_MIB, signal: limited })));
       const listing = { agents, fetchedAt: Date.now() };
       await mkdir(this.cacheFolder, { recursive: true });
-      await writeFileAtomic(this.#cacheFile, JSON.stringify({ version: 1, url, ...listing }));
+      await replaceFile(this.#cacheFile, JSON.stringify({ version: 1, url, ...listing }));
       return listing;
     } catch (error) {
       return { ...(await this.cached()), problem: messageOf(error) };

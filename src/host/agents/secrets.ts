@@ -61,7 +61,7 @@ export class Secrets {
   }
 
   #remember(name: string, value: string): void {
-    // An import stores every variable, the ordinary ones too.
+    // Earlier versions stored every variable of an import, the ordinary ones too.
     if (name.startsWith(IMPORTED)) this.masker.rememberValues({ [name.slice(name.lastIndexOf(".") + 1)]: value });
     else this.masker.remember(value);
   }

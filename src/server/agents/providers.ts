@@ -7,7 +7,10 @@ export interface Provider {
   /** Whether an address of one's own, such as a local model's, may go without a key. */
   keyOptionalAtOwnAddress?: boolean;
   acceptsAudio: boolean;
-  connect(model: string, settings: { apiKey: string; address: string | undefined }): Promise<LanguageModel>;
+  connect(
+    model: string,
+    settings: { apiKey: string; address: string | undefined; fetch: typeof fetch },
+  ): Promise<LanguageModel>;
   /** What makes the model show its reasoning, where that must be asked for. */
   thinking?(model: string): Record<string, Record<string, JSONValue>>;
 }
@@ -23,9 +26,9 @@ const PROVIDERS: Record<string, Provider> = {
     keyVariables: ["ANTHROPIC_API_KEY"],
     addressVariable: "ANTHROPIC_BASE_URL",
     acceptsAudio: false,
-    async connect(model, { apiKey, address }) {
+    async connect(model, { apiKey, address, fetch }) {
       const { createAnthropic } = await import("@ai-sdk/anthropic");
-      return createAnthropic({ apiKey, ...versioned(address, "v1") })(model);
+      return createAnthropic({ apiKey, fetch, ...versioned(address, "v1") })(model);
     },
     thinking: (model) => ({
       anthropic: {
@@ -39,9 +42,9 @@ const PROVIDERS: Record<string, Provider> = {
     keyVariables: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"],
     addressVariable: "GOOGLE_GEMINI_BASE_URL",
     acceptsAudio: true,
-    async connect(model, { apiKey, address }) {
+    async connect(model, { apiKey, address, fetch }) {
       const { createGoogleGenerativeAI } = await import("@ai-sdk/google");
-      return createGoogleGenerativeAI({ apiKey, ...versioned(address, "v1beta") })(model);
+      return createGoogleGenerativeAI({ apiKey, fetch, ...versioned(address, "v1beta") })(model);
     },
     thinking: () => ({ google: { thinkingConfig: { includeThoughts: true } } }),
   },
@@ -50,9 +53,9 @@ const PROVIDERS: Record<string, Provider> = {
     addressVariable: "OPENAI_BASE_URL",
     keyOptionalAtOwnAddress: true,
     acceptsAudio: false,
-    async connect(model, { apiKey, address = "https://api.openai.com/v1" }) {
+    async connect(model, { apiKey, fetch, address = "https://api.openai.com/v1" }) {
       const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-      return createOpenAICompatible({ name: "openai", baseURL: address, apiKey, includeUsage: true })(model);
+      return createOpenAICompatible({ name: "openai", baseURL: address, apiKey, fetch, includeUsage: true })(model);
     },
   },
 };
@@ -71,11 +74,22 @@ export function parseModel(spec: string): ModelChoice {
   throw new Error(`--model takes PROVIDER/NAME, where PROVIDER is one of: ${Object.keys(PROVIDERS).join(", ")}.`);
 }
 
-export function connectModel({ provider, name }: ModelChoice): Promise<LanguageModel> {
+/** Node's own `fetch` takes no notice of HTTPS_PROXY and NO_PROXY. */
+async function fetchThroughProxy(): Promise<typeof fetch> {
+  const { default: undici } = (await import("undici")) as unknown as { default: typeof import("undici") };
+  const dispatcher = new undici.EnvHttpProxyAgent();
+  return ((url: string, init: object) => undici.fetch(url, { ...init, dispatcher })) as unknown as typeof fetch;
+}
+
+let modelFetch: Promise<typeof fetch> | undefined;
+
+export async function connectModel({ provider, name }: ModelChoice): Promise<LanguageModel> {
   const apiKey = provider.keyVariables.map((variable) => process.env[variable]).find(Boolean) ?? "";
   const address = process.env[provider.addressVariable] || undefined;
   if (!apiKey && !(address && provider.keyOptionalAtOwnAddress)) {
     throw new Error(`There is no key for the model. Set ${provider.keyVariables[0]} and restart the agent.`);
   }
-  return provider.connect(name, { apiKey, address });
+  const hasProxy = Object.entries(process.env).some(([variable, value]) => value && /^https?_proxy$/i.test(variable));
+  modelFetch ??= hasProxy ? fetchThroughProxy() : Promise.resolve(fetch);
+  return provider.connect(name, { apiKey, address, fetch: await modelFetch });
 }

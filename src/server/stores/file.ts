@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { type FileHandle, mkdir, open, readdir, readFile, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import writeFileAtomic from "write-file-atomic";
 import { readJournal } from "../../platform/journal-reader.ts";
 import { isMissing } from "../../platform/real-path.ts";
+import { replaceFile } from "../../platform/write-file.ts";
 import type { HistoryEvent } from "../agent.ts";
 import { messageOf } from "../errors.ts";
 import { decodeEvent, decodeRecord, encodeEvent, encodeRecord } from "./format.ts";
@@ -65,7 +65,7 @@ export function fileStore(directory: string | URL): SessionStore {
   }
 
   const save = (record: SessionRecord): Promise<void> =>
-    writeFileAtomic(join(folderOf(record.id), RECORD), encodeRecord(record), { mode: 0o600 });
+    replaceFile(join(folderOf(record.id), RECORD), encodeRecord(record), { mode: 0o600 });
 
   async function get(id: string): Promise<SessionRecord | undefined> {
     if (!ID.test(id)) return undefined;

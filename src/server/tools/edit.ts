@@ -1,7 +1,8 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import * as z from "zod";
 import { withoutBom } from "../../base/bom.ts";
+import { writeInPlace } from "../../platform/write-file.ts";
 import type { SessionState, Tool } from "../agent.ts";
 import { defineTool, textResult } from "./define.ts";
 import { boundPath, pathInput, readText, shortPath } from "./files.ts";
@@ -54,7 +55,7 @@ export const editTool = (): Tool =>
     async run(edit, { session }) {
       const { path, after, created, diffs, locations } = await planEdit(edit, session);
       await mkdir(dirname(path), { recursive: true });
-      await writeFile(path, after);
+      await writeInPlace(path, Buffer.from(after));
       return { ...textResult(`${created ? "Created" : "Edited"} ${shortPath(path, session)}.`), diffs, locations };
     },
   });

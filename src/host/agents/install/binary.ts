@@ -4,6 +4,8 @@ import { chmod, mkdir, realpath, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../../core/errors.ts";
+import { findCommand } from "../../../platform/process.ts";
+import { whenFree } from "../../../platform/write-file.ts";
 import { download } from "../download.ts";
 import type { BinaryDistribution } from "../registry.ts";
 import { assertInside, unpackerFor } from "./archive.ts";
@@ -18,8 +20,10 @@ export async function installBinary(
   progress: InstallProgress,
 ): Promise<string> {
   const files = join(folder, "files");
-  const program = resolve(files, binary.cmd.replaceAll("\\", "/"));
-  assertInside(files, program, binary.cmd);
+  const named = resolve(files, binary.cmd.replaceAll("\\", "/"));
+  assertInside(files, named, binary.cmd);
+  // The registry may leave out the ending, without which Windows runs nothing.
+  const lacksEnding = process.platform === "win32" && !/\.(exe|com|cmd|bat)$/i.test(named);
   const unpack = unpackerFor(binary.archive);
 
   const downloaded = join(folder, "download");
@@ -29,12 +33,14 @@ export async function installBinary(
   }
 
   progress.report("Unpacking");
-  await mkdir(unpack ? files : dirname(program), { recursive: true });
-  await (unpack ? unpack(downloaded, files, progress.signal) : rename(downloaded, program)).catch((error) => {
+  await mkdir(unpack ? files : dirname(named), { recursive: true });
+  const move = (): Promise<void> => rename(downloaded, lacksEnding ? `${named}.exe` : named);
+  await (unpack ? unpack(downloaded, files, progress.signal) : whenFree(move)).catch((error) => {
     throw new Error(`Cannot unpack ${binary.archive}: ${messageOf(error)}`);
   });
-  await rm(downloaded, { force: true });
+  await whenFree(() => rm(downloaded, { force: true }));
 
+  const program = (lacksEnding && (await findCommand(named))) || named;
   const target = await realpath(program).catch(() => {
     throw new Error(`The archive does not hold ${binary.cmd}, the program that the registry names.`);
   });

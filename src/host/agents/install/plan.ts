@@ -11,6 +11,11 @@ export interface InstallProgress {
   report(message: string): void;
 }
 
+export interface InstallContext extends InstallProgress {
+  /** Added to the environment of a package manager. */
+  env: Record<string, string>;
+}
+
 const SYSTEMS: Record<string, string> = { win32: "windows" };
 const PROCESSORS: Record<string, string> = { arm64: "aarch64", x64: "x86_64" };
 
@@ -27,7 +32,7 @@ const SPECS = {
 /** Prefers a binary, which needs nothing else installed. Gives nothing if no distribution fits. */
 export function planInstall(agent: RegistryAgent, platform = registryPlatform()): InstallPlan | undefined {
   const binary = agent.distribution.binary?.[platform];
-  if (binary) return { agent, kind: "binary", binary, args: binary.args ?? [], env: binary.env ?? {} };
+  if (binary) return binaryPlan(agent, binary);
 
   for (const kind of ["npx", "uvx"] as const) {
     const { package: written = "", args = [], env = {} } = agent.distribution[kind] ?? {};
@@ -36,7 +41,22 @@ export function planInstall(agent: RegistryAgent, platform = registryPlatform())
     const pinned = version === "latest" ? agent.version : version;
     return { agent, kind, name, spec: `${name}${extras}${kind === "npx" ? "@" : "=="}${pinned}`, args, env };
   }
-  return undefined;
+  // Windows on Arm runs x64 programs.
+  const emulated = platform === "windows-aarch64" ? agent.distribution.binary?.["windows-x86_64"] : undefined;
+  return emulated && binaryPlan(agent, emulated);
+}
+
+function binaryPlan(agent: RegistryAgent, binary: BinaryDistribution): InstallPlan {
+  return { agent, kind: "binary", binary, args: binary.args ?? [], env: binary.env ?? {} };
+}
+
+/** Why `planInstall` gives nothing. */
+export function whyNoPlan({ name, distribution }: RegistryAgent, platform = registryPlatform()): string {
+  const others = Object.keys(distribution.binary ?? {}).join(", ");
+  const reason = others
+    ? `is built for ${others}, and this computer is ${platform}`
+    : "has no package that can be installed";
+  return `${name} ${reason}. Install it yourself, then add it with Custom Command….`;
 }
 
 /** What the person is shown before anything is downloaded. */
@@ -58,6 +78,6 @@ export function describePlan(plan: InstallPlan, folder: string): string {
 }
 
 const PACKAGE_SOURCES = {
-  npx: "the registry that your npm uses. Its install scripts will run.",
+  npx: "the registry that your npm uses. The package's own install scripts will run.",
   uvx: "the package index that your uv uses. Its build scripts may run.",
 };
