@@ -1,0 +1,198 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { machine, submit } from "../support/host.ts";
+import { isRunning } from "../support/processes.ts";
+import { outline } from "../support/sessions.ts";
+import { restlessAgent } from "./restless-agent.ts";
+
+const SEEDS = Array.from({ length: Number(process.env.ACP_HOST_SEQUENCES ?? 6) }, (_, index) => index + 1);
+const STEPS = 30;
+
+/** A person at one session, and beside it what must be true of each prompt that they have sent. */
+class World {
+  /** Sent, and neither removed nor replaced since. */
+  owed = new Set();
+  /** In the queue when it was stopped or reloaded, and not let go since. */
+  held = new Set();
+  count = 0;
+
+  constructor(seed) {
+    this.agent = restlessAgent(seed);
+    this.machine = machine({ agent: this.agent });
+    writeFileSync(join(this.machine.cwd, "notes.txt"), "notes\n");
+    this.window = this.machine.window();
+    this.session = this.window.add();
+  }
+
+  get composer() {
+    return this.session.features.composer;
+  }
+
+  get queued() {
+    return this.session.view.get("queue").prompts;
+  }
+
+  get delivered() {
+    return this.agent.diary().flatMap(({ got }) => got ?? []);
+  }
+
+  get isAtRest() {
+    return !this.session.turn && this.queued.every(({ state }) => state === "waiting");
+  }
+
+  send(options) {
+    const prompt = `prompt ${++this.count}`;
+    this.owed.add(prompt);
+    submit(this.session, prompt, options);
+    return prompt;
+  }
+
+  withWaiting(choice, act) {
+    const waiting = this.queued.filter(({ state }) => state === "waiting");
+    if (waiting.length > 0) act(waiting[choice % waiting.length]);
+  }
+
+  holdQueue() {
+    for (const { preview, state } of this.queued) if (state === "waiting") this.held.add(preview);
+  }
+
+  answer(choice) {
+    const [question] = this.window.requests.of(this.session);
+    question?.answer(question.options[choice % question.options.length]);
+  }
+
+  async reopen(close) {
+    await close();
+    expect(
+      this.agent.starts().filter(({ pid }) => isRunning(pid)),
+      "processes after a close",
+    ).toEqual([]);
+    this.session = (await this.window.history.restore(this.session.id)) ?? this.window.add();
+    this.holdQueue();
+  }
+
+  /** Races live in short moments, such as the checkpoint after a turn's end, so steps aim at those. */
+  async until(moment) {
+    if (typeof moment === "number") return delay(moment);
+    let resolve = () => {};
+    const come = new Promise((done) => {
+      resolve = done;
+    });
+    const listening = this.session.onEvent(({ type }) => type === moment && resolve());
+    const looking = setInterval(() => {
+      if (moment === "turnEnd" && this.session.need) this.answer(0);
+      else if (this.isAtRest || this.session.need || this.session.failure) resolve();
+    }, 20);
+    await come;
+    listening.dispose();
+    clearInterval(looking);
+  }
+
+  check() {
+    const { delivered } = this;
+    expect(this.agent.diary().flatMap(({ fault }) => fault ?? [])).toEqual([]);
+    expect(delivered, "prompts delivered twice").toEqual([...new Set(delivered)]);
+    expect(
+      delivered.filter((prompt) => this.held.has(prompt)),
+      "prompts that left a stopped queue",
+    ).toEqual([]);
+    expect(
+      delivered.filter((prompt) => !this.owed.has(prompt)),
+      "prompts that were taken back",
+    ).toEqual([]);
+    const answers = this.agent.answers().map(({ pid, id }) => `${pid} ${id}`);
+    expect(answers, "requests answered twice").toEqual([...new Set(answers)]);
+  }
+
+  /** Lets all work end. A turn cannot while one of its requests has no answer. */
+  async checkAtRest() {
+    const isAtRest = () => {
+      this.answer(0);
+      // A prompt waits for an agent that died as it started.
+      if (this.session.failure && !this.isAtRest) void this.session.restart();
+      return this.isAtRest;
+    };
+    await expect.poll(isAtRest).toBe(true);
+    this.check();
+    // Nobody can tell whether an agent that died had read its prompt. That one is in the transcript, with the error.
+    const rows = outline(this.session);
+    const diedWith = (prompt) => /^end: .* stopped with/.test(rows[rows.lastIndexOf(`user: ${prompt}`) + 1]);
+    const places = [...this.delivered, ...this.queued.map(({ preview }) => preview)];
+    for (const prompt of this.owed) {
+      const found = places.filter((other) => other === prompt).length;
+      if (found > 0 || !diedWith(prompt)) expect(found, `times that ${prompt} is delivered or queued`).toBe(1);
+    }
+  }
+}
+
+const ACTIONS = {
+  send: (world) => world.send(),
+  queue: (world) => [world.send(), world.send()],
+  steer: (world) => world.send({ now: true }),
+  sendNow: (world, choice) =>
+    world.withWaiting(choice, ({ id, preview }) => {
+      world.held.delete(preview);
+      world.composer.queue.sendNow(id);
+    }),
+  edit: (world, choice) =>
+    world.withWaiting(choice, ({ id, preview }) => {
+      world.composer.editQueued(id);
+      world.owed.delete(preview);
+      const edited = world.send();
+      if (world.held.delete(preview)) world.held.add(edited);
+    }),
+  remove: (world, choice) =>
+    world.withWaiting(choice, ({ id, preview }) => {
+      world.owed.delete(preview);
+      world.composer.queue.remove(id);
+    }),
+  resume: (world) => {
+    world.held.clear();
+    world.composer.queue.resume();
+  },
+  stop: (world) => {
+    world.holdQueue();
+    void world.session.stop();
+  },
+  permission: (world, choice) => world.answer(choice),
+  crash: (world) => {
+    const last = world.agent.diary().findLast(({ started }) => started);
+    if (last && isRunning(last.pid)) process.kill(last.pid, "SIGUSR2");
+  },
+  restart: (world) => void world.session.restart(),
+  reload: (world) =>
+    world.reopen(async () => {
+      await world.window.close();
+      world.window = world.machine.window();
+    }),
+  close: (world) => world.reopen(() => world.window.sessions.close(world.session)),
+};
+const OFTEN = ["send", "queue", "steer", "stop", "stop", "permission", "permission", "resume", "resume"];
+
+const step = fc.record({
+  moment: fc.oneof(fc.nat(60), fc.constantFrom("prompt", "chunk", "chunk", "request", "turnEnd", "turnEnd")),
+  action: fc.constantFrom(...Object.keys(ACTIONS), ...OFTEN),
+  choice: fc.nat(5),
+});
+
+test.runIf(process.platform !== "win32").each(SEEDS)("no prompt is lost or doubled in sequence %i", async (seed) => {
+  const world = new World(seed);
+  const done = [];
+  try {
+    for (const { moment, action, choice } of fc.sample(step, { seed, numRuns: STEPS, unbiased: true })) {
+      if (!world.isAtRest) await world.until(moment);
+      done.push(`${action} at ${moment}`);
+      await ACTIONS[action](world, choice);
+      world.check();
+    }
+    await world.checkAtRest();
+    await ACTIONS.reload(world);
+    await world.checkAtRest();
+  } catch (error) {
+    error.message += `\nAfter: ${done.join(", ")}\n${outline(world.session).join("\n")}`;
+    throw error;
+  }
+});
