@@ -14,6 +14,9 @@ export const agentPackages = {
   qwen: "@qwen-code/qwen-code@0.24.4",
 };
 
+/** An independent client, for the reference server. */
+export const acpxPackage = "acpx@0.19.1";
+
 /** The path of a Node that is new enough for the agents: this one, or code-server's. */
 export async function agentNode() {
   if (Number.parseInt(process.versions.node, 10) >= 22) return process.execPath;
@@ -43,5 +46,5 @@ export async function installPackage(spec) {
 
 export async function installAgents() {
   await agentNode();
-  await Promise.all(Object.values(agentPackages).map(installPackage));
+  await Promise.all([...Object.values(agentPackages), acpxPackage].map(installPackage));
 }

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { Composer } from "./composer/Composer.tsx";
 import { Elicitations } from "./elicitation/Elicitations.tsx";
 import { HistoryNotes } from "./history/HistoryNotes.tsx";
+import { McpNotAllowed } from "./mcp/McpNotAllowed.tsx";
 import { PermissionCards } from "./permissions/PermissionCards.tsx";
 import { ChangedFiles } from "./review/ChangedFiles.tsx";
 import { SignIn } from "./sign-in/SignIn.tsx";
@@ -20,6 +21,7 @@ export function Chat(): VNode {
           <Working />
           <SessionStatus />
           <HistoryNotes />
+          <McpNotAllowed />
           <SignIn />
           <Elicitations />
           <PermissionCards />

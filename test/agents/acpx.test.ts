@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { agentNode, installPackage } from "../../scripts/agents.mjs";
+import { acpxPackage, agentNode, installPackage } from "../../scripts/agents.mjs";
 import { folder, SERVER } from "../server/client.ts";
 
 test.each([
@@ -10,7 +10,7 @@ test.each([
   ["--deny-all", "failed", "old"],
 ])("acpx, an independent client, completes a turn with %s", async (policy, status, content) => {
   const node = await agentNode();
-  const acpx = join(await installPackage("acpx@0.19.1"), "acpx/dist/cli.js");
+  const acpx = join(await installPackage(acpxPackage), "acpx/dist/cli.js");
   const cwd = folder({ "a.txt": "old" });
   const flags = ["--agent", `"${process.execPath}" "${SERVER}"`, "--cwd", cwd, "--format", "json", policy];
   const { stdout, stderr } = spawnSync(node, [acpx, ...flags, "exec", "/replace a.txt old new"], {

@@ -1,16 +1,21 @@
 import { once } from "node:events";
 import { createServer, request as send } from "node:http";
 import { connect } from "node:net";
+import { PassThrough } from "node:stream";
+import { text } from "node:stream/consumers";
 
 /** A proxy that takes every request, whatever host it names, to the server at `url` on loopback, and to nowhere else. */
 export async function proxyTo(url) {
   const target = { host: "127.0.0.1", port: Number(new URL(url).port) };
   /** The host that each request or tunnel asked for. */
   const hosts = [];
+  /** The body of each request that was not in a tunnel. */
+  const bodies = [];
   const sockets = new Set();
   const server = createServer((request, response) => {
-    const { hostname, pathname, search } = new URL(request.url);
+    const { hostname, pathname, search } = new URL(request.url, url);
     hosts.push(hostname);
+    void text(request.pipe(new PassThrough())).then((body) => bodies.push(body));
     const options = { ...target, path: pathname + search, method: request.method, headers: request.headers };
     const onward = send(options, (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers)));
     request.pipe(onward.on("error", () => response.destroy()));
@@ -30,6 +35,7 @@ export async function proxyTo(url) {
   return {
     url: `http://127.0.0.1:${server.address().port}`,
     hosts,
+    bodies,
     close() {
       for (const socket of sockets) socket.destroy();
       server.close();

@@ -13,15 +13,16 @@ export function memoryCatalog(settings = {}) {
   const askConsent = vi.fn(async () => false);
   const masker = new Masker();
   const secrets = new Secrets(storage, masker, askSecret);
+  const consent = new Consent(storage, askConsent);
   const catalog = new AgentCatalog({
     settings: () => settings,
     isTrusted: () => settings.trusted ?? true,
     proxy: () => settings.http ?? {},
     installed: async () => undefined,
     reference: { script: "server.js", store: "store" },
-    consent: new Consent(storage, askConsent),
+    consent,
     secrets,
     masker,
   });
-  return { catalog, secrets, masker, settings, stored, askSecret, askConsent };
+  return { catalog, consent, secrets, masker, settings, stored, askSecret, askConsent };
 }

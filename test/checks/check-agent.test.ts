@@ -3,8 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { WireAudit } from "../../src/acp/checks/wire-audit.ts";
-import { formatReport } from "../../src/core/checks/report.ts";
+import { formatReport, summaryOf } from "../../src/core/checks/report.ts";
 import { checkAgent } from "../../src/host/checks/protocol-checks.ts";
+import { fakeAgent } from "../support/fake-agent.ts";
 import { isRunning } from "../support/processes.ts";
 
 function check({ behaviour = "", mayPrompt = true, signal = new AbortController().signal }) {
@@ -43,8 +44,24 @@ test("without consent it sends no prompt, and it never calls what is not adverti
 });
 
 test("an agent that wants a sign-in is not blamed for it", async () => {
-  const { results } = await check({ behaviour: "signed-out" }).report;
-  expect(results[1]).toMatchObject({ status: "skipped", detail: expect.stringMatching(/Sign in.*No account/) });
+  const report = await check({ behaviour: "signed-out" }).report;
+  expect(summaryOf(report)).toMatch(/^not signed in/);
+  expect(report.results[1]).toMatchObject({ status: "skipped", detail: expect.stringMatching(/Sign in.*No account/) });
+});
+
+test("an agent that edits without asking gets a warning", async () => {
+  const { entry } = fakeAgent((agent) =>
+    agent.onPrompt((text) => {
+      const [, file] = /^Create the file (.*) with/.exec(text) ?? [];
+      if (file) agent.fs.writeFileSync(file, "ok");
+      agent.say("ready");
+    }),
+  );
+  const options = { clientVersion: "0", signal: new AbortController().signal, onProgress() {} };
+  const report = await checkAgent({ launch: { ...entry, env: {}, protocol: 1 }, mayPrompt: true }, options);
+  expect(formatReport(report)).toMatch(
+    /0 failed, 1 warning.*WARN {2}An edit asks.*\n +It made the edit without asking/s,
+  );
 });
 
 test("cancelling leaves no process and no scratch folder", async () => {

@@ -25,6 +25,7 @@ function setUp({ files = {}, user, workspace, allow = true, inputs = {}, readFil
   const masker = new Masker();
   const mcp = new McpServers({
     settings: () => ({ user, workspace, readFiles }),
+    setting: (name) => ({ "db.port": 5432, db: {} })[name],
     input: async ({ id }) => inputs[id],
     secret: async (name) => `secret-${name}`,
     consent: new Consent(
@@ -51,6 +52,8 @@ test.each([
   expect(await setUp({ files: { ".vscode/mcp.json": text } }).select()).toEqual({
     servers: [{ type: "stdio", name: "db", command: node, args: ["a//b", "é"], env: { PORT: "80" } }],
     leftOut: [],
+    ignored: [],
+    notAllowed: [],
   });
 });
 
@@ -83,7 +86,7 @@ test("refused servers are named, replace none of the user's, and are not asked a
   await select();
   expect(await select()).toMatchObject({
     servers: [{ args: ["mine"] }],
-    leftOut: ["a: You did not allow the servers of the workspace settings."],
+    notAllowed: ["a"],
   });
   expect(asked).toHaveLength(1);
   mcp.forgetRefusals();
@@ -93,12 +96,12 @@ test("refused servers are named, replace none of the user's, and are not asked a
 
 test("the workspace's files can be turned off", async () => {
   const { select, asked } = setUp({ files: { ".vscode/mcp.json": CLEAN }, readFiles: false });
-  expect([await select(), asked]).toEqual([{ servers: [], leftOut: [] }, []]);
+  expect([await select(), asked]).toMatchObject([{ servers: [], leftOut: [] }, []]);
 });
 
 test("HTTP and SSE servers go only to an agent that takes them", async () => {
   const user = { web: { url: "http://127.0.0.1/mcp" }, old: { type: "sse", url: "http://127.0.0.1/sse" } };
-  expect(await setUp({ user }).select({ mcpHttp: true, mcpSse: false })).toEqual({
+  expect(await setUp({ user }).select({ mcpHttp: true, mcpSse: false })).toMatchObject({
     servers: [{ type: "http", name: "web", url: "http://127.0.0.1/mcp", headers: {} }],
     leftOut: ["old: This agent does not take SSE servers."],
   });
@@ -175,4 +178,63 @@ test("a server with a folder of its own starts there, or on Windows is left out"
   const { servers, leftOut } = await select();
   if (process.platform === "win32") return expect(leftOut).toEqual([expect.stringContaining("It must start in")]);
   expect(execFileSync(servers[0].command, servers[0].args).toString()).toBe(`${join(folder, "sub dir")} $x\n`);
+});
+
+test.each([
+  [{ sandboxEnabled: true }, "sandboxEnabled"],
+  [{ oauth: { clientId: "a" } }, "oauth"],
+  [{ tools: ["read"] }, "tools"],
+  [{ tools: [] }, "tools"],
+  [{ excludeTools: ["drop"] }, "excludeTools"],
+])("a server with %j is left out, with the reason", async (fields, name) => {
+  const files = { ".vscode/mcp.json": { servers: { a: { command: node, ...fields } } } };
+  expect(await setUp({ files }).select()).toMatchObject({
+    servers: [],
+    leftOut: [expect.stringContaining(`a: An agent cannot be made to honour its "${name}"`)],
+  });
+});
+
+test("a field that restricts nothing is no obstacle, and one that is unknown is named", async () => {
+  const user = {
+    a: { type: "local", command: node, sandboxEnabled: false, tools: ["*"], disabledTools: [], dev: {} },
+    b: { command: node, readOnly: true },
+    off: { command: node, enabled: false },
+  };
+  expect(await setUp({ user }).select()).toMatchObject({
+    servers: [{ name: "a", type: "stdio" }, { name: "b" }],
+    leftOut: [],
+    ignored: ['b: It is used without its "readOnly".'],
+  });
+});
+
+test("VS Code's variables mean what they mean there, or the server is left out", async () => {
+  const using = (...names) => ({ command: node, args: names.map((name) => `\${${name}}`) });
+  const servers = {
+    good: using("workspaceRoot", "cwd", "config:db.port", "ITS_OWN"),
+    command: using("cwd", "command:pick"),
+    file: using("fileDirname"),
+    unset: using("config:none"),
+    object: using("config:db"),
+    nested: using(`A:-\${cwd}`),
+  };
+  const { select, folder } = setUp({ files: { ".vscode/mcp.json": { servers } } });
+  const selection = await select();
+  expect(selection.servers).toMatchObject([{ args: [folder, folder, "5432", `\${ITS_OWN}`] }]);
+  expect(selection.leftOut.map((line) => line.split("}")[0])).toEqual([
+    "command: ${command:pick",
+    "file: ${fileDirname",
+    "unset: ${config:none",
+    "object: ${config:db",
+    "nested: ${A:-${cwd",
+  ]);
+});
+
+test("a key among a server's arguments or in its address is masked", async () => {
+  const user = {
+    a: { command: node, args: ["--header", "Authorization: Bearer in-an-argument"] },
+    b: { url: "http://127.0.0.1/mcp?apiKey=in-the-address" },
+  };
+  const { select, masker } = setUp({ user });
+  await select();
+  expect(masker.text("in-an-argument in-the-address")).toBe("[secret] [secret]");
 });

@@ -1,5 +1,8 @@
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
+import { Masker } from "../../src/core/masker.ts";
+import { McpServers } from "../../src/host/mcp/mcp-servers.ts";
+import { memoryCatalog } from "../catalog/memory-catalog.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { outline, testSession, testSessions, text } from "../support/sessions.ts";
 import { calculator, withServers } from "./support.ts";
@@ -41,4 +44,30 @@ test("new, resume, load and fork all carry the servers, and those left out are n
   expect(session.thread.entries.find(({ type }) => type === "notice").detail).toBe(
     "web: This agent does not take HTTP servers.",
   );
+});
+
+test("servers that were not allowed can be asked about again, and then reach the agent", async () => {
+  const agent = fakeAgent();
+  const { consent, askConsent } = memoryCatalog();
+  const mcp = new McpServers({ settings: () => ({ workspace: { calculator } }), consent, masker: new Masker() });
+  const session = testSession(agent, { mcpServers: (...args) => mcp.forSession(...args) });
+  await session.start();
+  await mcp.askAgain(session);
+  expect([session.view.get("mcpNotAllowed"), agent.starts().length]).toEqual([["calculator"], 1]);
+
+  askConsent.mockResolvedValue(true);
+  await mcp.askAgain(session);
+  expect([session.view.get("mcpNotAllowed"), outline(session)]).toEqual([undefined, []]);
+  expect(agent.received("session/new").map(({ mcpServers }) => mcpServers.length)).toEqual([0, 1]);
+  expect(askConsent).toHaveBeenCalledTimes(3);
+});
+
+test("the reference agent's chat opens without a server that exits at its start, and says so", async () => {
+  const server = fileURLToPath(new URL("../../dist/acp-server.js", import.meta.url));
+  const broken = { command: "node", args: ["-e", "process.exit(3)"] };
+  const session = testSession({ entry: { command: process.execPath, args: [server] } }, withServers({ broken }));
+  await session.start();
+  await expect
+    .poll(() => outline(session))
+    .toEqual(['notice: The MCP server "broken" did not start, and is left out.']);
 });

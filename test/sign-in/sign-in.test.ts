@@ -2,7 +2,9 @@ import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { terminalCommand } from "../../src/host/sign-in/terminal-command.ts";
+import { signOut } from "../../src/host/sign-in/sign-out.ts";
+import { keptOpenOnFailure, terminalCommand } from "../../src/host/sign-in/terminal-command.ts";
+import { startProcess } from "../../src/platform/process.ts";
 import { isRunning } from "../support/processes.ts";
 import { outline, scratchFolder, text } from "../support/sessions.ts";
 import { lockedAgent } from "./locked-agent.ts";
@@ -56,7 +58,8 @@ test("when authenticate prints a URL and never answers, the URL is shown and the
 
 test("a wrong key is masked and forgotten, a right one is kept, and signing out deletes it", async () => {
   const agent = lockedAgent();
-  const { session, signIns, card, offered, askKey, stored } = signingIn(agent);
+  const parts = signingIn(agent);
+  const { session, card, offered, askKey, stored } = parts;
   const turn = session.prompt(text("hi"));
   const flow = await offered();
   flow.choose("key");
@@ -73,9 +76,9 @@ test("a wrong key is masked and forgotten, a right one is kept, and signing out 
 
   await session.restart();
   expect(session.state).toBe("idle");
-  await signIns.signOut(session);
+  await signOut(session, parts);
   expect(agent.received("logout")).toHaveLength(1);
-  expect(stored.size).toBe(0);
+  expect([...stored.values()].join()).not.toContain("sk-right-key");
   session.start().catch(() => {});
   await offered();
 });
@@ -130,7 +133,7 @@ test("a restart that hangs can be cancelled, and leaves no process", async () =>
   flow.done();
   await expect.poll(agent.starts).toHaveLength(2);
   flow.cancel();
-  expect((await turn).reason).toBe("cancelled");
+  expect((await turn).error).toContain("needs you to sign in");
   await expect.poll(() => agent.starts().filter(({ pid }) => isRunning(pid))).toEqual([]);
 });
 
@@ -160,4 +163,32 @@ test("a terminal method finds an installed agent that is not on PATH, and names 
   await expect(terminalCommand({ ...method, command: "no-such-login" }, agent, folder)).rejects.toThrow(
     '"no-such-login"',
   );
+});
+
+test.skipIf(process.platform === "win32")(
+  "the terminal of a failed sign-in stays open with its output until Enter",
+  async () => {
+    const start = (source) => {
+      const { shellPath, shellArgs } = keptOpenOnFailure({ command: process.execPath, args: ["-e", source] });
+      return startProcess({ command: shellPath, args: shellArgs });
+    };
+    expect((await (await start("")).exited).code).toBe(0);
+    const failed = await start('console.log("No such account"); process.exitCode = 3');
+    let shown = "";
+    failed.stdout.on("data", (bytes) => {
+      shown += bytes;
+    });
+    await expect.poll(() => shown).toMatch(/No such account.*Press Enter/s);
+    expect(isRunning(failed.pid)).toBe(true);
+    failed.stdin.write("\n");
+    expect((await failed.exited).code).toBe(3);
+  },
+);
+
+test("an agent that prints its usage on stdout and exits has that shown", async () => {
+  const { session } = signingIn({
+    entry: { command: process.execPath, args: ["-e", 'console.log("Usage: agent --acp")'] },
+  });
+  await session.tryStart();
+  expect(JSON.stringify(session.failure)).toContain("Usage: agent --acp");
 });

@@ -1,6 +1,6 @@
 export interface CheckResult {
   name: string;
-  status: "passed" | "failed" | "skipped";
+  status: "passed" | "failed" | "skipped" | "warned";
   detail?: string | undefined;
 }
 
@@ -9,17 +9,26 @@ export interface Report {
   /** What the agent says of itself. */
   facts: [name: string, value: string][];
   results: CheckResult[];
+  /** Checks were skipped because the agent wants a sign-in. */
+  needsSignIn?: boolean;
 }
 
-const MARKS = { passed: "PASS", failed: "FAIL", skipped: "SKIP" };
+const MARKS = { passed: "PASS", failed: "FAIL", skipped: "SKIP", warned: "WARN" };
 
 export const countOf = ({ results }: Report, status: CheckResult["status"]): number =>
   results.filter((result) => result.status === status).length;
 
 export function summaryOf(report: Report): string {
-  const skipped = countOf(report, "skipped");
-  const counts = `${countOf(report, "passed")} passed, ${countOf(report, "failed")} failed`;
-  return skipped > 0 ? `${counts}, ${skipped} skipped` : counts;
+  const [skipped, warned] = [countOf(report, "skipped"), countOf(report, "warned")];
+  const counts = [
+    `${countOf(report, "passed")} passed`,
+    `${countOf(report, "failed")} failed`,
+    warned > 0 && `${warned} ${warned === 1 ? "warning" : "warnings"}`,
+    skipped > 0 && `${skipped} skipped`,
+  ];
+  return (
+    (report.needsSignIn ? "not signed in, so most checks could not run; " : "") + counts.filter(Boolean).join(", ")
+  );
 }
 
 /** Plain text, since it quotes the agent. */

@@ -1,10 +1,8 @@
 import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
 import type { AgentCatalog, AgentListing } from "../../host/agents/catalog.ts";
-import { secretsOf } from "../../host/agents/draft.ts";
 import { planInstall } from "../../host/agents/install/plan.ts";
 import { isNewer } from "../../host/agents/offers.ts";
-import { importedSecretName } from "../../host/agents/secrets.ts";
 import { askInDialog } from "../dialog.ts";
 import { pickItem } from "../quick-input.ts";
 import { type Action, TAKES_EFFECT, tell } from "./action.ts";
@@ -13,7 +11,7 @@ import { keyActions } from "./manage-keys.ts";
 import { pickAgent } from "./pick-agent.ts";
 import type { AgentServices } from "./services.ts";
 import type { AgentStore } from "./store.ts";
-import { writeDefaultAgent, writeEntry } from "./user-settings.ts";
+import { changeEntry, writeDefaultAgent } from "./user-settings.ts";
 
 /** Manage Agents…: asks for an agent, then for what to do with it. */
 export async function manageAgents(services: AgentServices, store: AgentStore): Promise<void> {
@@ -92,16 +90,11 @@ async function remove(
   const detail =
     "Its settings entry, the keys stored for it and what was installed for it are deleted. Its sessions are kept.";
   if (!(await askInDialog({ message: `Remove ${name}?`, detail, buttons: ["Remove"] }))) return;
-  await writeEntry(id, undefined);
+  await changeEntry(id, undefined, services);
   if (catalog.defaultId() === id) await writeDefaultAgent(undefined);
 
   const others = catalog.list().flatMap((agent) => agent.entry ?? []);
-  const stillUsed = others.flatMap(secretsOf);
   await secrets.deleteSignInKeys(id);
-  for (const secret of secretsOf(entry)) {
-    // A secret that the person named may also serve an MCP server, or another workspace.
-    if (secret.startsWith(importedSecretName(id, "")) && !stillUsed.includes(secret)) await secrets.delete(secret);
-  }
   if (entry.registry && !others.some(({ registry }) => registry === entry.registry))
     await store.installs.remove(entry.registry);
 }

@@ -3,6 +3,7 @@ import { REFERENCE_AGENT } from "../../core/agents/messages.ts";
 import { RemediableError } from "../../core/status/messages.ts";
 import { editEntry, TRUST } from "../../host/agents/catalog.ts";
 import type { OpenSessions } from "../../host/features.ts";
+import type { McpServers } from "../../host/mcp/mcp-servers.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands, showError } from "../commands.ts";
@@ -13,6 +14,7 @@ interface Parts extends AgentServices {
   sessions: OpenSessions;
   intents: Intents;
   chats: Chats;
+  mcp: McpServers;
 }
 
 export function registerAgents(parts: Parts): void {
@@ -30,7 +32,11 @@ export function registerAgents(parts: Parts): void {
       return vscode.commands.executeCommand(`workbench.action.${file}`, { revealSetting });
     },
   });
-  intents.handle({ addAgent: () => vscode.commands.executeCommand("acpHost.addAgent") });
+  intents.handle({
+    addAgent: () => vscode.commands.executeCommand("acpHost.addAgent"),
+    askAboutMcpServers: (_, session) => parts.mcp.askAgain(session),
+    dismissMcpServers: (_, session) => session.view.set("mcpNotAllowed", undefined),
+  });
 
   const reported = new Set<string>();
   context.subscriptions.push(

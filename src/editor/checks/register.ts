@@ -34,8 +34,9 @@ export function registerChecks({ context, catalog, masker, snapshots }: Parts): 
     const document = { name: `${report.title.replace(/[/\\]/g, " ")}.txt`, text: masker.text(formatReport(report)) };
     // The person may have gone back to typing while the checks ran.
     await snapshots.open(document, { preserveFocus: true });
-    const notify =
-      countOf(report, "failed") > 0 ? vscode.window.showErrorMessage : vscode.window.showInformationMessage;
+    const isDoubtful = report.needsSignIn || countOf(report, "warned") > 0;
+    const severity = countOf(report, "failed") > 0 ? "Error" : isDoubtful ? "Warning" : "Information";
+    const notify = vscode.window[`show${severity}Message`];
     const summary = plain(`${report.title}: ${summaryOf(report)}`);
     void notify(summary, "Open Report").then((chosen) => chosen && snapshots.open(document));
   }

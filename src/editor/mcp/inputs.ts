@@ -1,4 +1,5 @@
 import type * as vscode from "vscode";
+import { Serial } from "../../base/serial.ts";
 import type { McpInput } from "../../core/mcp/config.ts";
 import { plain } from "../../core/plain-text.ts";
 import { askText, pickItem } from "../quick-input.ts";
@@ -8,14 +9,12 @@ const KEY = "mcpInputs.v1";
 /** The answers to `${input:ID}`. Each is asked for once, and kept in the editor's secret storage. */
 export class McpInputs {
   /** One at a time, so that sessions which start together ask once and lose no answer. */
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #questions = new Serial();
 
   constructor(private readonly secrets: vscode.SecretStorage) {}
 
   valueOf(input: McpInput, origin: string): Promise<string | undefined> {
-    const value = this.#last.then(() => this.#readOrAsk(input, origin));
-    this.#last = value.catch(() => {});
-    return value;
+    return this.#questions.run(() => this.#readOrAsk(input, origin));
   }
 
   async reset(): Promise<void> {

@@ -15,12 +15,14 @@ export function registerMcp({ context, consent, secrets, masker }: Parts): McpSe
       const { globalValue: user, workspaceValue: workspace } = configuration.inspect("mcpServers") ?? {};
       return { user, workspace, readFiles: configuration.get("readWorkspaceMcpFiles", true) };
     },
+    setting: (name) => vscode.workspace.getConfiguration().get(name),
     input: (input, origin) => inputs.valueOf(input, origin),
     secret: (name) => secrets.lookUp(name),
     consent,
     masker,
   });
   registerCommands(context, {
+    importMcpServers: async () => (await import("./import-command.ts")).importServers(context, secrets),
     resetMcpInputs: async () => {
       servers.forgetRefusals();
       await inputs.reset();

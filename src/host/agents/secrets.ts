@@ -8,12 +8,15 @@ export interface SecretStore {
 }
 
 const IMPORTED = "imported.";
+const SIGNED_OUT = "signedOut.v1";
 
 /** The name under which an imported agent's environment variable is kept. */
 export const importedSecretName = (agentId: string, variable: string): string => `${IMPORTED}${agentId}.${variable}`;
 
 /** Keys, kept in the editor's secret storage. The masker learns each one that passes through here. */
 export class Secrets {
+  readonly #window = crypto.randomUUID();
+
   constructor(
     private readonly store: SecretStore,
     private readonly masker: Masker,
@@ -58,6 +61,18 @@ export class Secrets {
 
   async deleteSignInKeys(holder: string): Promise<void> {
     await this.store.delete(signInKey(holder));
+  }
+
+  /** Secret storage tells every window of a change, and so carries this to those that run the same agent. */
+  async announceSignOut(holder: string): Promise<void> {
+    await this.store.store(SIGNED_OUT, JSON.stringify({ holder, window: this.#window, at: Date.now() }));
+  }
+
+  /** Who has been signed out in another window, if that is what a change of `key` in secret storage says. */
+  async signedOutElsewhere(key: string): Promise<string | undefined> {
+    if (key !== SIGNED_OUT) return undefined;
+    const { holder, window } = JSON.parse((await this.store.get(key)) ?? "{}");
+    return window === this.#window ? undefined : holder;
   }
 
   #remember(name: string, value: string): void {

@@ -8,6 +8,8 @@ export interface WellKnownAgent {
   /** How to start a copy that is on PATH. */
   command: string;
   args: string[];
+  /** How the names of the variables begin from which it takes a key. */
+  keyPrefixes: string[];
   /** The npm package, at the version that `npm run test:agents` runs. */
   package: string;
   version: string;
@@ -20,6 +22,7 @@ export const WELL_KNOWN: readonly WellKnownAgent[] = [
     description: "Anthropic's Claude, by subscription or API key",
     command: "claude-agent-acp",
     args: [],
+    keyPrefixes: ["ANTHROPIC_", "CLAUDE_", "AWS_BEARER_"],
     package: "@agentclientprotocol/claude-agent-acp",
     version: "0.101.0",
   },
@@ -29,6 +32,7 @@ export const WELL_KNOWN: readonly WellKnownAgent[] = [
     description: "OpenAI's Codex, by ChatGPT account or API key",
     command: "codex-acp",
     args: [],
+    keyPrefixes: ["OPENAI_", "CODEX_"],
     package: "@agentclientprotocol/codex-acp",
     version: "2.13.0",
   },
@@ -38,6 +42,7 @@ export const WELL_KNOWN: readonly WellKnownAgent[] = [
     description: "Google's Gemini, by Google account or API key",
     command: "gemini",
     args: ["--acp"],
+    keyPrefixes: ["GEMINI_", "GOOGLE_"],
     package: "@google/gemini-cli",
     version: "0.72.0",
   },
@@ -47,6 +52,7 @@ export const WELL_KNOWN: readonly WellKnownAgent[] = [
     description: "An open-source agent for many model providers",
     command: "opencode",
     args: ["acp"],
+    keyPrefixes: ["OPENCODE_", "ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_", "OPENROUTER_"],
     package: "opencode-ai",
     version: "1.19.5",
   },
@@ -56,6 +62,7 @@ export const WELL_KNOWN: readonly WellKnownAgent[] = [
     description: "Alibaba's agent, for Qwen and OpenAI-compatible models",
     command: "qwen",
     args: ["--acp"],
+    keyPrefixes: ["OPENAI_", "QWEN_", "DASHSCOPE_"],
     package: "@qwen-code/qwen-code",
     version: "0.24.4",
   },

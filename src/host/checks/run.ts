@@ -34,6 +34,9 @@ export interface RunOptions {
 /** Thrown by a check that could not find out, or that does not apply to this agent. */
 export class Skip extends Error {}
 
+/** Thrown by a check that found what the protocol allows, but the person should know of. */
+export class Warning extends Error {}
+
 export function ensure(condition: unknown, otherwise: string): asserts condition {
   if (!condition) throw new Error(otherwise);
 }
@@ -95,8 +98,10 @@ export class CheckRun {
       return value;
     } catch (error) {
       signal.throwIfAborted();
-      const skipped = error instanceof Skip || (error instanceof AgentError && error.kind === "signInRequired");
-      this.report.results.push({ name, status: skipped ? "skipped" : "failed", detail: detailOf(error) });
+      const needsSignIn = error instanceof AgentError && error.kind === "signInRequired";
+      if (needsSignIn) this.report.needsSignIn = true;
+      const status = error instanceof Skip || needsSignIn ? "skipped" : error instanceof Warning ? "warned" : "failed";
+      this.report.results.push({ name, status, detail: detailOf(error) });
       return undefined;
     }
   }

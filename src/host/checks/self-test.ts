@@ -22,6 +22,6 @@ export async function runSelfTest(dist: string, options: RunOptions): Promise<Re
     await checkUpdates(run, launch("The scripted agent", "self-test-agent.js"));
   });
   // Our own server supports all of it, so a check that did not apply is a fault.
-  for (const result of report.results) if (result.status === "skipped") result.status = "failed";
+  for (const result of report.results) if (result.status !== "passed") result.status = "failed";
   return report;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { ClientServices } from "../../core/agent.ts";
 import { findTool } from "../../core/thread/thread.ts";
 import { type Probe, type TurnResult, textBy } from "./probe.ts";
-import { type CheckRun, ensure, Skip } from "./run.ts";
+import { type CheckRun, ensure, Skip, Warning } from "./run.ts";
 
 export const FIRST_PROMPT = "This is a test of the connection. Reply with the one word: ready";
 const LONG_PROMPT = "Count from 1 to 500 in words, one number a line. Use no tools.";
@@ -39,7 +39,9 @@ export async function checkTurns(run: CheckRun, probe: Probe, sessionId: string)
     const turn = await probe.turn(sessionId, create);
     const [request] = turn.requests;
     ensure(turn.end.reason !== "error", describeEnd(turn));
-    if (!request) throw new Skip(existsSync(file) ? "It made the edit without asking." : "It did not try the edit.");
+    if (!request && existsSync(file))
+      throw new Warning("It made the edit without asking. Its own settings decide that.");
+    if (!request) throw new Skip("It did not try the edit.");
     ensure(request.options.length > 0, "The request offered no options.");
     ensure(findTool(probe.thread, request.toolCallId), "The request's tool call is not in the transcript.");
     ensure(!existsSync(file), "The file was created all the same.");

@@ -3,10 +3,11 @@ import type { AgentAccepts, McpServer } from "../../core/agent.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Masker } from "../../core/masker.ts";
 import { type McpConfig, type McpInput, readMcpConfig } from "../../core/mcp/config.ts";
-import type { Consent } from "../agents/consent.ts";
+import type { Consent, WorkspaceValue } from "../agents/consent.ts";
 import { readJsoncFile } from "../agents/jsonc-file.ts";
 import type { VariableScope } from "../agents/variables.ts";
 import type { Session } from "../sessions/session.ts";
+import { editorVariable, portableVariable } from "./format-variables.ts";
 import { resolveServer } from "./resolve-server.ts";
 
 const WORKSPACE_FILES = [".mcp.json", ".vscode/mcp.json"];
@@ -14,6 +15,8 @@ const WORKSPACE_FILES = [".mcp.json", ".vscode/mcp.json"];
 export interface McpEnvironment {
   /** The user's and the workspace's values of `acpHost.mcpServers`, and whether the workspace's files are read. */
   settings(): { user: unknown; workspace: unknown; readFiles: boolean };
+  /** The editor's setting that `${config:NAME}` stands for. */
+  setting(name: string): unknown;
   /** The answer to `${input:ID}`. `origin` tells apart files that use the same id. */
   input(input: McpInput, origin: string): Promise<string | undefined>;
   secret(name: string): Promise<string | undefined>;
@@ -25,6 +28,10 @@ export interface McpSelection {
   servers: McpServer[];
   /** One line for each server or file that was left out, with the reason. */
   leftOut: string[];
+  /** One line for each server that is used without one of its fields. */
+  ignored: string[];
+  /** The names of the workspace's servers that the person has not allowed. */
+  notAllowed: string[];
 }
 
 interface Source extends McpConfig {
@@ -43,13 +50,15 @@ export class McpServers {
 
   /** Says in the transcript which servers are left out, unless it has said just that before. */
   async forSession(session: Session, accepts: AgentAccepts): Promise<McpServer[]> {
-    const { servers, leftOut } = await this.select([session.cwd, ...session.additionalDirectories], accepts);
-    const detail = this.environment.masker.text(leftOut.join("\n"));
+    const selection = await this.select([session.cwd, ...session.additionalDirectories], accepts);
+    const { servers, leftOut, ignored, notAllowed } = selection;
+    session.view.set("mcpNotAllowed", notAllowed.length > 0 ? notAllowed : undefined);
+    const detail = this.environment.masker.text([...leftOut, ...ignored].join("\n"));
     const isSaid = (): boolean =>
       session.thread.entries.some((entry) => entry.type === "notice" && entry.detail === detail);
-    if (detail && !isSaid()) {
-      session.record({ type: "notice", severity: "warning", title: "Some MCP servers were left out.", detail });
-    }
+    const title =
+      leftOut.length > 0 ? "Some MCP servers were left out." : "Some MCP servers have fields that are unknown.";
+    if (detail && !isSaid()) session.record({ type: "notice", severity: "warning", title, detail });
     return servers;
   }
 
@@ -59,14 +68,17 @@ export class McpServers {
     accepts: Pick<AgentAccepts, "mcpHttp" | "mcpSse">,
   ): Promise<McpSelection> {
     const leftOut: string[] = [];
+    const ignored: string[] = [];
+    const notAllowed: string[] = [];
     const chosen = new Map<string, { entry: Source["servers"][number]; source: Source }>();
     for (const source of await this.#sources(folders, leftOut)) {
       leftOut.push(...source.problems.map((problem) => `${problem} (${source.origin})`));
       if (source.servers.length === 0) continue;
       if (source.fromWorkspace && !(await this.#allowed(source))) {
-        leftOut.push(`${namesOf(source)}: You did not allow the servers of ${source.origin}.`);
+        notAllowed.push(...source.servers.map(({ name }) => name));
         continue;
       }
+      ignored.push(...source.ignored);
       for (const entry of source.servers) chosen.set(entry.name, { entry, source });
     }
 
@@ -78,12 +90,24 @@ export class McpServers {
         }
         const server = await resolveServer(entry, this.#scope(source, folders), folders[0]);
         this.environment.masker.rememberValues(server.type === "stdio" ? server.env : server.headers);
+        this.environment.masker.rememberKeys(server);
         servers.push(server);
       } catch (error) {
         leftOut.push(`${entry.name}: ${messageOf(error)}`);
       }
     }
-    return { servers, leftOut };
+    return { servers, leftOut, ignored, notAllowed };
+  }
+
+  /** Asks about the servers that were not allowed. An agent takes servers only as it starts, so it is then restarted. */
+  async askAgain(session: Session): Promise<void> {
+    const sources = await this.#sources([session.cwd, ...session.additionalDirectories], []);
+    this.forgetRefusals();
+    for (const source of sources) if (source.fromWorkspace && source.servers.length > 0) await this.#allowed(source);
+    const isAnyAllowed = sources.some(
+      (source) => source.fromWorkspace && this.environment.consent.has(consentOf(source)),
+    );
+    if (isAnyAllowed && !session.turn) await session.restart();
   }
 
   forgetRefusals(): void {
@@ -110,13 +134,10 @@ export class McpServers {
   }
 
   async #allowed(source: Source): Promise<boolean> {
-    const detail = source.servers
-      .map(({ name, ...entry }) => `${JSON.stringify(name)}: ${showEntry(entry)}`)
-      .join("\n");
-    const refusal = `${source.origin}\n${detail}`;
+    const value = consentOf(source);
+    const refusal = `${source.origin}\n${value.detail}`;
     if (this.#refused.has(refusal)) return false;
-    const question = `Let agents start the MCP servers of ${source.origin}?`;
-    const allowed = await this.environment.consent.request({ key: `mcp:${source.origin}`, question, detail });
+    const allowed = await this.environment.consent.request(value);
     if (!allowed) this.#refused.add(refusal);
     return allowed;
   }
@@ -139,12 +160,18 @@ export class McpServers {
           return value;
         },
       },
-      ...(basename(source.origin) === ".mcp.json" && { other: portableVariable }),
+      other: (variable) =>
+        editorVariable(variable, source.folder, (name) => environment.setting(name)) ??
+        (basename(source.origin) === ".mcp.json" ? portableVariable(variable) : undefined),
     };
   }
 }
 
-const namesOf = (source: Source): string => source.servers.map(({ name }) => name).join(", ");
+const consentOf = ({ origin, servers }: Source): WorkspaceValue => ({
+  key: `mcp:${origin}`,
+  question: `Let agents start the MCP servers of ${origin}?`,
+  detail: servers.map(({ name, ...entry }) => `${JSON.stringify(name)}: ${showEntry(entry)}`).join("\n"),
+});
 
 const undeclaredInput = (id: string): McpInput => ({ id, type: "promptString", password: true, options: [] });
 
@@ -152,13 +179,4 @@ const undeclaredInput = (id: string): McpInput => ({ id, type: "promptString", p
 function showEntry(entry: object): string {
   const isEmpty = (value: unknown): boolean => typeof value === "object" && Object.keys(value ?? {}).length === 0;
   return JSON.stringify(Object.fromEntries(Object.entries(entry).filter(([, value]) => !isEmpty(value))));
-}
-
-/** `${NAME}` and `${NAME:-default}`, as `.mcp.json` spells the environment. */
-function portableVariable(variable: string): string | undefined {
-  const [, name, fallback] = /^(\w+)(?::-(.*))?$/.exec(variable) ?? [];
-  if (name === undefined) return undefined;
-  const value = process.env[name] || (fallback ?? process.env[name]);
-  if (value === undefined) throw new Error(`The environment variable ${name} is not set.`);
-  return value;
 }

@@ -10,6 +10,8 @@ type StdioEntry = Extract<ServerEntry, { type: "stdio" }>;
 
 /** Fills in an entry's variables and finds its program. `agentFolder` is where the agent will start it. */
 export async function resolveServer(entry: ServerEntry, scope: VariableScope, agentFolder: string): Promise<McpServer> {
+  const [nested] = /\$\{[^{}"]*\$\{[^}"]*\}+/.exec(JSON.stringify(entry)) ?? [];
+  if (nested) throw new Error(`${nested} has one variable inside another, which cannot be expanded.`);
   if (entry.type === "stdio") return resolveStdio(entry, scope, agentFolder);
   const url = await expandVariables(entry.url, scope);
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw new Error('"url" must be an http or https address.');
@@ -42,7 +44,7 @@ async function readEnvFile(path: string): Promise<Record<string, string>> {
   return parseEnv(new TextDecoder().decode(bytes)) as Record<string, string>;
 }
 
-function asText(values: Record<string, string | number | boolean | null>): Record<string, string> {
+export function asText(values: Record<string, string | number | boolean | null>): Record<string, string> {
   return Object.fromEntries(
     Object.entries(values).flatMap(([key, value]) => (value === null ? [] : [[key, `${value}`]])),
   );

@@ -49,8 +49,6 @@ export class SignInFlow {
       this.#settle = undefined;
       this.#attempt?.abort();
       this.session.view.set("signIn", undefined);
-      // Nobody waits for the process that is starting, and the next prompt would start another beside it.
-      if (this.#isRestarting) void this.session.release(0);
     }
   }
 

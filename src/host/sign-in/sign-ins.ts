@@ -17,16 +17,4 @@ export class SignIns {
   of(session: Session): SignInFlow | undefined {
     return this.#flows.get(session);
   }
-
-  async canSignOut(session: Session): Promise<boolean> {
-    const keys = await this.services.secrets.signInKeys(this.services.catalog.keyHolder(session.agentId));
-    return Boolean(session.connection?.logout) || Object.keys(keys).length > 0;
-  }
-
-  /** Forgets our keys, has the agent forget its own, and ends the process, which still has them in its environment. */
-  async signOut(session: Session): Promise<void> {
-    await this.services.secrets.deleteSignInKeys(this.services.catalog.keyHolder(session.agentId));
-    await session.connection?.logout?.();
-    await session.release();
-  }
 }

@@ -25,3 +25,19 @@ export async function terminalCommand(
     env: { ...env, ...program.env },
   };
 }
+
+/**
+ * A terminal's shell that runs `program` and ends with its exit code. The editor closes a terminal when its program
+ * ends and gives no way to read it, so after a failure this waits until the person has read the reason.
+ */
+export function keptOpenOnFailure({ command, args }: Program): { shellPath: string; shellArgs: string[] | string } {
+  if (process.platform === "win32") {
+    const line = [command, ...args].map((word) => `"${word.replace(/(\\*)("|$)/g, "$1$1$2$2")}"`).join(" ");
+    return { shellPath: process.env.ComSpec ?? "cmd.exe", shellArgs: `/d /s /c "${line} || (pause & exit 1)"` };
+  }
+  const wait = 'printf "\\nSigning in failed. Press Enter to close this terminal."; read -r line';
+  return {
+    shellPath: "/bin/sh",
+    shellArgs: ["-c", `"$@" || { code=$?; ${wait}; exit $code; }`, "sh", command, ...args],
+  };
+}

@@ -16,14 +16,21 @@ export interface RealAgent {
   dispose(): Promise<void>;
 }
 
-/** Installs an agent if need be, and gives it a new home folder and a mock model. It starts no agent process. */
-export async function realAgent(id: AgentId, { signedIn = true } = {}): Promise<RealAgent> {
+/**
+ * Installs an agent if need be, and gives it a new home folder and a mock model. It starts no agent process.
+ * `address` gives the address that the agent is told for the model.
+ */
+export async function realAgent(
+  id: AgentId,
+  { signedIn = true, address = async (url: string) => url } = {},
+): Promise<RealAgent> {
   const recipe = recipes[id];
   const node = await agentNode();
   const program = join(await installPackage(agentPackages[id]), recipe.program);
   const home = await realpath(await mkdtemp(join(tmpdir(), `acp-host-${id}-`)));
   const model = await MockModel.start();
-  for (const [path, text] of Object.entries(recipe.files?.(model.url, signedIn) ?? {})) {
+  const url = await address(model.url);
+  for (const [path, text] of Object.entries(recipe.files?.(url, signedIn) ?? {})) {
     await mkdir(dirname(join(home, path)), { recursive: true });
     await writeFile(join(home, path), text);
   }
@@ -33,7 +40,10 @@ export async function realAgent(id: AgentId, { signedIn = true } = {}): Promise<
     PATH: [dirname(node), "/usr/bin", "/bin"].join(delimiter),
     DO_NOT_TRACK: "1",
     NO_BROWSER: "1",
-    ...recipe.env(model.url, home),
+    // An agent without credentials would look for a cloud's.
+    METADATA_SERVER_DETECTION: "none",
+    AWS_EC2_METADATA_DISABLED: "true",
+    ...recipe.env(url, home),
     ...(signedIn && recipe.key),
   };
   // The agent must not find the keys, proxies or settings of whoever runs the tests.

@@ -1,0 +1,96 @@
+import { parse } from "node:path";
+import { abortable } from "../../core/abort.ts";
+import type { AgentConnection } from "../../core/agent.ts";
+import { hideInArguments, hideInValue, isSecretName } from "../../core/agents/find-secrets.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { AgentCatalog } from "../agents/catalog.ts";
+import { secretsOf } from "../agents/draft.ts";
+import type { AgentEntry } from "../agents/entry.ts";
+import type { Secrets } from "../agents/secrets.ts";
+import { WELL_KNOWN } from "../agents/well-known.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Sessions } from "../sessions/sessions.ts";
+
+const LOGOUT_TIMEOUT_MS = 15_000;
+
+export interface SignOutParts {
+  sessions: Pick<Sessions, "withAgent"> & { all(): Session[] };
+  catalog: AgentCatalog;
+  secrets: Secrets;
+}
+
+export interface Remains {
+  /** One sentence for each way in which the agent may still have access. None means that it is signed out. */
+  sentences: string[];
+  /** The variables that hold a key which the agent is still given. */
+  variables: string[];
+}
+
+/** Ends each of the agent's processes, which hold its keys in memory, deletes our keys, and has it delete its own. */
+export async function signOut(session: Session, parts: SignOutParts, timeoutMs = LOGOUT_TIMEOUT_MS): Promise<Remains> {
+  const { sessions, catalog, secrets } = parts;
+  const holder = catalog.keyHolder(session.agentId);
+  // The others go first, since one that renews its token would store it again.
+  await releaseAll(holder, parts, session);
+  await secrets.deleteSignInKeys(holder);
+  const logOut = (connection: AgentConnection): Promise<string | undefined> => askToLogOut(connection, timeoutMs);
+  const problem = await (session.connection
+    ? logOut(session.connection)
+    : sessions.withAgent(session, logOut, new AbortController().signal)
+  ).catch((error) => `It could not sign itself out, so a sign-in that it has stored stays: ${messageOf(error)}`);
+  await Promise.all([releaseAll(holder, parts), secrets.announceSignOut(holder)]);
+
+  const { sentences, variables } = remainingKeys(catalog.find(session.agentId)?.entry ?? {});
+  return { sentences: problem ? [...sentences, problem] : sentences, variables };
+}
+
+/** Also for a sign-out in another window. A session starts its agent again with its next prompt. */
+export async function releaseAll(holder: string, { sessions, catalog }: SignOutParts, but?: Session): Promise<void> {
+  const ofAgent = sessions.all().filter((each) => each !== but && catalog.keyHolder(each.agentId) === holder);
+  await Promise.all(ofAgent.map((each) => each.release()));
+}
+
+async function askToLogOut({ logout, info }: AgentConnection, timeoutMs: number): Promise<string | undefined> {
+  if (logout) {
+    const timeout = AbortSignal.timeout(timeoutMs);
+    await abortable(logout(), timeout).catch((error) => {
+      throw timeout.aborted ? new Error(`It did not answer within ${timeoutMs / 1000} s.`) : error;
+    });
+    return undefined;
+  }
+  const canStoreOne = info.authMethods.some(({ type }) => type !== "key");
+  return canStoreOne
+    ? "It has no sign-out for editors, so a sign-in that it has stored stays. End that in its own program."
+    : undefined;
+}
+
+function remainingKeys(entry: AgentEntry): Remains {
+  const { env = {}, args = [] } = entry;
+  const holdsKey = (name: string, value: string): boolean =>
+    isSecretName(name) && (value.includes("${") || hideInValue(name, value, () => "") !== value);
+  const own = Object.keys(env).filter((name) => holdsKey(name, env[name] ?? ""));
+  const known = WELL_KNOWN.filter(
+    ({ id, command }) => id === entry.registry || command === parse(entry.command ?? "").name,
+  );
+  const prefixes = (known.length > 0 ? known : WELL_KNOWN).flatMap(({ keyPrefixes }) => keyPrefixes);
+  const inherited = Object.entries(process.env)
+    .filter(
+      ([name, value = ""]) =>
+        !(name in env) && prefixes.some((start) => name.startsWith(start)) && holdsKey(name, value),
+    )
+    .map(([name]) => name);
+  const isInArguments = secretsOf({ args }).length > 0 || hideInArguments(args, () => "").join() !== args.join();
+  const sentences = [
+    own.length > 0 && `Its settings still give it ${own.join(", ")}.`,
+    inherited.length > 0 && `The editor's environment still gives it ${inherited.join(", ")}.`,
+    isInArguments && "Its arguments in settings hold a key.",
+  ];
+  return { sentences: sentences.filter((sentence) => sentence !== false), variables: [...own, ...inherited] };
+}
+
+/** An entry whose agent gets none of `variables`. One that the editor's environment has is set to nothing. */
+export function withoutKeys(entry: AgentEntry, variables: readonly string[]): AgentEntry {
+  const kept = Object.entries(entry.env ?? {}).filter(([name]) => !variables.includes(name));
+  const blanked = variables.filter((name) => process.env[name]).map((name) => [name, ""]);
+  return { ...entry, env: Object.fromEntries([...kept, ...blanked]) };
+}
