@@ -24,8 +24,11 @@ export type ThreadEvent =
   | { type: "chunk"; role: Role; content: Content; id?: string | undefined; parentId?: string | undefined }
   /** Replaces a whole message. */
   | (MessageEntry & { id: string })
-  /** `announced` marks a call's first report: an id that an earlier turn used then gets a new card. */
-  | (Update<ToolEntry> & { announced?: boolean | undefined })
+  /**
+   * `announced` marks a call's first report: the id of a call that has ended then gets a new card. `asks` marks the
+   * report that came with a request for permission.
+   */
+  | (Update<ToolEntry> & { announced?: boolean | undefined; asks?: boolean | undefined })
   | { type: "toolContent"; id: string; content: ToolContent }
   | TerminalEvent
   | PlanEntry

@@ -1,7 +1,10 @@
+import { planOf, wordsOf } from "../permissions/plan.ts";
 import type { ToolContent, ToolDiff, ToolEntry, ToolTerminal } from "./entries.ts";
 import type { TerminalEvent, ThreadEvent } from "./events.ts";
 import { addEntry, type Found, findEntry, type Thread } from "./thread.ts";
-import { appendBlock, assignDefined, trackStatus } from "./update.ts";
+import { appendBlock, assignDefined, isFinished, trackStatus } from "./update.ts";
+
+type ToolEvent = Extract<ThreadEvent, { type: "tool" }>;
 
 /** A thread keeps at least this many characters from the end of a terminal's output, and at most twice as many. */
 export const TERMINAL_OUTPUT_LIMIT = 32 * 1024 * 1024;
@@ -10,13 +13,18 @@ export function diffsOf(content: readonly ToolContent[]): ToolDiff[] {
   return content.filter((block) => block.type === "diff");
 }
 
-export function updateTool(thread: Thread, event: Extract<ThreadEvent, { type: "tool" }>): number {
-  const { announced, content, ...fields } = event;
+export function updateTool(thread: Thread, event: ToolEvent): number {
+  const { announced, asks, content, ...fields } = event;
   const known = findEntry(thread, "tool", event.id);
-  const reused = known && announced && known.index < thread.turnStart && !thread.unfinished.has(known.index);
+  const reused = known && announced && isAnotherCall(thread, known, event);
   const { entry, index } = !known || reused ? addTool(thread, event.id, event.parentId) : known;
+  const wasAnswered = entry.permission !== undefined;
   assignDefined(entry, fields);
-  if (content) {
+  if (content && asks) keepAsInput(entry, content);
+  // What the agent tells its model of the answer to a plan must not take the plan's place.
+  if (content && (wasAnswered || isFinished(entry.status)) && !asks && planOf(entry) !== undefined) {
+    entry.output ??= wordsOf(content) || undefined;
+  } else if (content) {
     const proposal = diffsOf(entry.content);
     entry.content = content.map((block) => adopt(thread, block, index));
     if (diffsOf(content).length > 0) delete entry.proposal;
@@ -24,6 +32,21 @@ export function updateTool(thread: Thread, event: Extract<ThreadEvent, { type: "
   }
   trackStatus(thread, index, entry.status);
   return index;
+}
+
+/** Agents use an id again once its call has ended. Some also repeat a call that has ended, or announce it late. */
+function isAnotherCall(thread: Thread, { entry, index }: Found<ToolEntry>, event: ToolEvent): boolean {
+  if (thread.unfinished.has(index)) return false;
+  if (index < thread.turnStart) return true;
+  const { title = entry.title, command = entry.command, status = "pending" } = event;
+  return entry.title !== "" && (!isFinished(status) || title !== entry.title || command !== entry.command);
+}
+
+/** A call may have said what it will do only in its text, which its request then replaces with a summary. */
+function keepAsInput(entry: ToolEntry, replacement: ToolContent[]): void {
+  const said = wordsOf(entry.content);
+  const hasInput = entry.input !== undefined && JSON.stringify(entry.input) !== "{}";
+  if (!hasInput && !wordsOf(replacement).includes(said)) entry.input = said;
 }
 
 export function appendToolContent(thread: Thread, id: string, block: ToolContent): number {
@@ -59,11 +82,13 @@ function addTool(thread: Thread, id: string, parentId?: string): Found<ToolEntry
 }
 
 function adopt(thread: Thread, block: ToolContent, index: number): ToolContent {
-  if (block.type !== "terminal") return { ...block };
-  // Some agents name a terminal after its call, so an id can come back in a later turn.
-  const shownAt = thread.terminals.get(block.id)?.shownAt;
-  if (shownAt !== undefined && shownAt < thread.turnStart && index >= thread.turnStart)
-    thread.terminals.delete(block.id);
+  if (block.type === "text") return { ...block };
+  if (block.type !== "terminal") return block;
+  // Some agents name a terminal after its call, so its id comes back with the call's, or in a later turn.
+  const shownAt = thread.terminals.get(block.id)?.shownAt ?? index;
+  const [earlier, now] = [thread.entries[shownAt], thread.entries[index]] as ToolEntry[];
+  const isOfEarlierTurn = shownAt < thread.turnStart && index >= thread.turnStart;
+  if (isOfEarlierTurn || (shownAt !== index && earlier?.id === now?.id)) thread.terminals.delete(block.id);
   const known = terminalOf(thread, block.id);
   known.shownAt = index;
   return known.terminal;
