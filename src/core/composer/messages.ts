@@ -63,6 +63,8 @@ export interface Mention {
   label: string;
   detail: string;
   icon: string;
+  /** It only happens to have the query's letters, so Enter does not take it unless it is chosen. */
+  loose?: boolean | undefined;
 }
 
 export interface ComposerSlices {

@@ -11,6 +11,9 @@ import type { WorkspaceFiles } from "./workspace-files.ts";
 
 export { WorkspaceFiles } from "./workspace-files.ts";
 
+const PROBLEMS = ["problems", "diagnostics", "errors"];
+const DIFF = ["diff", "git diff", "changes"];
+
 export interface EarlierSessions {
   list(): Promise<Summary[]>;
   text(id: string): Promise<string>;
@@ -48,6 +51,7 @@ function pathCandidate(match: { shown: string; path: string; isFolder: boolean; 
     detail,
     icon: attachment.icon,
     score,
+    names: [shown],
     attach: () => attachment,
   };
 }
@@ -75,7 +79,8 @@ function findWorkspaceState(query: string, cwd: string): Candidate[] {
       label: "problems",
       detail: "The workspace's errors and warnings",
       icon: "warning",
-      score: scoreOf(query, ["problems", "diagnostics", "errors"], 0.8),
+      names: PROBLEMS,
+      score: scoreOf(query, PROBLEMS, 0.8),
       attach: () => problemsAttachment(allProblems()),
     },
     {
@@ -83,7 +88,8 @@ function findWorkspaceState(query: string, cwd: string): Candidate[] {
       label: "diff",
       detail: "What git has not yet committed",
       icon: "git-compare",
-      score: vscode.workspace.isTrusted ? scoreOf(query, ["diff", "git diff", "changes"], 0.8) : 0,
+      names: DIFF,
+      score: vscode.workspace.isTrusted ? scoreOf(query, DIFF, 0.8) : 0,
       attach: async () => textAttachment("Git diff", "git-compare", await uncommittedChanges(cwd)),
     },
   ];
@@ -95,9 +101,10 @@ async function findSessions(query: string, earlier: EarlierSessions, ownId: stri
   const recentFirst = summaries.sort((a, b) => b.updatedAt - a.updatedAt).slice(0, query ? undefined : 3);
   return recentFirst.flatMap((summary) => {
     const label = titleOf(summary);
-    const score = scoreOf(query, [label, "sessions"], 0.5);
+    const names = [label, "sessions"];
+    const score = scoreOf(query, names, 0.5);
     const detail = `${summary.agentName}, ${ageOf(summary.updatedAt)}`;
     const attach: Candidate["attach"] = async () => textAttachment(label, "history", await earlier.text(summary.id));
-    return score > 0 ? [{ id: `session ${summary.id}`, label, detail, icon: "history", score, attach }] : [];
+    return score > 0 ? [{ id: `session ${summary.id}`, label, detail, icon: "history", names, score, attach }] : [];
   });
 }

@@ -81,8 +81,10 @@ function registerMentions({ context, sessions, intents, history }: Parts): void 
       }
       await latest.search.search(query);
     },
-    attachMention: ({ id }, session) =>
-      session.features.composer.attach(() => latest?.search.candidate(id)?.attach() ?? []),
+    attachMention: ({ id }, session) => {
+      const found = latest?.search.candidate(id);
+      return found && session.features.composer.attach(() => found.attach(), `@${found.label}`);
+    },
   });
 }
 

@@ -7,7 +7,7 @@ import type { Session } from "../sessions/session.ts";
 import { blockAttachment } from "./attachments.ts";
 import { toBlocks, type UnsavedText } from "./blocks.ts";
 import { toChip } from "./chips.ts";
-import { type Attached, attachTo, type Draft, isBlank, newDraft } from "./draft.ts";
+import { type Attached, attachmentsInUse, attachTo, type Draft, isBlank, newDraft } from "./draft.ts";
 import { publishEarlierPrompts, splitPrompt } from "./earlier-prompts.ts";
 import { PromptQueue } from "./queue.ts";
 
@@ -77,10 +77,10 @@ export class Composer {
   }
 
   /** Adds to what the composer shows, even if that is sent meanwhile. A failure becomes a note. */
-  async attach(gather: Gather): Promise<void> {
+  async attach(gather: Gather, mention?: string): Promise<void> {
     const draft = this.#shown;
     const work = (async () => {
-      for (const attachment of [await gather()].flat()) attachTo(draft, attachment);
+      for (const attachment of [await gather()].flat()) attachTo(draft, attachment, mention);
     })();
     this.#gathering.set(work, draft);
     const slow = setTimeout(() => this.session.view.set("attaching", true), SHOW_PROGRESS_AFTER_MS);
@@ -101,12 +101,24 @@ export class Composer {
     this.session.view.set("composerNote", text);
   }
 
-  submit({ id, text, now, restoreFiles }: { id: string; text: string; now: boolean; restoreFiles: boolean }): void {
+  /** Returns the id that the prompt has in the queue, unless there was nothing to send. */
+  submit({
+    id,
+    text,
+    now,
+    restoreFiles,
+  }: {
+    id: string;
+    text: string;
+    now?: boolean;
+    restoreFiles?: boolean;
+  }): string | undefined {
     const edit = this.#edit?.draft.id === id ? this.#edit : undefined;
     const prompt = edit?.draft ?? this.#draft;
-    if (prompt.id !== id) return;
+    if (prompt.id !== id) return undefined;
     prompt.text = text;
-    if (isBlank(prompt) && ![...this.#gathering.values()].includes(prompt)) return;
+    prompt.attachments = attachmentsInUse(prompt);
+    if (isBlank(prompt) && ![...this.#gathering.values()].includes(prompt)) return undefined;
 
     // The page has already emptied its text box, and may be typing under the same id again.
     if (!edit) this.#draft = { ...newDraft(), id };
@@ -115,6 +127,7 @@ export class Composer {
     this.send(prompt, edit?.queuedId);
     this.#setEdit(edit ? undefined : this.#edit);
     if (now) this.queue.sendNow(prompt.id);
+    return prompt.id;
   }
 
   /** Sends or queues a prompt without touching the draft. Files are saved now, and not again when it leaves. */
@@ -178,13 +191,11 @@ export class Composer {
   }
 
   #publish(): void {
-    const { saved, view } = this.session;
+    const { saved } = this.session;
     const some = (draft: Draft | undefined): Attached[] | undefined =>
       draft?.attachments.length ? draft.attachments : undefined;
     saved.set("draftAttachments", some(this.#draft));
     saved.set("editAttachments", some(this.#edit?.draft));
-    const chips = this.#shown.attachments.map((attachment) => toChip(attachment, this.#accepts));
-    view.set("chips", chips);
     this.#publishText();
   }
 
@@ -197,5 +208,9 @@ export class Composer {
     const { id, text } = this.#shown;
     const editing = edit && (edit.queuedId ? "queued" : "sent");
     view.set("draft", { id, text, editing, turnId: edit?.turnId });
+    view.set(
+      "chips",
+      attachmentsInUse(this.#shown).map((attachment) => toChip(attachment, this.#accepts)),
+    );
   }
 }

@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { type Attachment, MAX_ATTACHMENTS } from "../../core/composer/attachment.ts";
 
-export type Attached = Attachment & { id: string };
+/** One with a `mention`, such as `@a.ts`, counts only while the prompt has that text, so undoing a deletion brings it back. */
+export type Attached = Attachment & { id: string; mention?: string | undefined };
 
 /** A prompt that has not been sent: in the composer, or in the queue. Saved state holds these as they are. */
 export interface Draft {
@@ -24,11 +25,16 @@ export function isBlank({ text, attachments }: Draft): boolean {
   return text.trim() === "" && attachments.length === 0;
 }
 
+export function attachmentsInUse({ text, attachments }: Draft): Attached[] {
+  return attachments.filter(({ mention = "" }) => text.includes(mention));
+}
+
 /** Adds nothing that is there already. */
-export function attachTo(draft: Draft, attachment: Attachment): void {
+export function attachTo(draft: Draft, attachment: Attachment, mention?: string): void {
+  draft.attachments = attachmentsInUse(draft);
   if (draft.attachments.some(({ source }) => isDeepStrictEqual(source, attachment.source))) return;
   if (draft.attachments.length >= MAX_ATTACHMENTS) {
     throw new Error(`A prompt can have ${MAX_ATTACHMENTS} attachments, so ${attachment.label} was not added.`);
   }
-  draft.attachments = [...draft.attachments, { ...attachment, id: randomUUID() }];
+  draft.attachments = [...draft.attachments, { ...attachment, id: randomUUID(), ...(mention && { mention }) }];
 }

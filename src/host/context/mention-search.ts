@@ -1,5 +1,6 @@
 import type { Attachment } from "../../core/composer/attachment.ts";
 import type { ComposerSlices, Mention } from "../../core/composer/messages.ts";
+import { spells } from "../../core/composer/spells.ts";
 
 export const MAX_MENTIONS = 30;
 /** Enter takes the first item, so the list waits this long for a source that may have the best one. */
@@ -8,6 +9,8 @@ const PATIENCE_MS = 1000;
 export interface Candidate extends Mention {
   /** From 0 to 1. */
   score: number;
+  /** What it can be asked for by, where that is more than its label. */
+  names?: string[];
   attach(): Attachment | Promise<Attachment>;
 }
 
@@ -37,7 +40,7 @@ export class MentionSearch {
       if (this.#latest !== self) return;
       const items = [...best(found, MAX_MENTIONS), ...best(late, MAX_MENTIONS / 3)];
       this.#remember(items);
-      this.show({ query, searching, items: items.map(({ id, label, detail, icon }) => ({ id, label, detail, icon })) });
+      this.show({ query, searching, items: items.map((item) => toMention(item, query)) });
     };
     const ask = (slow: boolean, into: Candidate[]): Promise<unknown> =>
       // A source that fails, such as a language server, must not take the others with it.
@@ -67,6 +70,10 @@ export class MentionSearch {
     }
     for (const id of this.#recent.keys()) if (this.#recent.size > MAX_MENTIONS * 10) this.#recent.delete(id);
   }
+}
+
+function toMention({ id, label, detail, icon, names = [label] }: Candidate, query: string): Mention {
+  return { id, label, detail, icon, loose: !names.some((name) => spells(query, name)) };
 }
 
 /** The highest scores first, and each id once. */
