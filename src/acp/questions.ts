@@ -38,12 +38,13 @@ export class Questions {
   }
 
   async permission(params: Fields, withdrawn: AbortSignal): Promise<RequestPermissionResponse> {
-    const options = list(params.options, readOption);
-    if (options.length === 0) throw RequestError.invalidParams(undefined, "a permission request needs options");
+    const offered = list(params.options, readOption);
+    if (offered.length === 0) throw RequestError.invalidParams(undefined, "a permission request needs options");
     const scope = this.#conversation.scopeOf(params.sessionId);
     const call = this.#callOf(params, scope);
     this.#conversation.emit(call);
 
+    const options = offered.map((option) => ({ ...option, ...this.#conversation.quirks.answer?.(option, call.kind) }));
     const request = { toolCallId: call.id, options, reason: text(params.description), subagent: this.#asker(scope) };
     const signal = AbortSignal.any([withdrawn, this.#turn.signal]);
     const ask = (): Promise<string | undefined> => this.#services.requestPermission(request, signal);
@@ -67,7 +68,7 @@ export class Questions {
     if (event.locations?.length === 0) event.locations = undefined;
     if (subject.type === "command") Object.assign(event, { kind: "execute", command: text(command), cwd: text(cwd) });
     else if (named === undefined && subject.type !== undefined) event.input ??= subject;
-    return { ...event, announced: params.toolCall !== undefined };
+    return { ...event, announced: params.toolCall !== undefined, asks: true };
   }
 
   async elicit(params: Fields, withdrawn: AbortSignal): Promise<Fields> {

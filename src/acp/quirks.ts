@@ -1,5 +1,13 @@
 import type { AuthMethod } from "../core/agent.ts";
 import type { ThreadEvent } from "../core/thread/events.ts";
+import {
+  type AnswerQuirk,
+  claudeAnswer,
+  codexAnswer,
+  geminiAnswer,
+  openCodeAnswer,
+  qwenAnswer,
+} from "./answer-quirks.ts";
 import { count, type Fields, fields, list, number, text } from "./json.ts";
 import type { ShellCommand } from "./read/command.ts";
 import { readError } from "./read/errors.ts";
@@ -8,6 +16,7 @@ import { readError } from "./read/errors.ts";
 export interface Quirks {
   /** The mode in which it asks before it edits, and those in which it edits nothing. All others edit unasked. */
   modes?: { asks: string; neverEdit: string[] };
+  answer?: AnswerQuirk;
   /** Answer `fs/read_text_file` for a missing file with no text, not with an error. */
   missingFileIsEmpty?: boolean;
   /** The only types of embedded binary resource that it reads, though it advertises all. */
@@ -38,6 +47,7 @@ function claude(): Quirks {
   return {
     // It starts in `auto`, where it edits without asking.
     modes: { asks: "default", neverEdit: ["plan", "dontAsk"] },
+    answer: claudeAnswer,
     // Plan limits ride on usage updates, one limit at a time.
     extra(update) {
       const limit = fields(fields(update._meta)["_claude/rateLimit"]);
@@ -77,6 +87,7 @@ function codex(): Quirks {
   return {
     // Despite its name, `read-only` edits after asking.
     modes: { asks: "read-only", neverEdit: [] },
+    answer: codexAnswer,
     // It gives the model a binary resource as base64 text.
     binaryTypes: [],
     rewrite(update) {
@@ -92,6 +103,7 @@ function codex(): Quirks {
 function gemini(): Quirks {
   return {
     modes: { asks: "default", neverEdit: ["plan"] },
+    answer: geminiAnswer,
     // It reads a file before it creates it, and gives up on -32002.
     missingFileIsEmpty: true,
     // It passes on the HTTP status of the model's API as the error code.
@@ -124,6 +136,7 @@ function qwen(): Quirks {
   return {
     // It starts in `auto`, where a model decides what to ask.
     modes: { asks: "default", neverEdit: ["plan"] },
+    answer: qwenAnswer,
     // Its one method needs a key in the environment, or its own dialog, which does not open in ACP mode.
     authMethods: (methods) =>
       methods.flatMap((method): AuthMethod[] => {
@@ -155,12 +168,24 @@ function qwen(): Quirks {
   };
 }
 
+function openCode(): Quirks {
+  return {
+    answer: openCodeAnswer,
+    // It reports a command as completed whatever its exit code.
+    rewrite: (update) =>
+      update.status === "completed" && number(fields(fields(update.rawOutput).metadata).exit)
+        ? { ...update, status: "failed" }
+        : update,
+  };
+}
+
 /** By the name that the agent gives in `initialize`, without its npm scope. */
 const KNOWN = new Map<string, () => Quirks>([
   ["claude-agent-acp", claude],
   ["claude-code-acp", claude],
   ["codex-acp", codex],
   ["gemini-cli", gemini],
+  ["OpenCode", openCode],
   ["qwen-code", qwen],
 ]);
 

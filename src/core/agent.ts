@@ -1,5 +1,6 @@
 import type { Content } from "./content.ts";
 import type { Elicitation, ElicitationAnswer } from "./elicitation/elicitation.ts";
+import type { Keeping } from "./permissions/grant.ts";
 import type { ControlValue } from "./thread/controls.ts";
 import type { ExitStatus, TurnEndEntry } from "./thread/entries.ts";
 import type { ThreadEvent } from "./thread/events.ts";
@@ -114,6 +115,10 @@ export interface PermissionOption {
   name: string;
   /** `other` stands for a kind that we do not know, which may approve. */
   kind: "allow_once" | "allow_always" | "reject_once" | "reject_always" | "other";
+  /** For the agents that we know: it ends its turn on this answer, and would lose what was added to that turn. */
+  endsTurn?: boolean | undefined;
+  /** For the "always" options of the agents that we know. */
+  keeping?: Keeping | undefined;
 }
 
 export interface FileService {

@@ -11,6 +11,7 @@ import { releaseWhenIdle } from "./history/idle-release.ts";
 import { Recorder } from "./history/recorder.ts";
 import type { OpenedSession, SessionStore } from "./history/store.ts";
 import type { McpServers } from "./mcp/mcp-servers.ts";
+import { Grants } from "./permissions/grants.ts";
 import type { Guard } from "./permissions/guard.ts";
 import type { PermissionRequests } from "./permissions/requests.ts";
 import type { Review } from "./review/review.ts";
@@ -43,6 +44,7 @@ export interface Features extends SessionFeatures {
   recorder: Recorder;
   review: Review;
   composer: Composer;
+  grants: Grants;
   follower: Follower;
   traffic: TrafficLog;
 }
@@ -60,6 +62,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
   const review = reviews.add(session);
   const handOver = new HandOver(session, masker, review);
   const composer = new Composer(session, { ...shared, restoreFiles: (turnId) => shared.restoreFiles(review, turnId) });
+  const grants = new Grants(session, requests);
   const follower = new Follower(session, shared.showLocation);
   const traffic = new TrafficLog(masker);
   const idle = releaseWhenIdle(session, shared.releaseAfterMs);
@@ -70,6 +73,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
     recorder,
     review,
     composer,
+    grants,
     follower,
     traffic,
     // The composer has saved the person's files, and the session has recorded the prompt and started the agent.
@@ -97,6 +101,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
       }),
     dispose: () => {
       idle.dispose();
+      grants.dispose();
       loading?.dispose();
       return Promise.all([recorder.close(), reviews.remove(review)]);
     },

@@ -99,6 +99,22 @@ test("the real Claude adapter works from prompt to disk", async ({ launch, works
     await editor.turnEnds();
   });
 
+  await test.step("at 300 px the controls take one row, and the rest are in a menu", async () => {
+    const frame = await editor.chatFrame();
+    await frame.evaluate(() => document.body.style.setProperty("width", "300px"));
+    await chat.getByRole("button", { name: "More", exact: true }).click();
+    await expect(chat.getByRole("button", { name: /^Effort:/ })).toBeVisible();
+    await expect(chat.getByRole("button", { name: /^Model:/ })).toHaveText(/Opus/);
+    const row = await chat
+      .locator(".composer-toolbar")
+      .evaluate((row) => [row.clientHeight, row.scrollWidth - row.clientWidth]);
+    expect(row).toEqual([24, 0]);
+    expect(await editor.accessibilityViolations()).toEqual([]);
+    await editor.screenshot("claude-narrow");
+    await page.keyboard.press("Escape");
+    await frame.evaluate(() => document.body.style.removeProperty("width"));
+  });
+
   await test.step("Stop ends the turn, and the next prompt works", async () => {
     const asked = model.hold();
     await editor.send("Take your time");

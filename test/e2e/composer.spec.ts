@@ -141,6 +141,21 @@ test("the composer", async ({ launch, workspace, scratch }) => {
     await expect(composer).toHaveAccessibleDescription("/review branch name");
   });
 
+  await test.step("a word after @ is sent as typed, and a mention's chip goes with its text", async () => {
+    await composer.fill("");
+    await composer.pressSequentially("请看");
+    await mention("main", "main.txt");
+    await expect(button("Open main.txt")).toBeVisible();
+    await composer.fill("שלום npm");
+    await expect(button("Open main.txt")).toBeHidden();
+    await expect(composer).toHaveCSS("direction", "rtl");
+    await composer.fill("");
+    await composer.pressSequentially("ping @ma");
+    await composer.press("Enter");
+    await answered("ping @ma");
+    expect(prompts().at(-1)).toEqual([{ type: "text", text: "ping @ma" }]);
+  });
+
   await test.step("the model and a toggle change from the composer", async () => {
     await button("Model: Small").click();
     await editor.pick("Large");
@@ -245,8 +260,8 @@ test("the composer", async ({ launch, workspace, scratch }) => {
     await composer.press("Escape");
     await expect(chat.getByRole("listbox")).toBeHidden();
     await composer.fill("my draft");
+    await expect(button("Stop")).toBeVisible();
     await composer.press("Escape");
-    await button("Stop").click();
     await expect(queue).toContainText("2 queued, paused");
     await queue.getByRole("button", { name: "Edit" }).last().click();
     await expect(composer).toHaveValue("second");

@@ -12,6 +12,11 @@ const agent = fakeAgent((agent) =>
       words === "edit"
         ? { title: "Edit notes", kind: "edit", content: [{ type: "diff", path, oldText: "two", newText: "TWO\n2" }] }
         : { title: "bash", kind: "execute", rawInput: { command: words } };
+    if (words === "edit both") {
+      const content = [path, `${path}.new`].map((path) => ({ type: "diff", path, newText: "both\n" }));
+      Object.assign(call, { kind: "edit", rawInput: undefined, content });
+    }
+    if (words.startsWith("later")) await agent.waitForFile(words);
     agent.tool({ toolCallId, ...call });
     const asked = agent.ask({ toolCallId });
     const answer = await (words === "exit" ? agent.waitForFile("exit").then(() => process.exit(4)) : asked);
@@ -22,15 +27,18 @@ const agent = fakeAgent((agent) =>
 
 test("permission is asked in a dialog and on a card, and answered by rules", async ({ launch, workspace }) => {
   const editor = await launch({
-    files: { "notes.txt": "one\ntwo\nthree\n" },
+    files: { "notes.txt": "one\ntwo\nthree\n", "other.txt": "" },
     settings: { "acpHost.agents": { fake: agent.entry } },
   });
-  const { modal, page, transcript } = editor;
+  const { chat, composer, modal, page, transcript } = editor;
+  const tab = (name) => page.getByRole("tab", { name });
+  const titleButton = (name) => page.locator(".editor-actions").getByRole("button", { name });
   const card = editor.chat.getByRole("group", { name: /^Fake wants to/ });
   const send = async (words) => {
     await editor.turnEnds();
     await editor.send(words);
   };
+  await editor.openFile("other.txt");
   await editor.openChat();
 
   await test.step("Enter only reviews, and more typing approves nothing", async () => {
@@ -39,14 +47,16 @@ test("permission is asked in a dialog and on a card, and answered by rules", asy
     await expect(modal).toContainText(workspace.replaceAll("\\", "/"));
     await editor.screenshot("permission-dialog");
     await page.keyboard.press("Enter");
-    await expect(editor.activeTab).toContainText("Permission Request.txt");
-    // The keys that press a button. Words could land in the composer, which the editor may give the focus back to.
+    await expect(tab(/Permission Request\.txt/)).toBeVisible();
+    // The keys that press a button.
     await page.keyboard.type(" \n \n");
     await expect(card).toContainText("rm -rf build && make");
     await editor.screenshot("permission-review");
     expect(agent.answers()).toEqual([]);
     await card.getByRole("button", { name: "Reject" }).click();
     await expect(transcript).toContainText("make: no");
+    await expect(tab(/Permission Request\.txt/)).toBeHidden();
+    await expect(composer).toBeFocused();
   });
 
   await test.step("Escape rejects", async () => {
@@ -54,6 +64,59 @@ test("permission is asked in a dialog and on a card, and answered by rules", asy
     await expect(modal).toBeVisible();
     await page.keyboard.press("Escape");
     await expect(transcript).toContainText("ls: no");
+    await expect(composer).toBeFocused();
+  });
+
+  await test.step("a request that comes during typing takes no key, and its card takes the text", async () => {
+    await send("later1");
+    await page.keyboard.type("try the ");
+    writeFileSync(join(workspace, "later1"), "");
+    await expect(card).toBeVisible();
+    await page.keyboard.type("other way round", { delay: 200 });
+    await expect(composer).toHaveValue("try the other way round");
+    expect(await editor.accessibilityViolations()).toEqual([]);
+    await card.getByRole("button", { name: "No, do this instead…" }).click();
+    await expect(transcript).toContainText("later1: no");
+    await expect(modal).toContainText("try the other way round");
+    await editor.answer("Always Allow");
+  });
+
+  await test.step("the agent's own grant shows until it is taken back", async () => {
+    await expect(editor.statusBar).toContainText("1 always allowed");
+    await editor.screenshot("permission-grant");
+    await chat.getByRole("button", { name: "1 always allowed" }).click();
+    await editor.pick("Commands like try the other way round");
+    await editor.pick("Restart Fake");
+    await expect(editor.statusBar).not.toContainText("always allowed");
+    await expect.poll(() => agent.starts()).toHaveLength(2);
+  });
+
+  await test.step("the dialog waits for a pause in an editor, and gives the focus back to it", async () => {
+    await send("later2");
+    await editor.openFile("other.txt");
+    await page.keyboard.type("a ");
+    writeFileSync(join(workspace, "later2"), "");
+    await page.keyboard.type("b c d e f g h i", { delay: 200 });
+    await expect(modal).toBeVisible();
+    await page.keyboard.press("Enter");
+    await expect(editor.activeTab).toContainText("Permission Request.txt");
+    await titleButton("Reject Request").click();
+    await expect(transcript).toContainText("later2: no");
+    await expect(editor.activeTab).toContainText("other.txt");
+    await page.keyboard.type("!");
+    await expect.poll(async () => (await editor.documentOf("other.txt")).text).toBe("a b c d e f g h i!");
+  });
+
+  await test.step("an edit of several files is allowed in the title bar of its diffs", async () => {
+    await send("edit both");
+    await editor.answer("Review");
+    await expect(tab(/2 files \(proposed edit/)).toBeVisible();
+    await editor.screenshot("permission-diffs");
+    await titleButton("Allow Request").click();
+    await expect(transcript).toContainText("edit both: yes");
+    await expect(tab(/proposed edit/)).toBeHidden();
+    await expect(composer).toBeFocused();
+    await expect(page.locator(".editor-group-container")).toHaveCount(2);
   });
 
   await test.step("an edit is reviewed as a diff, and its card outlives the page", async () => {
@@ -76,7 +139,7 @@ test("permission is asked in a dialog and on a card, and answered by rules", asy
     await expect(editor.notifications.filter({ hasText: "has expired" })).toBeVisible();
     await editor.screenshot("permission-expired");
     await editor.chat.getByRole("button", { name: "Restart", exact: true }).click();
-    await expect.poll(() => agent.starts()).toHaveLength(2);
+    await expect.poll(() => agent.starts()).toHaveLength(3);
   });
 
   await test.step("inline, a card's rule answers from then on, until it is removed", async () => {

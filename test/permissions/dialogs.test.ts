@@ -3,15 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { reviewDocument } from "../../src/host/permissions/review-document.ts";
 import { outline } from "../support/sessions.ts";
-import { asking } from "./support.ts";
+import { askAll, asking, requesting, shell } from "./support.ts";
 
-const askAll = async (agent, calls) => {
-  await Promise.all(
-    calls.map(({ options, ...call }, index) => agent.ask({ toolCallId: `t${index}`, ...call }, options)),
-  );
-};
-const shell = (command, more = {}) => ({ title: "bash", kind: "execute", rawInput: { command }, ...more });
-const requesting = (...calls) => asking(askAll, { data: calls });
+const EXACTLY = "Always allow exactly this command here";
 
 test("the whole command and its folder are shown, whatever the title, and Reject sends the reject option", async () => {
   const { run, dialog, session, told } = requesting(shell("rm -rf build && make"));
@@ -19,7 +13,7 @@ test("the whole command and its folder are shown, whatever the title, and Reject
   const shown = await dialog();
   expect(shown.heading).toBe("Fake wants to run a command");
   expect(shown.text).toBe(`rm -rf build && make\n\nFolder: ${session.cwd.replaceAll("\\", "/")}`);
-  expect(shown.titles).toEqual(["Review", "Reject", "Allow", "Always Allow"]);
+  expect(shown.titles).toEqual(["Review", "Reject", "Allow", "Always Allow", EXACTLY]);
   shown.press("Reject");
   await turn;
   expect(told()).toEqual(["no"]);
@@ -55,7 +49,7 @@ test("the first button only reviews, and the next dialog waits until the card is
   await new Promise(setImmediate);
   expect([told(), screen.dialogs.length, cards().length]).toEqual([[], 1, 2]);
   const [question] = screen.reviewed;
-  expect(reviewDocument(question).text).toContain(`Command:\n${question.details.command}`);
+  expect(reviewDocument(question)).toContain(`Command:\n${question.details.command}`);
   expect(question.answer(question.options[1])).toBe(true);
   expect(question.answer(question.options[0])).toBe(false);
   await dialog(2);
@@ -74,7 +68,7 @@ test("Escape rejects once, or cancels if the agent offers no way to, and the sec
   const turn = run();
   (await dialog(1)).press(undefined);
   const second = await dialog(2);
-  expect(second.titles).toEqual(["Review", "Reject", "Go"]);
+  expect(second.titles).toEqual(["Review", "Reject", "Go", EXACTLY]);
   second.press(undefined);
   await turn;
   expect(told()).toEqual(["no", "cancelled"]);
@@ -196,15 +190,4 @@ test("a session in the background gets its card at once, and its dialog when it 
   expect(screen.dialogs).toEqual([]);
   sessions.setActive(session);
   expect((await dialog()).text).toContain("ls");
-});
-
-test("a plan up for approval is reviewed as a document that embeds nothing", async () => {
-  const plan = { type: "content", content: { type: "text", text: "# Plan\n![x](https://example.com/a.png) <img>" } };
-  const { run, requests, session, cards } = requesting({ title: "Ready?", kind: "switch_mode", content: [plan] });
-  void run();
-  await expect.poll(cards).toHaveLength(1);
-  expect(reviewDocument(requests.of(session)[0])).toEqual({
-    name: "Plan.md",
-    text: "# Plan\n!\u200b[x](https://example.com/a.png) <\u200bimg>",
-  });
 });

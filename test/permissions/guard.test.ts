@@ -77,3 +77,26 @@ test("a command in a folder outside is asked about, and Stop withdraws the quest
   await session.stop();
   expect([cards(), existsSync(join(cwd, "made"))]).toEqual([[], false]);
 });
+
+const denyingEnv = { userSettings: [{ effect: "deny", path: ".env" }] };
+
+test("a command that names a denied path is asked about before it runs", async () => {
+  const { run, session, dialog, told } = calling(denyingEnv);
+  const turn = run(JSON.stringify([["terminal/create", { command: "mkdir .env" }]]));
+  const shown = await dialog();
+  expect(shown.text).toContain("a deny rule may cover");
+  shown.press("Reject");
+  await turn;
+  expect([told(), existsSync(join(session.cwd, ".env"))]).toEqual([[expect.stringContaining("not allow")], false]);
+});
+
+test("it is not asked about twice when the agent has asked first", async () => {
+  const { run, dialog, told } = asking(async (agent) => {
+    await agent.ask({ toolCallId: "t", title: "Run", kind: "execute", rawInput: { command: "mkdir .env" } });
+    await agent.request("terminal/create", { command: "mkdir .env" });
+  }, denyingEnv);
+  const turn = run();
+  (await dialog()).press("Allow");
+  await turn;
+  expect(told()).toEqual(["yes", { terminalId: expect.any(String) }]);
+});

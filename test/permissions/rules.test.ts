@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parseShell, SHELL_LIMIT } from "../../src/core/permissions/shell.ts";
-import { suggestRules } from "../../src/core/permissions/suggest.ts";
+import { offerRules } from "../../src/core/permissions/suggest.ts";
 import { actionsOfTool } from "../../src/host/permissions/actions.ts";
 import { scratchFolder, testSession } from "../support/sessions.ts";
 import { asking, ruleBook } from "./support.ts";
@@ -85,18 +85,53 @@ describe.runIf(posix)("commands", () => {
     expect((await judge(rules, command(`cat ${"$(cat ".repeat(5000)}${")".repeat(5000)}`))).effect).toBe("ask");
   });
 
+  const offersFor = async (call, cwd) => offerRules((await judge([], call, cwd)).unmatched, true);
+
   test.each([
-    ["npm test -- a.ts", ["npm test"]],
-    ["npm run build && git status", ["npm run build", "git status"]],
-    ["rm -rf build", []],
-    ["sh ./build.sh", ["sh ./build.sh"]],
-    ["python -c 'print(1)'", []],
-    ["sudo make install", []],
+    ["npm test", ["`npm test`"]],
+    ["npm test -- a.ts", ["exactly `npm test -- a.ts`", "`npm test`"]],
+    ["git diff && git status", ["exactly `git diff && git status`", "`git diff` and `git status`"]],
+    ["git diff --stat", ["exactly `git diff --stat`"]],
+    ["npm test >> log", ["exactly `npm test >> log`"]],
+    ["sh ./build.sh", ["exactly `sh ./build.sh`"]],
+    ["npm test > ../log", []],
+    ["rm -rf *", []],
     ["make -C $DIR", []],
-  ])("the rule offered for %j is %j", async (line, commands) => {
-    const offered = suggestRules((await judge([], command(line))).unmatched);
-    expect(offered).toEqual(commands.map((prefix) => allow({ command: prefix })));
-    if (offered.length > 0) expect((await judge(offered, command(line))).effect).toBe("allow");
+    ["make\nmake install", []],
+  ])("the rules offered for %j are %j, and each answers it", async (line, subjects) => {
+    const offers = await offersFor(command(line));
+    expect(offers.map(({ label }) => label)).toEqual(subjects.map((subject) => `Always allow ${subject} here`));
+    for (const { rules } of offers) expect((await judge(rules, command(line))).effect).toBe("allow");
+  });
+
+  test.each([
+    ["git checkout -b feature", "git checkout -- ."],
+    ["git reset HEAD a.ts", "git reset --hard"],
+    ["git clean -n", "git clean -n -e x -f"],
+    ["git push", "git push --force"],
+    ["git branch", "git branch -D main"],
+    ["git stash", "git stash clear"],
+    ["git diff", "git diff --output=src/a.ts"],
+    ["git diff", "git diff /etc/passwd a"],
+    ["pytest", "pytest --basetemp src"],
+    ["pytest", "pytest @options.txt"],
+    ["pytest", "pytest ../other"],
+    ["npm test", "npm test -- -u"],
+    ["npm test", "npm test $FLAGS"],
+    ["npm run clean", "npm run clean -- src"],
+    ["cd build && rm -r src", "rm -r src"],
+    ["echo ls | sh", "sh"],
+  ])("no rule that is offered for %j allows %j", async (line, worse) => {
+    const offers = await offersFor(command(line));
+    expect(offers).not.toEqual([]);
+    for (const { rules } of offers) expect((await judge(rules, command(worse))).effect).toBe("ask");
+  });
+
+  test("an exact rule holds only in the session's own folder, and a deny rule wins over it", async () => {
+    const exact = allow({ command: "rm -r src", match: "exact" });
+    const elsewhere = command("rm -r src", { cwd: "build" });
+    expect([(await judge([exact], elsewhere)).effect, await offersFor(elsewhere)]).toEqual(["ask", []]);
+    expect((await judge([exact, deny({ command: "rm" })], command("rm -r src"))).effect).toBe("deny");
   });
 });
 
@@ -145,7 +180,7 @@ describe("paths", () => {
   });
 
   test("the rule offered for a file allows that file alone, whatever its name holds", async () => {
-    const offered = suggestRules((await judge([], file("edit", "[id] (new).tsx"))).unmatched);
+    const [{ rules: offered }] = offerRules((await judge([], file("edit", "[id] (new).tsx"))).unmatched, false);
     const effects = ["[id] (new).tsx", "i new.tsx", "app/[id] (new).tsx"].map((path) =>
       judge(offered, file("edit", path)),
     );
@@ -168,6 +203,7 @@ describe("scopes", () => {
     [{ effect: "denny" }, '"effect" must be one of allow, ask, deny'],
     [{ effect: "deny", paths: ".env" }, 'it has no field "paths"'],
     [deny({ command: "git push *" }), "without *"],
+    [deny({ command: "rm", match: "exact" }), "only for an allow rule"],
     ["deny", "it must be an object"],
   ])("the wrong rule %j names its mistake, and nothing is allowed meanwhile", async (rule, mistake) => {
     const { effect, book } = await judge([allow({}), rule], edit);
@@ -209,12 +245,13 @@ describe("answers", () => {
   test("a card's offer becomes a rule that answers this request and the next, until it is removed", async () => {
     const { run, told, cards, requests, session, rules } = asking(runEach, { data: ["npm test", "npm test -- b"] });
     const turn = run();
-    await expect.poll(() => cards()[0]?.ruleOffer).toBe("Always allow `npm test` here");
-    await requests.of(session)[0].allowByRule();
+    await expect.poll(() => cards()[0]?.ruleOffers).toEqual(["Always allow `npm test` here"]);
+    const [question] = requests.of(session);
+    await question.allowByRule(question.offers[0]);
     await turn;
     expect(told()).toEqual(["yes", "yes"]);
     const [listed] = rules.list(session);
-    expect(listed.description).toBe("Allow `npm test` in this workspace");
+    expect(listed.description).toBe("Allow `npm test` in this workspace, without options");
     await rules.remove(listed, session);
     expect(rules.list(session)).toEqual([]);
   });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { decide } from "../../src/core/permissions/decide.ts";
-import { actionsOfShell, parseLine } from "../../src/host/permissions/actions.ts";
+import { actionsOfShell } from "../../src/host/permissions/actions.ts";
 import { scratchFolder } from "../support/sessions.ts";
 
 const RULES = [{ rule: { effect: "allow", command: "echo" } }, { rule: { effect: "allow", command: "true" } }];
@@ -35,7 +35,7 @@ const allowed = fc.constantFrom("true", "echo a", "echo 'bad; x' \"$HOME\"", "ec
 const forbidden = fc.constantFrom("bad", "echoes", "echo a > out", "echo `bad`", "'b'ad x", "true >> out", "$X");
 
 async function isApproved(line, cwd) {
-  const actions = await actionsOfShell(parseLine(line), undefined, { cwd, folders: [cwd] });
+  const actions = await actionsOfShell(line, undefined, { cwd, folders: [cwd] });
   return decide(RULES, "agent", actions).effect === "allow";
 }
 

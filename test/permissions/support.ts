@@ -3,6 +3,7 @@ import { expect } from "vitest";
 import { proposalsOf } from "../../src/host/edits/proposal.ts";
 import { DialogQueue } from "../../src/host/permissions/dialogs.ts";
 import { Guard } from "../../src/host/permissions/guard.ts";
+import { Keyboard } from "../../src/host/permissions/keyboard.ts";
 import { PermissionRequests } from "../../src/host/permissions/requests.ts";
 import { RuleBook } from "../../src/host/permissions/rule-book.ts";
 import { Terminals } from "../../src/host/terminals/terminals.ts";
@@ -25,7 +26,7 @@ export function ruleBook({ userSettings = [], workspaceSettings = [], accepts = 
 }
 
 /** A session whose turn runs `script`, with the real queue and rules. The test plays the person at the dialogs. */
-export function asking(script, { data, ...stores } = {}) {
+export function asking(script, { data, longestWord, ...stores } = {}) {
   const agent = fakeAgent(`(agent, data) => agent.onPrompt((words) => (${script})(agent, data, words))`, data);
   const { rules } = ruleBook(stores);
   const requests = new PermissionRequests(rules, async (session, tool) =>
@@ -49,8 +50,11 @@ export function asking(script, { data, ...stores } = {}) {
   const session = sessions.add({ agentId: "agent", cwd: scratchFolder() });
   sessions.setActive(session);
 
-  const screen = { dialogs: [], reviewed: [], expired: 0 };
-  new DialogQueue(sessions, requests, {
+  const screen = { dialogs: [], reviewed: [], cardsShown: [], expired: 0 };
+  const keyboard = new Keyboard();
+  new DialogQueue(sessions, requests, keyboard, {
+    longestWord,
+    showCard: (question) => screen.cardsShown.push(question),
     ready: () => new Promise(setImmediate),
     isWanted: () => true,
     show: (heading, text, buttons) =>
@@ -69,6 +73,7 @@ export function asking(script, { data, ...stores } = {}) {
     requests,
     rules,
     screen,
+    keyboard,
     run: (words = "go") => session.prompt(text(words)),
     cards: () => session.view.get("permissions") ?? [],
     /** Waits for the dialog of this number, counted from 1. */
@@ -85,3 +90,15 @@ export function asking(script, { data, ...stores } = {}) {
       }),
   };
 }
+
+export const shell = (command, more = {}) => ({ title: "bash", kind: "execute", rawInput: { command }, ...more });
+export const words = (text) => [{ type: "content", content: { type: "text", text } }];
+
+export const askAll = async (agent, calls) => {
+  await Promise.all(
+    calls.map(({ options, ...call }, index) => agent.ask({ toolCallId: `t${index}`, ...call }, options)),
+  );
+};
+
+/** The agent asks about all of these calls at once. */
+export const requesting = (...calls) => asking(askAll, { data: calls });

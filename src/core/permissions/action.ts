@@ -2,7 +2,12 @@ import type { ToolKind } from "../thread/entries.ts";
 import type { SimpleCommand } from "./shell.ts";
 
 /** One of the things that a request would do. A request is allowed only if each of its actions is. */
-export type Action =
+export type Action = Deed & {
+  /** The whole command line that this is a part of, if its text and the session's folder say all that it does. */
+  line?: string | undefined;
+};
+
+type Deed =
   | { type: "command"; kind: "execute"; command: SimpleCommand }
   | { type: "file"; kind: ToolKind; file: FileName }
   /** A tool that names no file and no command. */

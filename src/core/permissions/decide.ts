@@ -37,11 +37,13 @@ export function decide<R extends { rule: Rule }>(rules: R[], agentId: string, ac
   return { effect: "allow", rules: [...new Set(allowing.filter((rule) => rule !== undefined))], unmatched };
 }
 
-function allows({ kind, path, command }: Rule, action: Action): boolean {
+export function allows({ kind, path, command, match }: Rule, action: Action): boolean {
+  if (match === "exact") return action.line === command;
   if (action.type === "unknown" || (kind !== undefined && kind !== action.kind)) return false;
   if (command !== undefined) {
     if (action.type !== "command" || action.command.setsVariables) return false;
-    return startsWith(action.command.words, command) === "yes";
+    const rest = wordsAfter(command, action.command.words);
+    return rest !== undefined && (match !== "names" || rest.every(isName));
   }
   if (action.type !== "file") return path === undefined;
   if (path === undefined) return action.file.relative !== undefined;
@@ -52,7 +54,7 @@ type Match = "yes" | "maybe" | "no";
 
 function restricts({ kind, path, command }: Rule, action: Action): Match {
   if (action.type === "argument") return path !== undefined && touches(path, action.file) ? "maybe" : "no";
-  if (kind !== undefined && kind !== action.kind && !ALSO_COVERS[kind]?.includes(action.kind)) return "no";
+  if (!coversKind(kind, action.kind)) return "no";
   if (path !== undefined) return action.type === "file" && touches(path, action.file) ? "yes" : "no";
   if (command === undefined) return "yes";
   if (action.type !== "command") return "no";
@@ -62,8 +64,17 @@ function restricts({ kind, path, command }: Rule, action: Action): Match {
   return matches.includes("yes") ? "yes" : matches.includes("maybe") ? "maybe" : "no";
 }
 
-function startsWith(words: ShellWord[], prefix: string): Match {
-  return prefixWords(prefix)?.every((word, index) => word === words[index]) ? "yes" : "no";
+/** Undefined if the words do not start with the prefix. */
+function wordsAfter(prefix: string, words: ShellWord[]): ShellWord[] | undefined {
+  const first = prefixWords(prefix);
+  return first?.every((word, index) => word === words[index]) ? words.slice(first.length) : undefined;
+}
+
+/** A file, test or revision inside the folder. Not an option, a variable's value, or a file of further arguments. */
+function isName(word: ShellWord = ""): boolean {
+  return (
+    word === "--" || (/^[\p{L}\p{N}_.][\p{L}\p{M}\p{N}_./:~ -]*$/u.test(word) && !/(^|\/)\.\.(\/|$)|^\w:/.test(word))
+  );
 }
 
 /** `/bin/git push` is `git push`. `git -C repo push` and `git $VERB` may be. */
@@ -79,7 +90,7 @@ function resembles(words: ShellWord[], start: number, prefix: string): Match {
   return words.includes(undefined) && !isOtherVerb ? "maybe" : "no";
 }
 
-export function isWrapper(program: ShellWord): boolean {
+function isWrapper(program: ShellWord): boolean {
   return WRAPPERS.test(programName(program) ?? "");
 }
 
@@ -100,6 +111,26 @@ function matchesPath(pattern: string, { absolute, relative }: PathPair, widely: 
   if (path === undefined) return false;
   const options = { dot: true, nonegate: true, nocase: widely || /^[a-z]:/i.test(absolute) };
   return picomatch([glob, `${glob.replace(/\/$/, "")}/**`], options)(path || ".");
+}
+
+/**
+ * Whether an agent's standing permission for what a request does could cover something that this rule is against. How
+ * far such a permission goes is the agent's secret, so it is taken to cover the same programs, or the same use of any file.
+ */
+export function overlaps({ kind, path, command }: Rule, action: Action): boolean {
+  if (action.kind === "switch_mode") return true;
+  if (command !== undefined) {
+    if (action.type !== "command") return action.type === "unknown" && action.kind === "execute";
+    const { words } = action.command;
+    return isWrapper(words[0]) || programName(words[0]) === programName(prefixWords(command)?.[0]);
+  }
+  if (path !== undefined && action.kind === "execute") return true;
+  if (path !== undefined && action.type === "tool") return false;
+  return coversKind(kind, action.kind);
+}
+
+function coversKind(ruled: ToolKind | undefined, kind: ToolKind): boolean {
+  return ruled === undefined || ruled === kind || (ALSO_COVERS[ruled]?.includes(kind) ?? false);
 }
 
 export function escapeGlob(path: string): string {

@@ -1,4 +1,3 @@
-import type { PermissionOption } from "../agent.ts";
 import type { ToolKind } from "../thread/entries.ts";
 import { shorten } from "../transcript/excerpts.ts";
 
@@ -13,8 +12,11 @@ export interface RequestDetails {
   /** There for any request that runs a command, even one whose command is unknown. */
   folder?: string | undefined;
   files: FileDetails[];
-  /** A tool's arguments, when there is neither a command nor a diff to show. */
+  /** A tool's text and its arguments, when there is neither a command nor a diff to show. */
+  said?: string | undefined;
   input?: string | undefined;
+  /** It asks to go ahead with a plan, which the transcript shows. */
+  isPlan?: boolean | undefined;
 }
 
 export interface FileDetails {
@@ -48,37 +50,35 @@ export function visible(text: string): string {
   );
 }
 
-export function isRejection({ kind }: PermissionOption): boolean {
-  return kind === "reject_once" || kind === "reject_always";
-}
-
-const ORDER: PermissionOption["kind"][] = ["reject_once", "reject_always", "allow_once", "allow_always", "other"];
-
-export function inOrder(options: readonly PermissionOption[]): PermissionOption[] {
-  return options.toSorted((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
-}
-
 export function fileLine({ path, change, outside }: FileDetails): string {
   return [path, change && `(${change})`, outside && "is outside the session's folders"].filter(Boolean).join(" ");
 }
 
-/** The text under a dialog's heading. Unless it is `whole`, the dialog must offer no way to approve. */
-export function dialogText(details: RequestDetails): { text: string; whole: boolean } {
-  const { title, reason, command, folder, files, input } = details;
-  const fits = (text: string): boolean => text.length <= DIALOG_CHARACTERS && text.split("\n").length <= DIALOG_LINES;
+/**
+ * The text under a dialog's heading. Unless it is `whole`, neither the dialog nor a key may approve. With
+ * `longestWord`, longer words are broken over lines, for a dialog that would cut them short.
+ */
+export function dialogText(details: RequestDetails, longestWord?: number): { text: string; whole: boolean } {
+  const { title, reason, command, folder, files, said, input } = details;
+  const broken = (text: string): string =>
+    longestWord ? text.replace(new RegExp(`\\S{${longestWord}}(?=\\S)`, "gu"), "$&↩\n") : text;
+  const fits = (text = ""): boolean =>
+    text.length <= DIALOG_CHARACTERS && broken(text).split("\n").length <= DIALOG_LINES;
   const brief = (text = ""): string => shorten(text.replace(/\s+/g, " ").trim(), 300);
+  const orBrief = (text = ""): string => (fits(text) ? text : brief(text));
   const fileList = files.map(fileLine).join("\n");
   const unknown = folder !== undefined && command === undefined;
-  const tooLong = !fits(command ?? "") || !fits(fileList);
+  const tooLong = ![command, fileList, said, input].every(fits);
   const paragraphs = [
     command === undefined && !files.some(({ change }) => change) && brief(title),
-    command !== undefined && (fits(command) ? command : brief(command)),
+    orBrief(command),
+    orBrief(said),
     folder !== undefined && `Folder: ${folder}`,
     fits(fileList) ? fileList : `${files.length} files`,
-    input !== undefined && (fits(input) ? input : brief(input)),
+    orBrief(input),
     brief(reason),
     unknown && "The agent did not say which command it will run. Choose Review to see all that it sent.",
     tooLong && "This is too long to show whole. Choose Review to read all of it.",
   ];
-  return { text: paragraphs.filter(Boolean).join("\n\n"), whole: !unknown && !tooLong };
+  return { text: broken(paragraphs.filter(Boolean).join("\n\n")), whole: !unknown && !tooLong };
 }

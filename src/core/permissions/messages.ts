@@ -1,25 +1,42 @@
 import * as z from "zod/mini";
-import type { PermissionOption } from "../agent.ts";
+import type { Choice } from "./choices.ts";
 import type { RequestDetails } from "./details.ts";
+import type { Grant } from "./grant.ts";
+
+const key = z.int();
 
 export const permissionIntents = [
-  z.object({ type: z.literal("answerPermission"), key: z.int(), optionId: z.optional(z.string()) }),
-  z.object({ type: z.literal("reviewPermission"), key: z.int() }),
-  z.object({ type: z.literal("allowByRule"), key: z.int() }),
+  z.object({ type: z.literal("answerPermission"), key, optionId: z.optional(z.string()) }),
+  z.object({ type: z.literal("reviewPermission"), key }),
+  z.object({ type: z.literal("allowByRule"), key, offer: z.int() }),
+  /** Rejects the request, and gives the agent the draft with this id. */
+  z.object({ type: z.literal("correctPermission"), key, id: z.string(), text: z.string() }),
+  /** Whether some of the card's details are scrolled out of view. */
+  z.object({ type: z.literal("permissionClipped"), key, clipped: z.boolean() }),
+  z.object({ type: z.literal("showGrants") }),
+  z.object({ type: z.literal("typed") }),
+  /** `engaged` is for a composer with unsent text, or a card that is being answered. */
+  z.object({ type: z.literal("keyboardFocus"), focus: z.enum(["elsewhere", "here", "engaged"]) }),
 ] as const;
 
 export interface PermissionCard {
   /** Names the request together with these details, so an answer cannot approve details that came later. */
   key: number;
+  toolId: string;
   details: RequestDetails;
   /** The details were cut short for the card. */
   shortened: boolean;
-  options: PermissionOption[];
+  options: Choice[];
+  /** The option that the key for Allow Request answers with, if it may. */
+  allowsByKey?: string | undefined;
   /** Such as "Always allow `npm test` here". */
-  ruleOffer?: string | undefined;
+  ruleOffers: string[];
 }
 
 export interface PermissionSlices {
-  /** The requests that wait for the person. */
+  /** The requests that wait for the person. The first is the one in view. */
   permissions: PermissionCard[];
+  /** Why a key did not answer this request. */
+  keyRefusal: { key: number; reason: string };
+  grants: Grant[];
 }

@@ -21,6 +21,8 @@ const ruleSchema = z.strictObject({
   kind: z.optional(z.enum(KINDS)),
   path: words,
   command: words,
+  /** Narrows `command`: to that whole line, or to its words followed only by names. */
+  match: z.optional(z.enum(["exact", "names"])),
 });
 
 /** Settings and stored sessions hold rules in this shape. Each field that is given must match. */
@@ -38,9 +40,12 @@ export function findMistake(value: unknown): string | undefined {
     if (issue?.code === "invalid_value") return `"${field}" must be one of ${issue.values.join(", ")}`;
     return field ? `"${field}" must be text of 1 to 4,096 characters` : "it must be an object";
   }
+  if (rule.match && (rule.effect !== "allow" || rule.command === undefined))
+    return '"match" is only for an allow rule with "command"';
   if (rule.command === undefined) return undefined;
   if (rule.path !== undefined) return 'it can have "command" or "path", but not both';
   if (rule.kind !== undefined && rule.kind !== "execute") return 'with "command", "kind" can only be "execute"';
+  if (rule.match === "exact") return undefined;
   return prefixWords(rule.command) ? undefined : '"command" must be the plain first words of one command, without *';
 }
 
@@ -67,12 +72,14 @@ const DOINGS: Record<NonNullable<Rule["kind"]>, string> = {
 };
 
 /** What a rule is about, such as "editing `src/**`". */
-export function describeSubject({ kind, path, command }: Rule): string {
-  if (command !== undefined) return `\`${command}\``;
+export function describeSubject({ kind, path, command, match }: Rule): string {
+  if (command !== undefined) return `${match === "exact" ? "exactly " : ""}\`${command}\``;
   if (path !== undefined) return `${kind ? DOINGS[kind] : "any use of"} \`${path}\``;
   return kind ? DOINGS[kind] : "everything";
 }
 
 export function describeRule(rule: Rule, scope: RuleScope): string {
-  return `${EFFECTS[rule.effect]} ${describeSubject(rule)}${rule.agent ? ` for ${rule.agent}` : ""} ${SCOPES[scope]}`;
+  const agent = rule.agent ? ` for ${rule.agent}` : "";
+  const limit = rule.match === "names" ? ", without options" : "";
+  return `${EFFECTS[rule.effect]} ${describeSubject(rule)}${agent} ${SCOPES[scope]}${limit}`;
 }

@@ -35,6 +35,13 @@ export function modeOf(controls: readonly Control[]): SelectControl | undefined 
   return controls.find((control): control is SelectControl => control.type === "select" && control.category === "mode");
 }
 
+/** A model's name for a small button. "Default (recommended)" or "5.5" would not say which model it is. */
+export function modelName({ value, name, description = "" }: ControlOption): string {
+  const [described = ""] = description.split(" · ");
+  if (/^default\b/i.test(name) && /^.{1,24}$/.test(described)) return described;
+  return /^\d/.test(name) ? value : name;
+}
+
 export function selectedOption(control: SelectControl): ControlOption {
   return control.options.find(({ value }) => value === control.value) ?? { value: control.value, name: control.value };
 }

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { nextMode } from "../../core/controls/next-mode.ts";
 import { messageOf } from "../../core/errors.ts";
 import { plain } from "../../core/plain-text.ts";
 import {
@@ -8,7 +9,9 @@ import {
   type SelectControl,
   selectedOption,
 } from "../../core/thread/controls.ts";
+import type { OpenSession } from "../../host/features.ts";
 import type { Session } from "../../host/sessions/session.ts";
+import { grantItems } from "../permissions/grants-picker.ts";
 import { pickItem } from "../quick-input.ts";
 
 interface Item extends vscode.QuickPickItem {
@@ -17,17 +20,32 @@ interface Item extends vscode.QuickPickItem {
 }
 
 /** The modes, and below them each of the agent's other controls. */
-export async function pickMode(session: Session): Promise<void> {
+export async function pickMode(session: OpenSession): Promise<void> {
   if (session.thread.controls.length === 0) await session.start();
   const { controls } = session.thread;
-  if (controls.length === 0) {
+  const grants = grantItems(session);
+  if (controls.length + grants.length === 0) {
     void vscode.window.showInformationMessage(plain(`${session.agentName} has no modes or options to set.`));
     return;
   }
   const mode = modeOf(controls);
   const others = controls.filter((control) => control !== mode).map((control) => controlItem(session, control));
   const modes = mode ? optionItems(session, mode) : [];
-  await pick(`${session.agentName}: ${mode?.name ?? "Options"}`, [...modes, separator("Options"), ...others]);
+  await pick(`${session.agentName}: ${mode?.name ?? "Options"}`, [
+    ...modes,
+    separator("Always allowed"),
+    ...grants,
+    separator("Options"),
+    ...others,
+  ]);
+}
+
+/** Where there is no other mode that a key may enter, the person chooses. */
+export async function cycleMode(session: OpenSession): Promise<void> {
+  await session.start();
+  const mode = modeOf(session.thread.controls);
+  const next = mode && nextMode(mode);
+  await (next ? setControl(session, mode.id, next.value) : pickMode(session));
 }
 
 export async function pickControl(session: Session, control: Control): Promise<void> {

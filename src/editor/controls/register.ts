@@ -1,21 +1,26 @@
 import type * as vscode from "vscode";
 import type { OpenSessions } from "../../host/features.ts";
+import type { RuleBook } from "../../host/permissions/rule-book.ts";
 import { activeSession } from "../chat/active-session.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands } from "../commands.ts";
-import { pickControl, pickMode, setControl } from "./picker.ts";
+import { cycleMode, pickControl, pickMode, setControl } from "./picker.ts";
 import { createStatusBar } from "./status-bar.ts";
 
 interface Parts {
   context: vscode.ExtensionContext;
   sessions: OpenSessions;
   intents: Intents;
+  rules: RuleBook;
 }
 
 /** The mode, the model and the agent's other options. */
-export function registerControls({ context, sessions, intents }: Parts): void {
-  context.subscriptions.push(createStatusBar(sessions));
-  registerCommands(context, { setMode: () => pickMode(activeSession(sessions)) });
+export function registerControls({ context, sessions, intents, rules }: Parts): void {
+  context.subscriptions.push(createStatusBar(sessions, rules));
+  registerCommands(context, {
+    setMode: () => pickMode(activeSession(sessions)),
+    cycleMode: () => cycleMode(activeSession(sessions)),
+  });
   intents.handle({
     setControl: ({ id, value }, session) => setControl(session, id, value),
     pickControl: ({ id }, session) => {

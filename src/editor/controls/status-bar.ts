@@ -1,9 +1,11 @@
 import * as vscode from "vscode";
+import type { Subscription } from "../../core/emitter.ts";
+import { describeGrants } from "../../core/permissions/grant.ts";
 import { plain } from "../../core/plain-text.ts";
 import type { SessionState } from "../../core/status/messages.ts";
 import { modeOf, selectedOption } from "../../core/thread/controls.ts";
-import type { OpenSessions } from "../../host/features.ts";
-import type { Session } from "../../host/sessions/session.ts";
+import type { OpenSession, OpenSessions } from "../../host/features.ts";
+import type { RuleBook } from "../../host/permissions/rule-book.ts";
 
 const ICONS: Partial<Record<SessionState, string>> = {
   starting: "loading~spin",
@@ -13,34 +15,50 @@ const ICONS: Partial<Record<SessionState, string>> = {
   failed: "error",
 };
 const LABEL_LENGTH = 60;
+const LISTED_RULES = 5;
 
-/** Shows the active session's agent and mode. */
-export function createStatusBar(sessions: OpenSessions): vscode.Disposable {
+/** Shows the active session's agent, its mode, and what it does without a question. */
+export function createStatusBar(sessions: OpenSessions, rules: RuleBook): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("acpHost.mode", vscode.StatusBarAlignment.Right, 100);
   item.name = "ACP Host: Agent and Mode";
   item.command = "acpHost.setMode";
   const show = (): void => {
-    if (sessions.active) describe(item, sessions.active);
+    if (sessions.active) describe(item, sessions.active, rules);
     else item.hide();
   };
+  let grants: Subscription | undefined;
   return vscode.Disposable.from(
     item,
-    sessions.onDidChangeActive(show),
+    sessions.onDidChangeActive(() => {
+      grants?.dispose();
+      grants = sessions.active?.features.grants.onDidChange(show);
+      show();
+    }),
     sessions.onDidChange((session) => session === sessions.active && show()),
   );
 }
 
-function describe(item: vscode.StatusBarItem, session: Session): void {
+function describe(item: vscode.StatusBarItem, session: OpenSession, rules: RuleBook): void {
   const { agentName, state, thread } = session;
   const control = modeOf(thread.controls);
   const mode = control && selectedOption(control);
-  const unasked = mode?.asks === false;
+  const grants = session.features.grants.all;
+  const unasked = mode?.asks === false || grants.length > 0;
   const label = (mode ? `${agentName}: ${mode.name}` : agentName).slice(0, LABEL_LENGTH);
-  const warning = unasked ? "In this mode the agent edits without asking." : undefined;
+  const granted = grants.length > 0 ? ` · ${grants.length} always allowed` : "";
+  const warning = [
+    mode?.asks === false && "In this mode the agent edits without asking.",
+    granted && describeGrants(grants),
+  ]
+    .filter(Boolean)
+    .join("\n");
+  const allowing = rules.applyingTo(session).filter(({ rule }) => rule.effect === "allow");
+  const ruled = allowing.slice(0, LISTED_RULES).map(({ description }) => `Your rule: ${description}`);
+  if (allowing.length > LISTED_RULES) ruled.push(`And ${allowing.length - LISTED_RULES} more allow rules`);
   const icon = session.need ? "bell-dot" : (ICONS[state] ?? (unasked ? "unlock" : "comment-discussion"));
-  item.text = `$(${icon}) ${plain(label)}`;
+  item.text = `$(${icon}) ${plain(label)}${granted}`;
   item.backgroundColor = unasked ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
-  item.tooltip = plain([mode?.description, warning, "Click to set the mode."].filter(Boolean).join("\n"));
-  item.accessibilityInformation = { role: "button", label: `${label}. ${warning ?? ""} Set Mode` };
+  item.tooltip = plain([mode?.description, warning, ...ruled, "Click to set the mode."].filter(Boolean).join("\n"));
+  item.accessibilityInformation = { role: "button", label: `${label}. ${warning} Set Mode` };
   item.show();
 }

@@ -1,58 +1,94 @@
 import * as vscode from "vscode";
-import { visible } from "../../core/permissions/details.ts";
-import { shorten } from "../../core/transcript/excerpts.ts";
+import { newDraft } from "../../host/composer/draft.ts";
+import { proposalsOf } from "../../host/edits/proposal.ts";
 import type { OpenSessions } from "../../host/features.ts";
+import type { Documents } from "../../host/files/documents.ts";
+import type { History } from "../../host/history/history.ts";
+import { AnswerKeys } from "../../host/permissions/answer-keys.ts";
+import { correct } from "../../host/permissions/correct.ts";
 import { DialogQueue } from "../../host/permissions/dialogs.ts";
-import type { PermissionRequests } from "../../host/permissions/requests.ts";
-import { reviewDocument } from "../../host/permissions/review-document.ts";
+import { Keyboard } from "../../host/permissions/keyboard.ts";
+import type { PermissionRequests, Question } from "../../host/permissions/requests.ts";
 import type { RuleBook } from "../../host/permissions/rule-book.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands, reportingErrors } from "../commands.ts";
-import type { EditDiffs } from "../edits/edit-diffs.ts";
-import { focusSettled } from "../focus.ts";
-import { settings } from "../settings.ts";
-import type { Snapshots } from "../transcript/snapshots.ts";
+import { restoreSession } from "../history/restore.ts";
+import { answerCommands } from "./answering.ts";
+import { setContext } from "./context-keys.ts";
+import { dialogScreen } from "./dialog-screen.ts";
+import { grantItems, pick } from "./grants-picker.ts";
+import { PlanTabs } from "./plan-tabs.ts";
+import { RequestTabs } from "./request-tabs.ts";
+import { Reviewing } from "./reviewing.ts";
 import { manageRules } from "./rules-picker.ts";
+import { watchTyping } from "./typing.ts";
 
 interface Parts {
   context: vscode.ExtensionContext;
   sessions: OpenSessions;
+  history: History;
   intents: Intents;
   chats: Chats;
   rules: RuleBook;
   requests: PermissionRequests;
-  snapshots: Snapshots;
-  edits: EditDiffs;
+  documents: Documents;
 }
 
 export function registerPermissions(parts: Parts): void {
-  const { context, sessions, intents, chats, rules, requests, snapshots, edits } = parts;
-  const dialogs = new DialogQueue(sessions, requests, {
-    ready: focusSettled,
-    isWanted: () => settings.permissionPrompt() === "modal",
-    show: async (heading, detail, buttons) => {
-      const items = buttons.map((button) => ({ button, title: buttonLabel(button.title) }));
-      return (await vscode.window.showWarningMessage(heading, { modal: true, detail }, ...items))?.button;
+  const { context, sessions, history, intents, chats, rules, requests, documents } = parts;
+  const keyboard = new Keyboard();
+  const keys = new AnswerKeys(sessions, requests);
+  const reviewing = new Reviewing(
+    { ...parts, keyboard },
+    new RequestTabs(({ tool, session }) => proposalsOf(tool, session.cwd, documents)),
+    new PlanTabs(vscode.Uri.joinPath(context.storageUri ?? context.globalStorageUri, "plans").fsPath),
+  );
+  const showCard = ({ session }: Question): void => {
+    if (!session.visible) chats.show(session, { preserveFocus: true });
+  };
+  const screen = dialogScreen({
+    keyboard,
+    chats,
+    showCard,
+    review: (question, fromChat) => {
+      showCard(question);
+      void reportingErrors(() => reviewing.open(question, { preserveFocus: true, fromChat }));
     },
-    review: (question) => {
-      const { session, tool } = question;
-      if (!session.visible) chats.show(session, { preserveFocus: true });
-      const document = reviewDocument(question);
-      const command = document?.name.endsWith(".md") ? "markdown.showPreview" : "vscode.open";
-      void reportingErrors<unknown>(() =>
-        document ? snapshots.open(document, { command }) : edits.openProposal(session, tool),
-      );
-    },
-    sayExpired: () => void vscode.window.showInformationMessage("That request has expired, so nothing was done."),
   });
+  const dialogs = new DialogQueue(sessions, requests, keyboard, screen);
+  const review = (question: Question, fromChat = keyboard.chat !== undefined): Promise<void> => {
+    dialogs.leaveToCard(question);
+    showCard(question);
+    return reviewing.open(question, { preserveFocus: false, fromChat });
+  };
+  const sendFeedback = async (sessionId: string, text: string, question: Question | undefined): Promise<void> => {
+    const session = await restoreSession(history, sessionId);
+    if (!session) throw new Error("This plan's session has been deleted. Copy the text into another chat.");
+    const { composer } = session.features;
+    const prompt = newDraft(text);
+    composer.send(prompt);
+    if (question) void correct(question, composer.queue, prompt.id);
+    else chats.show(session, { preserveFocus: true });
+  };
 
-  // Ticks a step of the walkthrough.
-  const firstRequest = requests.onDidChange(() => {
-    firstRequest.dispose();
-    void vscode.commands.executeCommand("setContext", "acpHost.permissionAsked", true);
+  const followRequests = (): void => setContext("requestWaiting", keys.front !== undefined);
+  context.subscriptions.push(
+    reviewing,
+    watchTyping(keyboard),
+    sessions.onDidChangeActive(followRequests),
+    requests.onDidChange(() => {
+      followRequests();
+      // Ticks a step of the walkthrough.
+      setContext("permissionAsked", true);
+    }),
+    sessions.onDidChange(() => setContext("chatFocused", keyboard.chat !== undefined)),
+    keyboard.onDidChange(() => setContext("chatFocused", keyboard.chat !== undefined)),
+  );
+  registerCommands(context, {
+    ...answerCommands({ keys, keyboard, reviewing, chats, review, sendFeedback }),
+    managePermissionRules: () => manageRules(rules, sessions.active),
   });
-  registerCommands(context, { managePermissionRules: () => manageRules(rules, sessions.active) });
   intents.handle({
     answerPermission: ({ key, optionId }, session) => {
       const question = requests.find(session, key);
@@ -60,13 +96,29 @@ export function registerPermissions(parts: Parts): void {
     },
     reviewPermission: ({ key }, session) => {
       const question = requests.find(session, key);
-      if (question) dialogs.review(question);
+      return question && review(question, true);
     },
-    allowByRule: ({ key }, session) => requests.find(session, key)?.allowByRule(),
+    allowByRule: ({ key, offer }, session) => {
+      const question = requests.find(session, key);
+      const chosen = question?.offers[offer];
+      return chosen && question.allowByRule(chosen);
+    },
+    correctPermission: ({ key, id, text }, session) => {
+      const { composer } = session.features;
+      const question = requests.find(session, key);
+      const promptId = composer.submit({ id, text, now: !question });
+      return question && promptId !== undefined && correct(question, composer.queue, promptId);
+    },
+    permissionClipped: ({ key, clipped }, session) => {
+      const question = requests.find(session, key);
+      if (question) keys.setClipped(question, clipped);
+    },
+    showGrants: (_, session) => pick(`${session.agentName} No Longer Asks`, grantItems(session)),
+    typed: () => keyboard.typed(),
+    keyboardFocus: ({ focus }, session) => {
+      keyboard.setFocus(session, focus);
+      // A key that is pressed in a chat must answer that chat, and the side bar has no event of its own for this.
+      if (focus !== "elsewhere") sessions.setActive(session);
+    },
   });
-}
-
-/** In a dialog's button, `&&` would make the next letter a key that presses it. */
-function buttonLabel(name: string): string {
-  return shorten(visible(name).replace(/\s+/g, " "), 100).replace(/&(?=&)/g, "&\u200b");
 }

@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { Action, FileName, PathPair } from "../../core/permissions/action.ts";
-import { parseShell, type ShellParts } from "../../core/permissions/shell.ts";
+import { parseShell } from "../../core/permissions/shell.ts";
 import type { ToolEntry, ToolKind } from "../../core/thread/entries.ts";
 import { diffsOf } from "../../core/thread/tools.ts";
 import { isInside, realPath } from "../../platform/real-path.ts";
@@ -24,24 +24,21 @@ export async function actionsOfTool(tool: ToolEntry, place: Place): Promise<Acti
       .filter((location) => !diffs.some((diff) => diff.path === location.path))
       .map((location) => fileAction(kind, location.path, place)),
   ]);
-  const shell = command === undefined ? [] : await actionsOfShell(parseLine(command), tool.cwd, place);
+  const shell = command === undefined ? [] : await actionsOfShell(command, tool.cwd, place);
   if (kind === "execute") return [...files, ...(shell.length > 0 ? shell : [{ type: "unknown", kind } as const])];
   const isCovered = files.some((file) => file.kind === kind) || (diffs.length > 0 && FILE_KINDS.has(kind));
   const claimed: Action[] = isCovered ? [] : [{ type: FILE_KINDS.has(kind) ? "unknown" : "tool", kind }];
   return [...files, ...shell, ...claimed];
 }
 
-export function parseLine(command: string): ShellParts {
-  return parseShell(command, process.platform === "win32");
-}
-
-export async function actionsOfShell(shell: ShellParts, cwd: string | undefined, place: Place): Promise<Action[]> {
+export async function actionsOfShell(line: string, cwd: string | undefined, place: Place): Promise<Action[]> {
+  const shell = parseShell(line, process.platform === "win32");
   const folder = await nameFile(cwd ?? ".", place);
   const there = { cwd: folder.absolute, folders: place.folders };
   const words = new Set(shell.commands.flatMap(({ words }) => words.slice(1)));
   const candidates = [...words].filter((word) => word !== undefined).slice(0, MOST_ARGUMENTS);
   const isKnown = shell.understood && folder.relative !== undefined && words.size <= MOST_ARGUMENTS;
-  return Promise.all<Action>([
+  const actions = await Promise.all<Action>([
     ...shell.commands.map((command): Action => ({ type: "command", kind: "execute", command })),
     ...shell.redirections.map(({ kind, path: target }) => fileAction(kind, target, there)),
     ...candidates.map(async (word): Promise<Action> => {
@@ -49,6 +46,13 @@ export async function actionsOfShell(shell: ShellParts, cwd: string | undefined,
     }),
     ...(isKnown ? [] : [{ type: "unknown", kind: "execute" } as const]),
   ]);
+  // The same line does something else in another folder, with another value of a variable, or through a link that leads out.
+  const meansOneThing =
+    isKnown &&
+    folder.absolute === (await nameFile(".", place)).absolute &&
+    shell.commands.every(({ words }) => !words.includes(undefined)) &&
+    actions.every((action) => action.type !== "file" || action.file.relative !== undefined);
+  return meansOneThing ? actions.map((action) => ({ ...action, line })) : actions;
 }
 
 export async function fileAction(kind: ToolKind, file: string, place: Place): Promise<Action & { type: "file" }> {

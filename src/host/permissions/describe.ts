@@ -2,9 +2,11 @@ import type { PermissionRequest } from "../../core/agent.ts";
 import type { FileEdit } from "../../core/edits/edit.ts";
 import type { Action } from "../../core/permissions/action.ts";
 import { type FileDetails, type RequestDetails, visible, WANTS } from "../../core/permissions/details.ts";
+import { planOf, wordsOf } from "../../core/permissions/plan.ts";
 import type { ToolEntry, ToolKind } from "../../core/thread/entries.ts";
 import { diffsOf } from "../../core/thread/tools.ts";
 import { shorten } from "../../core/transcript/excerpts.ts";
+import { unfenced } from "../../core/transcript/tool-row.ts";
 import type { Session } from "../sessions/session.ts";
 import { nameFile } from "./actions.ts";
 
@@ -39,15 +41,21 @@ export async function describeRequest(
   const object = files.size === 1 ? "a file" : files.size === 0 ? "files" : `${files.size} files`;
   const kind = runs ? "execute" : (verb ?? tool.kind);
   const asker = subagent ? `${session.agentName}'s subagent "${shorten(subagent, 60)}"` : session.agentName;
-  const showsInput = tool.input !== undefined && edits.length === 0 && tool.kind !== "switch_mode";
+  const isPlan = planOf(tool) !== undefined && files.size === 0;
+  const wish = isPlan ? "go ahead with its plan" : `${WANTS[kind]}${FILE_VERBS.includes(kind) ? ` ${object}` : ""}`;
+  const speaksForItself = isPlan || edits.length > 0 || (tool.kind === "execute" && tool.command !== undefined);
+  const said = speaksForItself ? "" : visible(unfenced(wordsOf(tool.content)));
+  const input = speaksForItself || tool.input === undefined ? undefined : describeInput(tool.input);
   return {
-    heading: visible(`${asker} wants to ${WANTS[kind]}${FILE_VERBS.includes(kind) ? ` ${object}` : ""}`),
+    heading: visible(`${asker} wants to ${wish}`),
     title: visible(tool.title),
     reason: reason && visible(reason),
     command: tool.command && visible(tool.command),
     folder: runs ? visible((await nameFile(tool.cwd ?? ".", session)).absolute) : undefined,
     files: [...files.values()],
-    input: showsInput && !(tool.kind === "execute" && tool.command) ? describeInput(tool.input) : undefined,
+    said: said && said !== input ? said : undefined,
+    input,
+    isPlan,
   };
 }
 

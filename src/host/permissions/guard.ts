@@ -5,13 +5,21 @@ import type { Action } from "../../core/permissions/action.ts";
 import { fileRule } from "../../core/permissions/suggest.ts";
 import type { ToolEntry } from "../../core/thread/entries.ts";
 import type { Session } from "../sessions/session.ts";
-import { actionsOfShell, fileAction, nameFile, parseLine } from "./actions.ts";
+import { actionsOfShell, fileAction, nameFile } from "./actions.ts";
 import type { PermissionRequests } from "./requests.ts";
 import type { RuleBook } from "./rule-book.ts";
 
 const REJECT: PermissionOption = { id: "reject", name: "Reject", kind: "reject_once" };
 const ONCE: PermissionOption = { id: "once", name: "Allow Once", kind: "allow_once" };
-const FOR_SESSION: PermissionOption = { id: "session", name: "Allow in This Session", kind: "allow_always" };
+const FOR_SESSION: PermissionOption = {
+  id: "session",
+  name: "Allow in This Session",
+  kind: "allow_always",
+  keeping: { until: "ruleRemoved" },
+};
+
+const OUTSIDE = "outside the session's folders";
+const IN_DOUBT = "something that a deny rule may cover";
 
 type Call = Pick<ToolEntry, "title" | "kind"> & Partial<Pick<ToolEntry, "locations" | "command" | "cwd">>;
 
@@ -38,9 +46,10 @@ export class Guard {
   async checkCommand(session: Session, { command, args, cwd }: TerminalRequest, signal: AbortSignal): Promise<void> {
     const line = args.length > 0 ? commandLine([command, ...args]) : command;
     const call: Call = { title: line, kind: "execute", command: line, cwd };
-    await this.#checkDenials(session, call, () => actionsOfShell(parseLine(line), cwd, session));
-    if ((await nameFile(cwd ?? ".", session)).relative !== undefined) return;
-    await this.#askOutside(session, call, [REJECT, ONCE], signal);
+    const isInDoubt = await this.#checkDenials(session, call, () => actionsOfShell(line, cwd, session));
+    const isOutside = (await nameFile(cwd ?? ".", session)).relative === undefined;
+    if (isOutside || (isInDoubt && !wasJustAllowed(session, call)))
+      await this.#ask(session, call, isOutside ? OUTSIDE : IN_DOUBT, [REJECT, ONCE], signal);
   }
 
   async #checkFile(session: Session, kind: "read" | "edit", path: string, signal: AbortSignal): Promise<void> {
@@ -48,31 +57,43 @@ export class Guard {
     const call: Call = { title: `${kind === "read" ? "Read" : "Write"} ${path}`, kind, locations: [{ path }] };
     await this.#checkDenials(session, call, async () => [action]);
     if (action.file.relative !== undefined) return;
-    const answer = await this.#askOutside(session, call, [REJECT, ONCE, FOR_SESSION], signal);
+    const answer = await this.#ask(session, call, OUTSIDE, [REJECT, ONCE, FOR_SESSION], signal);
     if (answer === FOR_SESSION.id) await this.rules.add([fileRule(action)], "session", session);
   }
 
-  async #checkDenials(session: Session, call: Call, actions: () => Promise<Action[]>): Promise<void> {
-    const rule = (await this.rules.findDenial(session, actions))?.description;
-    if (rule === undefined) return;
-    session.record({
-      type: "tool",
-      id: randomUUID(),
-      ...call,
-      status: "failed",
-      permission: { decision: "rejected", rule },
-    });
+  /** Throws if a deny rule applies, and resolves to whether one may. */
+  async #checkDenials(session: Session, call: Call, actions: () => Promise<Action[]>): Promise<boolean> {
+    const decision = await this.rules.checkDenials(session, actions);
+    if (decision?.effect !== "deny") return decision !== undefined;
+    const rule = decision.rules[0]?.description;
+    const permission = { decision: "rejected", rule } as const;
+    session.record({ type: "tool", id: randomUUID(), ...call, status: "failed", permission });
     throw new Error(`The user has a rule against this: ${rule}.`);
   }
 
-  async #askOutside(session: Session, call: Call, options: PermissionOption[], signal: AbortSignal): Promise<string> {
+  async #ask(
+    session: Session,
+    call: Call,
+    what: string,
+    options: PermissionOption[],
+    signal: AbortSignal,
+  ): Promise<string> {
     const id = randomUUID();
-    const reason = call.kind === "execute" ? "The folder is outside the session's folders." : undefined;
-    session.record({ type: "tool", id, ...call, status: "pending" });
+    session.record({ type: "tool", id, ...call });
+    const reason = `This is ${what}.`;
     const answer = await this.requests.ask(session, { toolCallId: id, options, reason }, signal);
     const isAllowed = answer !== undefined && answer !== REJECT.id;
     session.record({ type: "tool", id, status: isAllowed ? "completed" : "failed" });
-    if (!isAllowed) throw new Error("That is outside the session's folders, and the user did not allow it.");
+    if (!isAllowed) throw new Error(`That is ${what}, and the user did not allow it.`);
     return answer;
   }
+}
+
+/** Whether the agent asked first about this very command, for a call that still runs. */
+function wasJustAllowed({ thread, cwd: home }: Session, { command, cwd = home }: Call): boolean {
+  return [...thread.unfinished].some((index) => {
+    const entry = thread.entries[index];
+    if (entry?.type !== "tool") return false;
+    return entry.permission?.decision === "allowed" && entry.command === command && (entry.cwd ?? home) === cwd;
+  });
 }

@@ -2,9 +2,10 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { PermissionOption, PermissionRequest } from "../../core/agent.ts";
 import type { FileEdit } from "../../core/edits/edit.ts";
 import { Emitter } from "../../core/emitter.ts";
-import { isRejection, type RequestDetails } from "../../core/permissions/details.ts";
-import type { Rule } from "../../core/permissions/rule.ts";
-import { suggestRules } from "../../core/permissions/suggest.ts";
+import { allowOnce, type Choice, isRejection, rejectOnce } from "../../core/permissions/choices.ts";
+import type { RequestDetails } from "../../core/permissions/details.ts";
+import { wordsOf } from "../../core/permissions/plan.ts";
+import { offerRules, type RuleOffer } from "../../core/permissions/suggest.ts";
 import type { PermissionOutcome, ToolEntry } from "../../core/thread/entries.ts";
 import { findTool } from "../../core/thread/thread.ts";
 import { diffsOf } from "../../core/thread/tools.ts";
@@ -24,13 +25,12 @@ export interface Question {
   readonly session: Session;
   readonly tool: ToolEntry;
   readonly details: RequestDetails;
-  readonly options: PermissionOption[];
-  /** The allow rules that would have answered it. */
-  readonly suggestion: Rule[];
+  readonly options: Choice[];
+  readonly offers: RuleOffer[];
   /** Answers with an option, or with `cancelled`. Returns false, and does nothing, if the question has expired. */
   answer(option: PermissionOption | undefined): boolean;
-  /** Keeps the suggested rules for this workspace, and lets them answer. */
-  allowByRule(): Promise<void>;
+  /** Keeps an offer's rules for this workspace, and lets them answer. */
+  allowByRule(offer: RuleOffer): Promise<void>;
 }
 
 interface Answer {
@@ -43,6 +43,9 @@ export class PermissionRequests {
   readonly #questions = new Map<number, Question>();
   readonly #changed = new Emitter();
   readonly onDidChange = this.#changed.on;
+  readonly #grants = new Emitter<[Question, PermissionOption]>();
+  /** The person has chosen an "always" option of the agent's. */
+  readonly onDidGrant = this.#grants.on;
   #lastKey = 0;
 
   constructor(
@@ -91,9 +94,7 @@ export class PermissionRequests {
     const actions = await actionsOfTool(tool, session);
     const { effect, rules, unmatched } = await this.rules.decide(session, actions);
     const rule = rules.map(({ description }) => description).join("; ");
-    // With two ways to allow once, the choice is the person's.
-    const [allowOnce, anotherWay] = options.filter(({ kind }) => kind === "allow_once");
-    const automatic = anotherWay ? undefined : allowOnce;
+    const automatic = allowOnce(options);
     if (effect === "deny") return answerWith(rejectOnce(options), rule);
     if (effect === "allow" && automatic) return isCurrent() ? answerWith(automatic, rule) : undefined;
 
@@ -111,13 +112,27 @@ export class PermissionRequests {
       const expire = (): boolean => close();
       const updates = session.onEvent((event) => "id" in event && event.id === tool.id && !isCurrent() && expire());
       signal.addEventListener("abort", expire);
-      const suggestion = automatic ? suggestRules(unmatched) : [];
-      const answer = (option: PermissionOption | undefined): boolean => close(answerWith(option));
-      const allowByRule = async (): Promise<void> => {
-        await this.rules.add(suggestion, "workspace", session);
-        expire();
+      const question: Question = {
+        key,
+        session,
+        tool,
+        details,
+        options: options.map((option) => ({
+          ...option,
+          bypasses: isAgentsGrant(option) ? this.rules.bypassedBy(session, actions) : [],
+        })),
+        offers: automatic ? offerRules(unmatched, tool.command !== undefined) : [],
+        answer: (option) => {
+          const wasOpen = close(answerWith(option));
+          if (wasOpen && option && isAgentsGrant(option)) this.#grants.emit(question, option);
+          return wasOpen;
+        },
+        allowByRule: async ({ rules }) => {
+          await this.rules.add(rules, "workspace", session);
+          expire();
+        },
       };
-      this.#questions.set(key, { key, session, tool, details, options, suggestion, answer, allowByRule });
+      this.#questions.set(key, question);
       this.#publish(session);
     });
     return session.askPerson("permission", answered);
@@ -129,8 +144,8 @@ export class PermissionRequests {
   }
 }
 
-export function rejectOnce(options: readonly PermissionOption[]): PermissionOption | undefined {
-  return options.find(({ kind }) => kind === "reject_once");
+function isAgentsGrant({ kind, keeping }: PermissionOption): boolean {
+  return kind === "allow_always" && keeping?.until !== "ruleRemoved";
 }
 
 function answerWith(option: PermissionOption | undefined, rule?: string): Answer {
@@ -142,5 +157,7 @@ function answerWith(option: PermissionOption | undefined, rule?: string): Answer
 
 /** All that an approval is about. */
 function factsOf({ kind, command, cwd, content, locations, input }: ToolEntry): string {
-  return JSON.stringify([kind, command, cwd, diffsOf(content), locations.map(({ path }) => path), input]);
+  const diffs = diffsOf(content);
+  const words = command === undefined && diffs.length === 0 ? wordsOf(content) : "";
+  return JSON.stringify([kind, command, cwd, diffs, words, locations.map(({ path }) => path), input]);
 }

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import picomatch from "picomatch/posix.js";
 import type { Action } from "../../core/permissions/action.ts";
-import { type Decision, decide, escapeGlob } from "../../core/permissions/decide.ts";
+import { type Decision, decide, escapeGlob, overlaps } from "../../core/permissions/decide.ts";
 import { describeRule, findMistake, type Rule, type RuleScope } from "../../core/permissions/rule.ts";
 import { realPath } from "../../platform/real-path.ts";
 import type { Consent, StateStore } from "../agents/consent.ts";
@@ -47,6 +47,11 @@ export class RuleBook {
     return this.#check(session).rules;
   }
 
+  /** Leaves out those for other agents. */
+  applyingTo(session: Session): ListedRule[] {
+    return this.list(session).filter(({ rule }) => (rule.agent ?? session.agentId) === session.agentId);
+  }
+
   async add(rules: Rule[], source: RuleSource, session: Session | undefined): Promise<void> {
     await this.#write(source, session, [...this.#without(rules, source, session), ...rules]);
   }
@@ -72,12 +77,19 @@ export class RuleBook {
     return needsWorkspace && (await this.#isAccepted(rules.filter(loosens))) ? aided : unaided;
   }
 
-  /** Only the deny rules, for what an agent does without asking. */
-  async findDenial(session: Session, actions: () => Promise<Action[]>): Promise<ListedRule | undefined> {
+  /** Only the deny rules, for what an agent does without asking. `ask` means that one of them may apply. */
+  async checkDenials(session: Session, actions: () => Promise<Action[]>): Promise<Decision<ListedRule> | undefined> {
     const denials = this.list(session).filter(({ rule }) => rule.effect === "deny");
     if (denials.length === 0) return undefined;
-    const { effect, rules } = decide(await Promise.all(denials.map(withRealPattern)), session.agentId, await actions());
-    return effect === "deny" ? rules[0] : undefined;
+    const decision = decide(await Promise.all(denials.map(withRealPattern)), session.agentId, await actions());
+    return decision.rules.length > 0 ? decision : undefined;
+  }
+
+  /** Describes the deny and ask rules that could miss something, once the agent stops asking about such actions. */
+  bypassedBy(session: Session, actions: Action[]): string[] {
+    return this.applyingTo(session)
+      .filter(({ rule }) => rule.effect !== "allow" && actions.some((action) => overlaps(rule, action)))
+      .map(({ description }) => description);
   }
 
   async #isAccepted(rules: ListedRule[]): Promise<boolean> {

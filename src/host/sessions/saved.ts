@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { log } from "../../base/log.ts";
+import { grantSchema } from "../../core/permissions/grant.ts";
 import type { Attached } from "../composer/draft.ts";
 
 const id = z.optional(z.string());
@@ -24,6 +25,8 @@ const schemas = {
   following: z.literal(true),
   /** The rule book checks each rule, and says what is wrong with it. */
   "permissionRules.v1": z.array(z.unknown()),
+  /** The agent's "always" options that the person chose, and that may outlive its process. */
+  "grants.v1": z.array(grantSchema),
   /** The conversation goes with each prompt, until the agent has taken one. */
   needsHandOver: z.literal(true),
   /** The id of the session that this one was forked or continued from. */

@@ -13,6 +13,7 @@ export function Completions({ completing }: { completing: Completing }): VNode {
   useLayoutEffect(() => {
     list.current?.children[selected]?.scrollIntoView({ block: "nearest" });
   }, [selected, items[0]?.key]);
+  const hint = selected === -1 ? "Tab adds the first. Enter sends as typed" : "Or hold Shift and drop a file";
 
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: only keeps a click from taking the focus
@@ -41,9 +42,7 @@ export function Completions({ completing }: { completing: Completing }): VNode {
       {kind === "mention" && (
         <p class="muted">
           {searching && <Spinner />}
-          <span class="ellipsis">
-            {searching ? "Searching…" : items.length ? "Or hold Shift and drop a file" : "No matches"}
-          </span>
+          <span class="ellipsis">{searching ? "Searching…" : items.length === 0 ? "No matches" : hint}</span>
         </p>
       )}
     </div>

@@ -3,7 +3,8 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { slice } from "../store.ts";
 import { attachDropped, canDrop } from "./attach-files.ts";
 import { Chips } from "./Chips.tsx";
-import { refocus } from "./draft.ts";
+import { isCorrecting, refocus } from "./draft.ts";
+import { KEYS } from "./keys.ts";
 import { EditBanner, Notes, Suggestions } from "./Notes.tsx";
 import { PromptInput } from "./PromptInput.tsx";
 import { isBusy, Queue } from "./Queue.tsx";
@@ -12,8 +13,6 @@ import { Toolbar } from "./Toolbar.tsx";
 export function Composer(): VNode {
   const input = useRef<HTMLTextAreaElement>(null);
   const dragging = useDropTarget();
-  const hint = slice("commands").value?.length ? "@ for context, / for commands" : "@ for context";
-  const agent = slice("session").value?.agentName ?? "the agent";
   return (
     <div class="composer">
       <Suggestions />
@@ -22,11 +21,19 @@ export function Composer(): VNode {
       <div class={dragging ? "composer-box dragging" : "composer-box"}>
         <EditBanner />
         <Chips />
-        <PromptInput input={input} placeholder={isBusy() ? "Queue a follow-up" : `Ask ${agent} (${hint})`} />
+        <PromptInput input={input} placeholder={placeholder()} />
         <Toolbar input={input} />
       </div>
     </div>
   );
+}
+
+function placeholder(): string {
+  const agent = slice("session").value?.agentName ?? "the agent";
+  if (isCorrecting()) return `What should ${agent} do instead?`;
+  if (slice("permissions").value?.length) return `No, do this instead… (${KEYS.sendNow})`;
+  if (isBusy()) return "Queue a follow-up";
+  return `Ask ${agent} (@ for context${slice("commands").value?.length ? ", / for commands" : ""})`;
 }
 
 /** Takes files dropped anywhere in the chat, and returns whether some are being dragged over it. */

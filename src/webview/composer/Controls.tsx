@@ -1,20 +1,14 @@
-import type { VNode } from "preact";
-import { type Control, selectedOption } from "../../core/thread/controls.ts";
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { describeGrants } from "../../core/permissions/grant.ts";
+import { type Control, modelName, modeOf, selectedOption } from "../../core/thread/controls.ts";
 import { send, slice } from "../store.ts";
+import { announce } from "../ui/Announcer.tsx";
 import { Icon } from "../ui/Icon.tsx";
+import { KEYS } from "./keys.ts";
 
-/** The agent's mode, model and other choices. A select opens the editor's picker, which has room for descriptions. */
-export function Controls(): VNode {
-  return (
-    <>
-      {slice("controls").value?.map((control) => (
-        <ControlButton key={control.id} control={control} />
-      ))}
-    </>
-  );
-}
-
-function ControlButton({ control }: { control: Control }): VNode {
+/** The agent's mode, model or another choice. A select opens the editor's picker, which has room for descriptions. */
+export function ControlButton({ control }: { control: Control }): VNode {
   const { id, name, description } = control;
   if (control.type === "toggle") {
     return (
@@ -32,7 +26,8 @@ function ControlButton({ control }: { control: Control }): VNode {
     );
   }
   const option = selectedOption(control);
-  const label = `${name}: ${option.name}${option.asks === false ? " (edits without asking)" : ""}`;
+  const value = control.category === "model" ? modelName(option) : option.name;
+  const label = `${name}: ${value}${option.asks === false ? " (edits without asking)" : ""}`;
   // "High", "Off" or "Default" would not say what it is the value of.
   const speaksForItself = control.category === "mode" || control.category === "model";
   return (
@@ -40,12 +35,42 @@ function ControlButton({ control }: { control: Control }): VNode {
       type="button"
       class="control"
       aria-label={label}
-      title={label}
+      title={control.category === "mode" ? `${label}\n${KEYS.nextMode} goes to the next mode` : label}
       onClick={() => send({ type: "pickControl", id })}
     >
       {option.asks === false && <Icon name="warning" />}
-      <span class="ellipsis">{speaksForItself ? option.name : `${name}: ${option.name}`}</span>
+      <span class="ellipsis">{speaksForItself ? value : `${name}: ${value}`}</span>
       <Icon name="chevron-down" />
     </button>
   );
+}
+
+/** What the agent no longer asks about, whatever its mode says. */
+export function GrantsButton(): ComponentChildren {
+  const grants = slice("grants").value ?? [];
+  if (grants.length === 0) return null;
+  return (
+    <button
+      type="button"
+      class="control grants"
+      aria-label={`${grants.length} always allowed`}
+      title={describeGrants(grants)}
+      onClick={() => send({ type: "showGrants" })}
+    >
+      <Icon name="unlock" />
+      {grants.length}
+      <span class="spare">always allowed</span>
+    </button>
+  );
+}
+
+/** A key or the agent can change the mode while the focus is elsewhere. */
+export function useModeAnnouncements(controls: readonly Control[]): void {
+  const mode = modeOf(controls);
+  const name = mode && selectedOption(mode).name;
+  const before = useRef(name);
+  useEffect(() => {
+    if (name && before.current && name !== before.current) announce(`Mode: ${name}`);
+    before.current = name;
+  }, [name]);
 }

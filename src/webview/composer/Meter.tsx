@@ -35,7 +35,7 @@ export function Meter(): ComponentChildren {
             <circle cx="8" cy="8" r="6" pathLength="1" stroke-dasharray={`${fullness} 1`} />
           </svg>
         )}
-        {shown}
+        <span class={fullness === undefined ? "" : "spare"}>{shown}</span>
       </button>
       <div id="usage-details" role="tooltip" class={open ? "open" : ""}>
         <dl>

@@ -2,18 +2,31 @@ import type { RefObject, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { commandOf } from "../../core/composer/commands.ts";
 import { type Trigger, triggerAt } from "../../core/composer/trigger.ts";
+import { directionOf } from "../../core/transcript/direction.ts";
 import { send, slice } from "../store.ts";
 import { attachPasted } from "./attach-files.ts";
 import { Completions, LIST_ID, optionId } from "./Completions.tsx";
 import { isUnchanged, setText, submit, text } from "./draft.ts";
+import { isBusy } from "./Queue.tsx";
 import { recall } from "./recall.ts";
 import { useCompletions } from "./use-completions.ts";
 import { useFocus } from "./use-focus.ts";
+
+const DIRECTION_SAMPLE = 2000;
 
 /** Types at the caret, in a way that the text box's own undo knows about. */
 export function typeInto(input: HTMLTextAreaElement, value: string): void {
   input.focus();
   document.execCommand("insertText", false, value);
+}
+
+/** Goes straight to a card that waits. What lies between it and the text box is reached by Tab from there. */
+function focusCard(): boolean {
+  const first = document.querySelector<HTMLElement>(
+    ".permission [data-first], .elicitation :is(input, .buttons button)",
+  );
+  first?.focus();
+  return first !== null;
 }
 
 export function PromptInput({
@@ -26,26 +39,37 @@ export function PromptInput({
   // Set by typing only, so that a recalled prompt or a restored draft opens no list.
   const [typed, setTyped] = useState<{ text: string; caret: number }>();
   const trigger = typed?.text === text.value ? triggerAt(typed.text, typed.caret) : undefined;
-  const completing = useCompletions(trigger, ({ start, end }: Trigger, value: string) => {
+  const replace = ({ start, end }: Trigger, value: string): void => {
     input.current?.setSelectionRange(start, end);
     if (input.current) typeInto(input.current, value);
-  });
+  };
+  const completing = useCompletions(trigger, replace, () => submit(false));
 
   useFocus(input);
 
+  /** Returns whether the key was ours. */
+  const press = (
+    { key, shiftKey, altKey, ctrlKey, metaKey, repeat }: KeyboardEvent,
+    box: HTMLTextAreaElement,
+  ): boolean => {
+    const withCommand = ctrlKey || metaKey;
+    if (altKey || (withCommand && key !== "Enter")) return false;
+    if (shiftKey) return key === "Tab" && focusCard();
+    if (!withCommand && completing?.handleKey(key)) return true;
+    if (key === "ArrowUp" || key === "ArrowDown") {
+      if (!recall(key === "ArrowUp" ? 1 : -1, box)) return false;
+    } else if (key === "Enter") submit(withCommand);
+    // An Escape that is held down has already closed a list or a dialog.
+    else if (key !== "Escape" || repeat) return false;
+    else if (slice("draft").value?.editing && isUnchanged()) send({ type: "cancelEdit" });
+    else if (isBusy()) send({ type: "stop" });
+    else return false;
+    setTyped(undefined);
+    return true;
+  };
   const onKeyDown = (event: KeyboardEvent): void => {
     // Safari ends a composition before the Enter that confirms it, which then has only this key code.
-    if (event.isComposing || event.keyCode === 229 || !input.current) return;
-    const { key } = event;
-    const withCommand = event.ctrlKey || event.metaKey;
-    if (event.shiftKey || event.altKey || (withCommand && key !== "Enter")) return;
-    if (withCommand || !completing?.handleKey(key)) {
-      if (key === "Enter") submit(withCommand);
-      else if (key === "Escape" && slice("draft").value?.editing && isUnchanged()) send({ type: "cancelEdit" });
-      else if (key !== "ArrowUp" && key !== "ArrowDown") return;
-      else if (!recall(key === "ArrowUp" ? 1 : -1, input.current)) return;
-      setTyped(undefined);
-    }
+    if (event.isComposing || event.keyCode === 229 || !input.current || !press(event, input.current)) return;
     event.preventDefault();
     // The editor would take it for one of its own keys.
     event.stopPropagation();
@@ -64,10 +88,11 @@ export function PromptInput({
         aria-label="Message"
         aria-autocomplete="list"
         aria-controls={hasOptions ? LIST_ID : undefined}
-        aria-activedescendant={hasOptions ? optionId(completing.selected) : undefined}
+        aria-activedescendant={hasOptions && completing.selected >= 0 ? optionId(completing.selected) : undefined}
         aria-describedby={command?.hint ? "command-hint" : undefined}
         placeholder={placeholder}
-        rows={2}
+        rows={1}
+        dir={directionOf(text.value.slice(0, DIRECTION_SAMPLE)) ?? "auto"}
         value={text.value}
         onInput={({ currentTarget }) => {
           setText(currentTarget.value);

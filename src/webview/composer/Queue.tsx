@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { QueuedPrompt } from "../../core/composer/messages.ts";
 import type { Intent } from "../../core/messages.ts";
+import { directionOf } from "../../core/transcript/direction.ts";
 import { send, slice } from "../store.ts";
 import { announce } from "../ui/Announcer.tsx";
 import { Button, IconButton } from "../ui/Button.tsx";
@@ -73,7 +74,7 @@ function Row({ prompt, index, count }: { prompt: QueuedPrompt; index: number; co
   return (
     <li>
       {state === "leaving" && <Spinner label="Sending" />}
-      <span class="ellipsis preview" title={[preview, ...attachments].join("\n")}>
+      <span class="ellipsis preview" dir={directionOf(preview)} title={[preview, ...attachments].join("\n")}>
         {attachments.length > 0 && <Icon name="attach" label={`With ${attachments.join(", ")}`} />}
         {preview || attachments.join(", ")}
       </span>

@@ -12,6 +12,9 @@ export const filesInProgress = signal(0);
 /** Goes up by one each time a part of the composer hands the keyboard back to the text box. */
 export const refocusRequests = signal(0);
 
+/** The key of the request on whose card the person chose to say what to do instead. */
+export const correcting = signal<number>();
+
 let shown: { id: string; original: string } | undefined;
 let deferredSubmit: (() => void) | undefined;
 
@@ -51,6 +54,11 @@ export function isEmpty(): boolean {
   return text.value.trim() === "" && !slice("chips").value?.length && filesInProgress.value === 0;
 }
 
+export function isCorrecting(): boolean {
+  return correcting.value !== undefined && correcting.value === slice("permissions").value?.[0]?.key;
+}
+
+/** `now` does not wait for the turn: it rejects the request that waits, if one does, and steers or stops. */
 export function submit(now: boolean): void {
   if (isEmpty()) return;
   localNote.value = undefined;
@@ -63,7 +71,10 @@ export function submit(now: boolean): void {
     announce(`Not sent. ${refused.label}: ${refused.refusal}`);
     return;
   }
-  send({ type: "submit", id: shown.id, text: text.value, now, restoreFiles: restoreFiles.value });
+  const draft = { id: shown.id, text: text.value };
+  const request = now || isCorrecting() ? slice("permissions").value?.[0] : undefined;
+  if (request && !restoreFiles.value) send({ type: "correctPermission", key: request.key, ...draft });
+  else send({ type: "submit", ...draft, now, restoreFiles: restoreFiles.value });
   // The host may take a while to close an edit, and may keep it open.
   if (!slice("draft").value?.editing) text.value = "";
 }

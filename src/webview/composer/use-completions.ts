@@ -2,6 +2,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { matchCommands } from "../../core/composer/commands.ts";
 import type { Trigger } from "../../core/composer/trigger.ts";
 import { send, slice } from "../store.ts";
+import { text } from "./draft.ts";
 
 const MAX_COMMANDS = 50;
 
@@ -10,11 +11,13 @@ interface Completion {
   label: string;
   detail: string;
   icon?: string;
+  loose?: boolean | undefined;
 }
 
 export interface Completing {
   kind: Trigger["kind"];
   items: Completion[];
+  /** What Enter takes. With -1, Enter sends the prompt as it is typed. */
   selected: number;
   searching: boolean;
   accept(index: number): void;
@@ -22,16 +25,20 @@ export interface Completing {
   handleKey(key: string): boolean;
 }
 
-/** The completions for the word at the caret, if it asks for any. `replace` puts the chosen text in its place. */
+/**
+ * The completions for the word at the caret, if it asks for any. `replace` puts the chosen text in its place, and
+ * `sendAsTyped` stands in for an Enter that waited for the list and then had nothing to take.
+ */
 export function useCompletions(
   trigger: Trigger | undefined,
   replace: (trigger: Trigger, text: string) => void,
+  sendAsTyped: () => void,
 ): Completing | undefined {
   const word = trigger && `${trigger.start} ${trigger.kind} ${trigger.query}`;
   const [choice, setChoice] = useState<{ word: string | undefined; key: string | undefined }>();
   const [dismissed, setDismissed] = useState<string>();
   // Enter can be pressed before the answer to the last letter has come.
-  const acceptsWhenFound = useRef<string>(undefined);
+  const earlyKey = useRef<{ word: string | undefined; key: string }>(undefined);
 
   const mentionQuery = trigger?.kind === "mention" ? trigger.query : undefined;
   useLayoutEffect(() => {
@@ -43,44 +50,48 @@ export function useCompletions(
   const isStale = mentionQuery !== undefined && mentions?.query !== mentionQuery;
   const searching = mentionQuery !== undefined && (isStale || mentions?.searching === true);
   const items = trigger ? itemsFor(trigger) : [];
-  const isUnanswered = isStale || (searching && items.length === 0);
-  const selected =
-    choice?.word === word
-      ? Math.max(
-          0,
-          items.findIndex(({ key }) => key === choice?.key),
-        )
-      : 0;
+  const isUnanswered = isStale || (searching && items.every(({ loose }) => loose));
+  const chosen = choice?.word === word ? items.findIndex(({ key }) => key === choice?.key) : -1;
+  const selected = chosen === -1 && items[0] && !items[0].loose ? 0 : chosen;
 
   const accept = (index: number): void => {
     const item = items[index];
     if (!trigger || !item) return;
-    if (trigger.kind === "mention") send({ type: "attachMention", id: item.key });
     replace(trigger, trigger.kind === "mention" ? `@${item.label} ` : `${item.label} `);
+    if (trigger.kind === "mention") send({ type: "attachMention", id: item.key });
   };
 
   // A passive effect could run after Enter, with the word as it was a letter ago.
   useLayoutEffect(() => {
-    if (acceptsWhenFound.current === word && isUnanswered) return;
-    if (word && acceptsWhenFound.current === word) accept(0);
-    acceptsWhenFound.current = undefined;
+    const key = word && earlyKey.current?.word === word ? earlyKey.current.key : undefined;
+    if (key && isUnanswered) return;
+    earlyKey.current = undefined;
+    if (key === "Enter" && selected === -1) sendAsTyped();
+    else if (key) accept(0);
   });
 
   if (!trigger || dismissed === word || (trigger.kind === "command" && items.length === 0)) return undefined;
 
+  const typedCommand = text.value.slice(0, trigger.end);
   const handleKey = (key: string): boolean => {
     if (key === "Escape") {
       setDismissed(word);
     } else if ((key === "ArrowDown" || key === "ArrowUp") && items.length > 0) {
-      setChoice({ word, key: items.at((selected + (key === "ArrowUp" ? -1 : 1)) % items.length)?.key });
+      setChoice({
+        word,
+        key: items.at(key === "ArrowUp" ? Math.max(selected, 0) - 1 : (selected + 1) % items.length)?.key,
+      });
     } else if (key !== "Enter" && key !== "Tab") {
       return false;
     } else if (isUnanswered && choice?.word !== word) {
-      acceptsWhenFound.current = word;
-    } else if (items.length === 0 || (key === "Enter" && items[selected]?.label === `/${trigger.query}`)) {
+      earlyKey.current = { word, key };
+    } else if (
+      items.length === 0 ||
+      (key === "Enter" && (selected === -1 || items[selected]?.label === typedCommand))
+    ) {
       return false;
     } else {
-      accept(selected);
+      accept(Math.max(selected, 0));
     }
     return true;
   };

@@ -36,8 +36,20 @@ export function Form({ open, form, onSubmit, children }: Props): VNode {
     onSubmit();
   };
 
+  // Submit is after the last field, so nobody gets to it without passing them all. Enter must not be a way round that.
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.key !== "Enter" || event.isComposing || !(event.target instanceof HTMLInputElement)) return;
+    const fields = [...(element.current?.querySelectorAll(".elicitation-field") ?? [])];
+    const later = fields.slice(fields.findIndex((field) => field.contains(event.target as Node)) + 1);
+    const unseen = later.find((field) => !isInView(field));
+    if (!unseen) return;
+    event.preventDefault();
+    unseen.scrollIntoView({ block: "nearest" });
+    (unseen.querySelector<HTMLElement>("input:checked") ?? unseen.querySelector<HTMLElement>("input"))?.focus();
+  };
+
   return (
-    <form ref={element} noValidate onSubmit={submit}>
+    <form ref={element} noValidate onSubmit={submit} onKeyDown={onKeyDown}>
       {form.title && <strong>{form.title}</strong>}
       {form.description && <p class="muted">{form.description}</p>}
       {form.fields.map((field, at) => (
@@ -58,4 +70,9 @@ export function Form({ open, form, onSubmit, children }: Props): VNode {
       </div>
     </form>
   );
+}
+
+function isInView(field: Element): boolean {
+  const { left, bottom } = field.getBoundingClientRect();
+  return field.contains(document.elementFromPoint(left + 2, bottom - 2));
 }

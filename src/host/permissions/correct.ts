@@ -1,0 +1,30 @@
+import { rejectOnce } from "../../core/permissions/choices.ts";
+import { isFinished } from "../../core/thread/update.ts";
+import type { PromptQueue } from "../composer/queue.ts";
+import type { Question } from "./requests.ts";
+
+/** How long an agent gets to take in a rejection, or to end its turn over it. */
+const PATIENCE_MS = 1000;
+
+/** "No, do this instead": rejects a request, and gives the agent this queued prompt before it does anything else. */
+export async function correct(question: Question, queue: PromptQueue, promptId: string): Promise<void> {
+  const { session, tool, options } = question;
+  const { turn } = session;
+  const rejection = rejectOnce(options);
+  queue.sendNext(promptId);
+  if (question.answer(rejection) && rejection?.endsTurn) return;
+  // Claude holds back a steer that comes before it has heard the answer. An agent that cannot be steered is stopped
+  // instead, unless it stops by itself.
+  await new Promise<void>((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      events.dispose();
+      resolve();
+    };
+    const timer = setTimeout(end, PATIENCE_MS);
+    const events = session.onEvent(({ type }) => {
+      if (type === "turnEnd" || (turn?.canSteer && isFinished(tool.status))) end();
+    });
+  });
+  if (session.turn === turn) queue.sendNow(promptId);
+}
