@@ -35,10 +35,15 @@ jobs:
       - run: npm test
       - name: Run the extension-host suite in desktop VS Code
         run: $DISPLAY_WRAPPER npm run test:e2e -- extension-host
+      - name: Run the Windows suite
+        if: runner.os == 'Windows'
+        run: npm run test:windows
       - name: Run every editor test, the real agents and the package tests
         if: runner.os == 'Linux'
         run: |
           xvfb-run -a npm run test:e2e
+          # The agents run in a network namespace, which Ubuntu otherwise denies to a user.
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
           npm run test:agents
           npm run test:package
       - uses: actions/upload-artifact@v4
