@@ -1,9 +1,11 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setImmediate as tick } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { Channel } from "../../src/host/transcript/channel.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { testSession, text } from "../support/sessions.ts";
-import { call, outlineOf, say } from "./rows.ts";
+import { call, outlineOf, prompt, say } from "./rows.ts";
 
 function connected() {
   const session = testSession(fakeAgent());
@@ -76,4 +78,52 @@ test("a thread that is replaced is shown in place of the old one", async () => {
   await exchange(ready);
   session.replaceThread(outlineOf([say("new")]).thread);
   expect(await exchange(ack)).toMatchObject({ replaced: true, rows: [[0, { markdown: "new" }]] });
+});
+
+const folded = (patch) => patch.rows.some(([, row]) => row.kind === "work");
+const reading = (reading) => ({ type: "reading", reading });
+
+test("a turn that ends while the person reads it folds only with the next prompt", async () => {
+  const { session, exchange } = connected();
+  for (const event of [prompt("Go"), call("a", "edit"), call("b", "edit")]) session.record(event);
+  await exchange(ready, reading(true));
+  session.record({ type: "turnEnd", reason: "end_turn" });
+  expect(await exchange(ack)).toMatchObject({ count: 4 });
+  expect(folded(await exchange(ack, reading(false)))).toBe(false);
+  await exchange(ack, reading(true));
+  session.record(prompt("From the queue"));
+  expect(folded(await exchange(ack))).toBe(false);
+  expect(folded(await exchange(ack, reading(false)))).toBe(true);
+});
+
+test("a thought that the person is reading stays open when the answer begins", async () => {
+  const { session, exchange } = connected();
+  session.record(say("Hmm", { role: "thought" }));
+  await exchange(ready);
+  await exchange(ack, reading(true));
+  session.record(say("Yes"));
+  expect(await exchange(ack)).toMatchObject({ count: 3 });
+});
+
+test("inline code is a link only to a file that exists, in the folder or where a call found it", async () => {
+  const { session, exchange } = connected();
+  const path = join(session.cwd, "src", "a.ts");
+  mkdirSync(dirname(path));
+  writeFileSync(path, "");
+  session.record(call("a", "read", { locations: [{ path }] }));
+  session.record(say("`res.json`, `src/a.ts:3`, `a.ts` and `lib/a.ts`"));
+  const [, [, row]] = (await exchange(ready)).rows;
+  expect(row.files).toEqual([
+    ["src/a.ts:3", path],
+    ["a.ts", path],
+  ]);
+});
+
+test("a request to find stays until a page has met it", async () => {
+  const { session, exchange } = connected();
+  session.view.set("findRequest", { text: "x" });
+  await exchange(ready);
+  expect((await exchange(ready)).slices.findRequest).toEqual({ text: "x" });
+  await exchange(ack, { type: "find", text: "x", step: 0 });
+  expect((await exchange(ready)).slices.findRequest).toBeUndefined();
 });

@@ -23,8 +23,8 @@ export const transcriptIntents = [
 ] as const;
 
 export interface TranscriptSlices {
-  /** Goes up by one each time the find box should open. */
-  findRequests: number;
+  /** The find box should open, with this text if there is one. It stays until the page has searched. */
+  findRequest: { text?: string };
 }
 
 /** All that the host ever posts. The page answers each with `ack`, and only then gets the next. */

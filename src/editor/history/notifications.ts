@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { Subscription } from "../../core/emitter.ts";
 import { plain } from "../../core/plain-text.ts";
 import type { Attention, Call } from "../../host/history/attention.ts";
 import type { History } from "../../host/history/history.ts";
@@ -15,25 +16,54 @@ const WORDING: Record<Call, string> = {
 };
 
 export function notifyOfSessions(history: History, attention: Attention): void {
+  const { sessions } = history;
+  const titleOf = (session: Session): string => `“${history.masker.text(session.title)}”`;
+
   attention.onCall((session, call) => {
-    const opensDialog =
-      call === "permission" && session === history.sessions.active && settings.permissionPrompt() === "modal";
+    const opensDialog = call === "permission" && session === sessions.active && settings.permissionPrompt() === "modal";
     if (opensDialog || (call === "finished" && !historySettings.notifyWhenDone())) return;
-    const message = plain(`${session.agentName} ${WORDING[call]} in “${history.masker.text(session.title)}”.`);
-    const show = call === "finished" ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
-    offer(show(message, "Show"), "acpHost.openSession", session);
-  });
-  history.onProblem((session, problem) => {
-    const title = history.masker.text(session.title);
-    if (problem === undefined) vscode.window.setStatusBarMessage(plain(`“${title}” is being stored again`), 5000);
+    const message = plain(`${session.agentName} ${WORDING[call]} in ${titleOf(session)}.`);
+    if (call === "finished" || call === "failed") tellOfEnd(message, call, session);
     else {
-      const message = plain(`“${title}” goes on, but is not being stored. ${problem}`);
-      offer(vscode.window.showErrorMessage(message, "Export…"), "acpHost.exportSession", session);
+      const isOver = (): boolean => session.need !== call || (session.visible && session === sessions.active);
+      showWhile(`${message} ${link("Show", "openSession", session)}`, (end) =>
+        [session.onDidChange, sessions.onDidChangeActive, sessions.onDidRemove].map((on) =>
+          on(() => (session.isClosed || isOver()) && end()),
+        ),
+      );
     }
+  });
+
+  history.onProblem((session, problem) => {
+    if (problem === undefined) {
+      vscode.window.setStatusBarMessage(plain(`${titleOf(session)} is being stored again`), 5000);
+      return;
+    }
+    const message = plain(`${titleOf(session)} goes on, but is not being stored. ${problem}`);
+    showWhile(`${message} ${link("Export…", "exportSession", session)}`, (end) => [
+      history.onProblem((other, now) => other === session && now !== problem && end()),
+      sessions.onDidRemove(() => session.isClosed && end()),
+    ]);
   });
 }
 
-/** Keeps only the id, since a notification can outlast its session. */
-function offer(answer: Thenable<string | undefined>, command: string, { id }: Session): void {
-  void answer.then((chosen) => chosen && vscode.commands.executeCommand(command, id));
+/** That a turn has ended stays true. Keeps only the id, since the notification can outlast its session. */
+function tellOfEnd(message: string, call: Call, { id }: Session): void {
+  const show = call === "finished" ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
+  void show(message, "Show").then((chosen) => chosen && vscode.commands.executeCommand("acpHost.openSession", id));
+}
+
+/** Progress is the one kind of notification that an extension can close. It has links in place of buttons. */
+function showWhile(title: string, listen: (end: () => void) => Subscription[]): void {
+  void vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, async () => {
+    let listeners: Subscription[] = [];
+    await new Promise<void>((end) => {
+      listeners = listen(end);
+    });
+    for (const listener of listeners) listener.dispose();
+  });
+}
+
+function link(label: string, command: string, { id }: Session): string {
+  return `[${label}](command:acpHost.${command}?${encodeURIComponent(JSON.stringify([id]))})`;
 }

@@ -7,7 +7,7 @@ import { pickAgent } from "../agents/pick-agent.ts";
 import { type Chats, noFolderError, workspaceFolders } from "../chat/chats.ts";
 import { pickItem } from "../quick-input.ts";
 import { restoreSession } from "./restore.ts";
-import { SessionPicker } from "./session-picker.ts";
+import { type Picked, SessionPicker } from "./session-picker.ts";
 
 export interface HistoryUi {
   history: History;
@@ -28,12 +28,15 @@ export async function newSession({ chats, catalog }: HistoryUi): Promise<void> {
 
 /** Without an id, asks for the session. */
 export async function openSession({ history, chats, catalog }: HistoryUi, id?: unknown): Promise<void> {
-  const picked = typeof id === "string" ? id : await new SessionPicker(history, catalog).show();
+  const picked: Picked | undefined = typeof id === "string" ? { id } : await new SessionPicker(history, catalog).show();
   if (picked === undefined) return;
   const session =
-    typeof picked === "string"
-      ? await restoreSession(history, picked)
+    "id" in picked
+      ? await restoreSession(history, picked.id)
       : openAgentSession(history.sessions, picked, workspaceFolders());
   if (!session) throw new Error("That session is no longer stored.");
   chats.show(session);
+  if (!("id" in picked && picked.match)) return;
+  await session.features.loaded();
+  session.view.set("findRequest", { text: picked.match });
 }

@@ -14,12 +14,17 @@ export const LOOKS: Record<Standing, { icon: string; color?: string; word?: stri
   closed: { icon: "history" },
 };
 
-export function describeRow(summary: Summary, standing: Standing): string {
+/** The agent, the age and, where that says something, the folder. */
+export function describeRow(summary: Summary): string {
   const folders = workspaceFolders();
   const isOnlyFolder = folders.length === 1 && folders[0] === summary.cwd;
   const { agentName, updatedAt, cwd } = summary;
-  const parts = [LOOKS[standing].word, agentName, ageOf(updatedAt), !isOnlyFolder && basename(cwd)];
-  return plain(parts.filter(Boolean).join(" · "));
+  return plain(inOneLine(agentName, ageOf(updatedAt), !isOnlyFolder && basename(cwd)));
+}
+
+/** Joins the parts that there are. */
+export function inOneLine(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(" · ");
 }
 
 /** This workspace's sessions, and all others. */

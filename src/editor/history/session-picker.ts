@@ -11,15 +11,15 @@ import { SessionSearch } from "../../host/history/session-search.ts";
 import { workspaceFolders } from "../chat/chats.ts";
 import { showError } from "../commands.ts";
 import { answerOf } from "../quick-input.ts";
-import { byWorkspace, describeRow, LOOKS } from "./rows.ts";
+import { byWorkspace, describeRow, inOneLine, LOOKS } from "./rows.ts";
 
 const SEARCH_DELAY_MS = 100;
 const DRAW_DELAY_MS = 100;
 /** The editor is sent every row at each change. Older sessions are found by typing. */
 const MOST_LISTED = 200;
 
-/** The id of one of our sessions, or a session that only its agent knows. */
-export type Picked = string | AgentSession;
+/** One of our sessions, with the phrase that was found in its text, or a session that only its agent knows. */
+export type Picked = { id: string; match?: string | undefined } | AgentSession;
 
 interface Item extends vscode.QuickPickItem {
   key?: string;
@@ -140,9 +140,9 @@ export class SessionPicker {
     const excerpt = best.get(summary.id);
     return {
       key: summary.id,
-      target: summary.id,
+      target: { id: summary.id, match: excerpt && this.#pick.value.trim() },
       label: `$(${summary.pinned ? "pinned" : LOOKS[standing].icon}) ${plain(titleOf(summary))}`,
-      description: describeRow(summary, standing),
+      description: inOneLine(LOOKS[standing].word, describeRow(summary)),
       alwaysShow: best.has(summary.id),
       ...(excerpt !== undefined && { detail: plain(excerpt) }),
     };

@@ -4,11 +4,15 @@ import { plain } from "../../core/plain-text.ts";
 import { type Standing, standingOf } from "../../host/history/attention.ts";
 import type { History } from "../../host/history/history.ts";
 import { reportingErrors } from "../commands.ts";
-import { byWorkspace, describeRow, LOOKS } from "./rows.ts";
+import { byWorkspace, describeRow, inOneLine, LOOKS } from "./rows.ts";
 
 const OTHER_WORKSPACES = "other workspaces";
-/** Leaves room for the state, the agent and the age in a side bar. */
-const LABEL_LENGTH = 32;
+/** A row is cut at its end. In a side bar this many characters show, so the title gives way to the state and the size. */
+const ROW_LENGTH = 36;
+const SHORTEST_TITLE = 12;
+/** The editor is sent every row at each change. */
+const MOST_ROWS = 300;
+const OLDER = "older sessions";
 const REDRAW_DELAY_MS = 100;
 const AGE_REFRESH_MS = 60_000;
 
@@ -45,30 +49,47 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     const { here, elsewhere } = byWorkspace(summaries);
     const others = elsewhere.map(({ id }) => id);
     const closed = others.filter((id) => !sessions.get(id));
-    if (parent) return closed;
+    const newest = (ids: string[], more: string): string[] =>
+      ids.length > MOST_ROWS ? [...ids.filter((id, at) => at < MOST_ROWS || sessions.get(id)), more] : ids;
+    if (parent) return newest(closed, `${OLDER} elsewhere`);
     const group = closed.length > 0 ? [OTHER_WORKSPACES] : [];
-    return [...here.map(({ id }) => id), ...others.filter((id) => sessions.get(id)), ...group];
+    return [
+      ...newest(
+        here.map(({ id }) => id),
+        OLDER,
+      ),
+      ...others.filter((id) => sessions.get(id)),
+      ...group,
+    ];
   }
 
   getTreeItem(id: string): vscode.TreeItem {
     const summary = this.#listed.get(id);
+    if (id.startsWith(OLDER))
+      return { id, label: "Find Older Sessions…", command: { command: "acpHost.openSession", title: "Open Session" } };
     if (!summary) return { id, label: "Other Workspaces", collapsibleState: vscode.TreeItemCollapsibleState.Collapsed };
     const standing = this.#standingOf(summary);
     const { icon, color, word } = LOOKS[standing];
     const title = titleOf(summary);
-    const description = describeRow(summary, standing);
+    const size = "";
+    const description = inOneLine(size, describeRow(summary));
+    const room = Math.max(SHORTEST_TITLE, ROW_LENGTH - inOneLine(word, size, " ").length);
     return {
       id,
-      label: plain(toTitle(title, LABEL_LENGTH) ?? ""),
+      label: plain(inOneLine(word, toTitle(title, room))),
       description,
-      tooltip: [title, description, summary.cwd, new Date(summary.updatedAt).toLocaleString()].join("\n"),
+      tooltip: [title, inOneLine(word, description), summary.cwd, new Date(summary.updatedAt).toLocaleString()].join(
+        "\n",
+      ),
       iconPath: new vscode.ThemeIcon(
         summary.pinned && !word ? "pinned" : icon,
         color === undefined ? undefined : new vscode.ThemeColor(color),
       ),
       contextValue: `session ${summary.pinned ? "pinned" : "loose"} ${this.history.sessions.get(id) ? "open" : "closed"}`,
       command: { command: "acpHost.openSession", title: "Open", arguments: [id] },
-      accessibilityInformation: { label: [title, summary.pinned && "pinned", description].filter(Boolean).join(", ") },
+      accessibilityInformation: {
+        label: [title, summary.pinned && "pinned", word, description].filter(Boolean).join(", "),
+      },
     };
   }
 

@@ -40,7 +40,6 @@ export function registerTranscript({ context, sessions, intents, chats, snapshot
     },
   });
 
-  let findRequests = 0;
   const transcript = async (): Promise<string> => {
     const session = activeSession(sessions);
     await session.features.loaded();
@@ -55,7 +54,7 @@ export function registerTranscript({ context, sessions, intents, chats, snapshot
     findInChat: () => {
       const session = activeSession(sessions);
       if (!session.visible) chats.show(session);
-      session.view.set("findRequests", ++findRequests);
+      session.view.set("findRequest", {});
     },
   });
 }

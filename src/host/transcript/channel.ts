@@ -78,6 +78,7 @@ export class Channel {
         this.#outline.setOpen(intent.key, intent.open);
         break;
       case "find":
+        this.#session.view.set("findRequest", undefined);
         this.#outline.update();
         this.#news.found = this.#finder.find(this.#outline, intent.text, intent.step);
         break;

@@ -30,11 +30,9 @@ export function FindBox({ scroller, showRow }: Props): VNode | null {
       event.stopPropagation();
       request();
     });
-    let first = true;
     onPatch(({ found, slices }) => {
-      // A new page gets every slice, including requests that an earlier page has met.
-      if (slices.findRequests && !first) request();
-      first = false;
+      if (slices.findRequest) request();
+      if (slices.findRequest?.text) setText(slices.findRequest.text);
       if (found) setFound(found);
       if (found?.current) setTimeout(showRow, 0, found.current.row);
     });
@@ -48,7 +46,7 @@ export function FindBox({ scroller, showRow }: Props): VNode | null {
   useEffect(() => {
     const timer = open ? setTimeout(() => send({ type: "find", text, step: 0 }), typingPauseMs) : undefined;
     return () => clearTimeout(timer);
-  }, [text, open]);
+  }, [text, requests]);
 
   useEffect(() => {
     return open && text && scroller.current ? markMatches(scroller.current, text, found?.current) : undefined;
