@@ -135,3 +135,9 @@ test("a sentence reads from the right if it begins so, or most of it does", () =
   const sentences = ["استخدم React هنا", "React هي مكتبة جيدة", "`a b c` שלום", "The word שלום means peace", "Plain"];
   expect(sentences.map(directionOf)).toEqual(["rtl", "rtl", "rtl", undefined, undefined]);
 });
+
+test("a replayed edit has the agent's own diff, and counts as a file", () => {
+  const edit = (path) => call(path, "edit", { content: [{ type: "diff", path, oldText: "a\n", newText: "b\n" }] });
+  expect(rowsOf(outlineOf([edit("x")]))[0].edits).toMatchObject([{ path: "x", added: 1, removed: 1 }]);
+  expect(rowsOf(outlineOf([edit("x"), edit("y"), { type: "settled" }]))[0].detail).toBe("2 files");
+});

@@ -15,8 +15,8 @@ export interface Thread {
   turnStart: number;
   /** How many entries there were when all work last came to rest, as it does at the end of a replay. */
   settledAt: number;
-  /** The index of each entry that has an id, by `keyOf`. */
-  readonly indexes: Map<string, number>;
+  /** The index of each entry that has an id, by its type and id. */
+  readonly indexes: Partial<Record<Entry["type"], Map<string, number>>>;
   /** The indexes of entries that are still pending or in progress. */
   readonly unfinished: Set<number>;
   /** The index of the last entry under each parent, since subagents stream side by side. */
@@ -35,7 +35,7 @@ export function createThread(): Thread {
     suggestions: [],
     turnStart: 0,
     settledAt: 0,
-    indexes: new Map(),
+    indexes: {},
     unfinished: new Set(),
     latest: new Map(),
     terminals: new Map(),
@@ -47,16 +47,12 @@ export interface Found<T extends Entry> {
   index: number;
 }
 
-export function keyOf(type: Entry["type"], id: string): string {
-  return `${type} ${id}`;
-}
-
 export function findEntry<Type extends Entry["type"]>(
   thread: Thread,
   type: Type,
   id: string,
 ): Found<Extract<Entry, { type: Type }>> | undefined {
-  const index = thread.indexes.get(keyOf(type, id));
+  const index = thread.indexes[type]?.get(id);
   return index === undefined ? undefined : { entry: thread.entries[index] as Extract<Entry, { type: Type }>, index };
 }
 
@@ -68,6 +64,6 @@ export function findTool(thread: Thread, id: string): ToolEntry | undefined {
 export function addEntry<T extends Entry>(thread: Thread, entry: T, id?: string): Found<T> {
   const index = thread.entries.push(entry) - 1;
   thread.latest.set("parentId" in entry ? entry.parentId : undefined, index);
-  if (id !== undefined) thread.indexes.set(keyOf(entry.type, id), index);
+  if (id !== undefined) thread.indexes[entry.type] = (thread.indexes[entry.type] ?? new Map()).set(id, index);
   return { entry, index };
 }

@@ -9,17 +9,20 @@ type ToolEvent = Extract<ThreadEvent, { type: "tool" }>;
 /** A thread keeps at least this many characters from the end of a terminal's output, and at most twice as many. */
 export const TERMINAL_OUTPUT_LIMIT = 32 * 1024 * 1024;
 
+/** What an event has that is not simply copied to its entry. */
+const NOT_FIELDS = ["announced", "asks", "content"];
+
 export function diffsOf(content: readonly ToolContent[]): ToolDiff[] {
   return content.filter((block) => block.type === "diff");
 }
 
 export function updateTool(thread: Thread, event: ToolEvent): number {
-  const { announced, asks, content, ...fields } = event;
+  const { announced, asks, content } = event;
   const known = findEntry(thread, "tool", event.id);
   const reused = known && announced && isAnotherCall(thread, known, event);
   const { entry, index } = !known || reused ? addTool(thread, event.id, event.parentId) : known;
   const wasAnswered = entry.permission !== undefined;
-  assignDefined(entry, fields);
+  assignDefined<Omit<ToolEntry, "content">>(entry, event, NOT_FIELDS);
   if (content && asks) keepAsInput(entry, content);
   // What the agent tells its model of the answer to a plan must not take the plan's place.
   if (content && (wasAnswered || isFinished(entry.status)) && !asks && planOf(entry) !== undefined) {

@@ -1,10 +1,14 @@
 import type { ToolContent, ToolStatus } from "./entries.ts";
 import type { Thread } from "./thread.ts";
 
-export function assignDefined<T extends object>(target: T, fields: { [Key in keyof T]?: T[Key] | undefined }): void {
+export function assignDefined<T extends object>(
+  target: T,
+  fields: { [Key in keyof T]?: T[Key] | undefined },
+  except?: readonly string[],
+): void {
   for (const key in fields) {
     const value = fields[key];
-    if (value !== undefined) target[key] = value;
+    if (value !== undefined && !except?.includes(key)) target[key] = value;
   }
 }
 

@@ -36,7 +36,16 @@ export function shorten(text: string, characters: number): string {
   return text.length > characters ? `${text.slice(0, characters)}…` : text;
 }
 
+const attachments = new WeakMap<Attachment, Attachment>();
+
+/** The same object each time, so that telling whether a row has changed does not read its media from the disk. */
 export function attachmentOf(content: Attachment): Attachment {
+  const known = attachments.get(content) ?? bounded(content);
+  attachments.set(content, known);
+  return known;
+}
+
+function bounded(content: Attachment): Attachment {
   switch (content.type) {
     case "resource": {
       const { uri, mimeType, text } = content;
@@ -45,7 +54,7 @@ export function attachmentOf(content: Attachment): Attachment {
     case "image":
     case "audio":
       if (content.data.length > largestMedia) return { type: "resource", uri: `Large ${content.type}` };
-      return { type: content.type, mimeType: content.mimeType, data: content.data };
+      return content;
     case "link": {
       const { uri, name, description } = content;
       return { type: "link", uri, name: shorten(name, 200), description: description && shorten(description, 300) };

@@ -1,4 +1,5 @@
 import { type Content, textOf } from "../content.ts";
+import { planOf } from "../permissions/plan.ts";
 import type { Entry } from "../thread/entries.ts";
 import { outcomeOf } from "./outcome.ts";
 
@@ -40,12 +41,7 @@ export function opensByItself(entry: Entry, isLast: boolean): boolean {
 
 /** A call that asks to leave planning holds the plan that is up for approval. */
 export function holdsDocument(entry: Entry): boolean {
-  return (
-    entry.type === "tool" &&
-    entry.kind === "switch_mode" &&
-    entry.content.length > 0 &&
-    entry.content.every(({ type }) => type === "text")
-  );
+  return entry.type === "tool" && planOf(entry) !== undefined;
 }
 
 /** The blocks that get rows of their own, at full length. */
@@ -54,7 +50,7 @@ export function blocksOf(entry: Entry): readonly Content[] {
     case "message":
       return entry.role === "user" ? [] : entry.content;
     case "tool":
-      return holdsDocument(entry) ? (entry.content as Content[]) : [];
+      return holdsDocument(entry) ? [{ type: "text", text: planOf(entry) ?? "" }] : [];
     case "compaction":
       return entry.summary;
     case "plan":

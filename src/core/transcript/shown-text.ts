@@ -1,6 +1,8 @@
 import { textOf } from "../content.ts";
+import { editsOf } from "../edits/reported.ts";
 import type { Entry, ToolContent } from "../thread/entries.ts";
 import { resourceName } from "./links.ts";
+import { holdsDocument } from "./shape.ts";
 import { plainOutput } from "./terminal-text.ts";
 import { inputText, resultBlocks, unfenced } from "./tool-row.ts";
 
@@ -10,11 +12,13 @@ export function shownText(entry: Entry): string {
     case "message":
       return lines(entry.role === "user" && textOf(entry.content), ...entry.content.map(attachmentName));
     case "tool":
+      if (holdsDocument(entry)) return "";
       return lines(
         entry.title,
         entry.command,
         inputText(entry),
-        ...(entry.edits ?? []).flatMap(({ preview }) => preview.map(({ text }) => text)),
+        ...entry.locations.map(({ path }) => path.split(/[/\\]/).at(-1)),
+        ...(editsOf(entry) ?? []).flatMap(({ preview }) => preview.map(({ text }) => text)),
         ...resultBlocks(entry, true).map(resultText),
       );
     case "plan":

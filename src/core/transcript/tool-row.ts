@@ -1,3 +1,4 @@
+import { editsOf } from "../edits/reported.ts";
 import { isObject } from "../json.ts";
 import type { ToolContent, ToolEntry } from "../thread/entries.ts";
 import { around, attachmentOf, type Limit, shorten, startOf } from "./excerpts.ts";
@@ -22,7 +23,8 @@ export interface CardView {
 
 /** A closed card has its command, its edits, its pictures, and a glimpse of a command's output or of a failure. */
 export function toolRow(tool: ToolEntry, view: CardView): ToolRow {
-  const { id, kind, status, permission, stoppable, locations, edits } = tool;
+  const { id, kind, status, permission, stoppable, locations } = tool;
+  const edits = editsOf(tool);
   const { open, steps, sought } = view;
   const blocks = resultBlocks(tool, open);
   const results = blocks.slice(0, mostResults).flatMap((block, index) => resultOf(tool, block, index, view) ?? []);
@@ -52,7 +54,9 @@ export function toolRow(tool: ToolEntry, view: CardView): ToolRow {
 
 /** Agents put the file or the command in the title, beside it or both. A card has it once. */
 function namesOf(tool: ToolEntry): Pick<ToolRow, "title" | "titleIs"> & { command?: string | undefined } {
-  const { title, kind, edits = [], locations } = tool;
+  const { title, kind, locations } = tool;
+  const edits = editsOf(tool) ?? [];
+  if (holdsDocument(tool)) return { title: "Plan" };
   const command = tool.command?.trim();
   if (command && isCommand(tool)) {
     const said = title.replace(/^`|`$|(?:…|\.\.\.)$/g, "");

@@ -1,3 +1,4 @@
+import { editedPaths } from "../edits/reported.ts";
 import type { Entry, ToolEntry } from "../thread/entries.ts";
 import { counted } from "./excerpts.ts";
 import type { Nesting } from "./nesting.ts";
@@ -71,7 +72,7 @@ function openFailures(tools: ToolEntry[]): Set<ToolEntry> {
 function attemptOf(tool: ToolEntry): string {
   const { kind, command, title, locations } = tool;
   const onFile = kind === "read" || kind === "edit" || kind === "delete";
-  const paths = onFile ? (locations.length > 0 ? locations : (tool.edits ?? [])).map(({ path }) => path).join() : "";
+  const paths = onFile ? (locations[0]?.path ?? editedPaths(tool).join()) : "";
   return `${kind} ${command?.trim() ?? (paths || title)}`;
 }
 
@@ -86,7 +87,7 @@ function tally(tools: ToolEntry[]): string {
   let [commands, failed] = [0, 0];
   for (const tool of tools) {
     const outcome = outcomeOf(tool);
-    if (outcome === "done") for (const { path } of tool.edits ?? []) files.add(path);
+    if (outcome === "done") for (const path of editedPaths(tool)) files.add(path);
     if (!isCommand(tool) || outcome === "rejected") continue;
     commands++;
     if (outcome === "failed") failed++;

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, resolve, sep } from "node:path";
+import { editedPaths } from "../../core/edits/reported.ts";
 import type { Thread } from "../../core/thread/thread.ts";
 import { isNetworkPath, linkInCode } from "../../core/transcript/links.ts";
 import type { TextRow } from "../../core/transcript/rows.ts";
@@ -47,7 +48,7 @@ export class NamedFiles {
     const { entries, unfinished } = this.thread;
     for (const entry of entries.slice(this.#entriesRead)) {
       if (entry.type !== "tool") continue;
-      for (const { path } of [...entry.locations, ...(entry.edits ?? [])]) {
+      for (const path of [...entry.locations.map(({ path }) => path), ...editedPaths(entry)]) {
         if (isNetworkPath(path)) continue;
         const paths = this.#usedByName.get(basename(path)) ?? new Set();
         this.#usedByName.set(basename(path), paths.add(resolve(this.folders[0] ?? "", path)));
