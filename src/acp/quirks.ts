@@ -44,6 +44,7 @@ const CLAUDE_LIMITS = new Map([
 
 function claude(): Quirks {
   const limits = new Map<string, { name: string; used: number | undefined; resetsAt: number | undefined }>();
+  let proposed: string | undefined;
   return {
     // It starts in `auto`, where it edits without asking.
     modes: { asks: "default", neverEdit: ["plan", "dontAsk"] },
@@ -64,6 +65,11 @@ function claude(): Quirks {
     // It skips any other binary resource without a word.
     binaryTypes: ["application/pdf"],
     rewrite(update) {
+      // Once a plan is approved, it sends the text that its call already shows again.
+      if (update.kind === "switch_mode")
+        [proposed = proposed] = list(update.content, ({ content }) => text(fields(content).text));
+      if (update.sessionUpdate === "plan_update" && proposed && fields(update.plan).content === proposed.trim())
+        return undefined;
       // A replay has its note of a stopped turn as if the person had typed it.
       const said = update.sessionUpdate === "user_message_chunk" ? text(fields(update.content).text) : undefined;
       if (/^\[Request interrupted by user[\w ]*\]$/.test(said ?? ""))

@@ -35,6 +35,7 @@ test("the real Claude adapter works from prompt to disk", async ({ launch, works
     await editor.send("What is in my notes?");
     await expect(transcript.locator("strong")).toHaveText("forty");
     await editor.turnEnds();
+    await transcript.getByRole("button", { name: /^Worked/ }).click();
     await transcript.getByRole("button", { name: /Thought/ }).click();
     await expect(transcript).toContainText("The notes come first.");
     await expect(transcript.locator('.tool-completed[data-kind="read"]')).toContainText("notes.txt");

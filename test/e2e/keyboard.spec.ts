@@ -85,6 +85,7 @@ test("a whole task with the real Claude adapter, by keyboard alone", async ({ la
 
   await test.step("an edit is reviewed from its dialog, and allowed in its diff", async () => {
     await expect(modal).toContainText("notes.txt (+1 −1)");
+    await expect(transcript.getByText("Say tschüss!")).toHaveCount(1);
     await keyboard.press("Enter");
     await expect(page.locator(".monaco-diff-editor")).toContainText("tschüss!");
     await expect(composer).toBeFocused();
