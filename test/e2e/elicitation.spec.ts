@@ -109,6 +109,28 @@ test("an agent's questions, subagents and plans", async ({ launch }) => {
       .toEqual({ action: "accept", content: { store: "sqlite", port: 8080, extras: ["tracing"], seed: true } });
   });
 
+  await test.step("in a low window, neither Enter nor Submit sends a field unseen", async () => {
+    const size = page.viewportSize();
+    await page.setViewportSize({ width: size.width, height: 520 });
+    await editor.send("form");
+    await expect(card).toBeVisible();
+    await page.keyboard.press("Shift+Tab");
+    await page.keyboard.press("Space");
+    await page.keyboard.press("Tab");
+    await page.keyboard.type("8080");
+    const seed = card.getByLabel("Fill it with sample data");
+    for (const below of [seed, card.getByRole("button", { name: "Submit" })]) await expect(below).not.toBeInViewport();
+    await page.keyboard.press("Enter");
+    await expect(card.getByLabel("Metrics")).toBeFocused();
+    await page.keyboard.press("Enter");
+    await expect(seed).toBeFocused();
+    await page.keyboard.press("Space");
+    await page.keyboard.press("Enter");
+    await expect.poll(() => agent.answers().at(-1).result.content).toMatchObject({ store: "redis", seed: false });
+    await page.setViewportSize(size);
+    await editor.turnEnds();
+  });
+
   await test.step("Stop withdraws a form", async () => {
     await editor.send("form");
     await expect(card).toBeVisible();
@@ -154,5 +176,20 @@ test("an agent's questions, subagents and plans", async ({ launch }) => {
     await editor.screenshot("elicitation-plan");
     await chat.getByRole("button", { name: "Allow", exact: true }).click();
     await expect(transcript).toContainText("5,250 tokens");
+  });
+
+  await test.step("what was written in a plan outlives a reload, and can still be sent", async () => {
+    await editor.send("plan");
+    await chat.getByRole("button", { name: "Open and Edit" }).click();
+    await expect(page.locator(".monaco-editor.focused")).toContainText("Test it");
+    await page.keyboard.press("ControlOrMeta+End");
+    await page.keyboard.type("Measure it.");
+    await editor.command("ACP Host: Allow Request");
+    await expect(editor.notifications.filter({ hasText: "You have edited this plan" })).toBeVisible();
+    await editor.command("File: Save All");
+    await editor.reload();
+    await page.locator(".editor-actions").getByRole("button", { name: "Send Plan as Feedback" }).click();
+    await expect(transcript).toContainText(/I edited your plan.*Test it\s+Measure it\./s);
+    await expect(page.getByRole("tab", { name: /Plan\.md/ })).toBeHidden();
   });
 });

@@ -8,7 +8,9 @@ import { refocus } from "./draft.ts";
 export function Chips(): ComponentChildren {
   const chips = slice("chips").value ?? [];
   const active = slice("activeFile").value;
-  const offer = chips.some((chip) => chip.detail === active?.detail) ? undefined : active;
+  // A request's card needs the room.
+  const isOffered = !slice("permissions").value?.length && !chips.some((chip) => chip.detail === active?.detail);
+  const offer = isOffered ? active : undefined;
   if (chips.length === 0 && !offer) return null;
   return (
     <ul class="chips" aria-label="Attachments">

@@ -79,6 +79,12 @@ function Card({ card, waiting }: { card: PermissionCard; waiting: number }): VNo
           No, do this instead…
         </Button>
       </div>
+      <p class="muted keys">
+        {allowsByKey !== undefined && <Key name={KEYS.allow} does="allows" />}
+        <Key name={KEYS.reject} does={rejectsByKey === undefined ? "cancels" : "rejects"} />
+        <Key name={KEYS.review} does={isPlan ? "opens" : "reviews"} />
+        <Key name="Shift+Tab" does="comes here" />
+      </p>
       {ruleOffers.map((label, offer) => (
         <Button key={label} variant="link" onClick={once(() => send({ type: "allowByRule", key, offer }))}>
           <span>
@@ -86,12 +92,6 @@ function Card({ card, waiting }: { card: PermissionCard; waiting: number }): VNo
           </span>
         </Button>
       ))}
-      <p class="muted keys">
-        {allowsByKey !== undefined && <Key name={KEYS.allow} does="allows" />}
-        <Key name={KEYS.reject} does={rejectsByKey === undefined ? "cancels" : "rejects"} />
-        <Key name={KEYS.review} does={isPlan ? "opens" : "reviews"} />
-        <Key name="Shift+Tab" does="comes here" />
-      </p>
     </div>
   );
 }
