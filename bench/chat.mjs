@@ -54,11 +54,11 @@ async function withBusyCores(run) {
 
 const parts = {
   async throughput() {
-    table("Workload (median of 5)", "Baseline", "ACP Host", "Ratio (at most 3)", "Most elements");
+    table("Workload (median of 5)", "Baseline", "ACP Host", "Ratio (at most 2)", "Most elements");
     for (const workload of ["burst 20000", "tools 10000", "history-2000"]) {
       const [base, ours] = await compare(5, workload);
       const [floor, taken] = [median(base, time), median(ours, time)];
-      row(`\`${workload}\``, ms(floor), ms(taken), ratio(taken, floor, 3), elements(ours));
+      row(`\`${workload}\``, ms(floor), ms(taken), ratio(taken, floor, 2), elements(ours));
     }
   },
 
@@ -70,6 +70,12 @@ const parts = {
       const heap = [`${large.memory.toFixed(0)} MB`, ratio(large.memory, small.memory, 12)];
       row(`\`${workload}0\``, ms(large.time), ratio(large.time, small.time, 12), ...heap, elements([large]));
     }
+  },
+
+  async images() {
+    table("200 images of 1 MB (one run)", "Time", "Heap (under 50 MB)");
+    const { time, memory } = await clients.ours("images 200", { memory: true });
+    row("`images 200`", ms(time), judged(`${memory.toFixed(0)} MB`, memory < 50));
   },
 
   async paced() {

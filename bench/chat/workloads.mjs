@@ -1,4 +1,5 @@
 // Each workload yields the updates of one turn. A number in their place is a time to wait for.
+import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 
 const CHUNK = 40;
@@ -111,6 +112,16 @@ export const workloads = {
       status: "completed",
       content,
     };
+  },
+
+  /** Screenshots from a tool, each different, of 1 MB before base64. */
+  *images(count) {
+    const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
+    for (let n = 0; n < count; n++) {
+      const data = Buffer.concat([Buffer.from(pixel, "base64"), randomBytes(1e6)]).toString("base64");
+      const content = [{ type: "content", content: { type: "image", mimeType: "image/png", data } }];
+      yield { sessionUpdate: "tool_call", toolCallId: `shot-${n}`, title: "Screenshot", status: "completed", content };
+    }
   },
 
   /** A code block that never closes. */

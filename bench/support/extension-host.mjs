@@ -29,6 +29,8 @@ export async function heapSize(editor) {
     process.getBuiltinModule("v8").setFlagsFromString("--expose-gc");
     const collect = process.getBuiltinModule("vm").runInNewContext("gc");
     for (let pass = 0; pass < 3; pass++) await new Promise((done) => setTimeout(done, 100, collect()));
-    return process.memoryUsage().heapUsed / 1e6;
+    // Buffers and long strings can lie outside the JavaScript heap.
+    const { heapUsed, external } = process.memoryUsage();
+    return (heapUsed + external) / 1e6;
   });
 }

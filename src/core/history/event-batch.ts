@@ -17,7 +17,7 @@ interface Waiting {
 export class EventBatch {
   readonly #masker: Masker;
   readonly #held = new Map<string, ThreadEvent>();
-  #waiting: Waiting[] = [];
+  readonly #waiting: Waiting[] = [];
 
   constructor(masker: Masker) {
     this.#masker = masker;
@@ -33,10 +33,10 @@ export class EventBatch {
     if (!last || beganEntry || !merge(last, event)) this.#waiting.push({ event, beganEntry, more: "" });
   }
 
-  /** With `final`, nothing is held back. */
-  take({ final = false } = {}): ThreadEvent[] {
+  /** Takes the first `most` events. With `final`, nothing is held back. */
+  take({ final = false, most = Infinity } = {}): ThreadEvent[] {
     const events: ThreadEvent[] = [];
-    for (const { event, beganEntry, more } of this.#waiting) {
+    for (const { event, beganEntry, more } of this.#waiting.splice(0, most)) {
       if (beganEntry) this.#release(events, ...this.#endedBy(event));
       this.#release(events, ...terminalsNamedBy(event));
       const stream = streamOf(event);
@@ -48,7 +48,6 @@ export class EventBatch {
         events.push(this.#masker.json(event));
       }
     }
-    this.#waiting = [];
     if (final) this.#release(events, ...this.#held.keys());
     return events;
   }

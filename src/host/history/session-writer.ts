@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { setImmediate as otherWork } from "node:timers/promises";
 import { log } from "../../base/log.ts";
 import { Serial } from "../../base/serial.ts";
 import { Emitter } from "../../core/emitter.ts";
@@ -10,16 +10,20 @@ import type { ThreadEvent } from "../../core/thread/events.ts";
 import { JournalWriter } from "../../platform/journal.ts";
 import { lockJournal, type Unlock } from "../../platform/journal-lock.ts";
 import { HEADER, type JournalLine } from "./format.ts";
-import { encodeLine } from "./large-values.ts";
-import { makePrivateFolder, writePrivateFile } from "./private-files.ts";
+import { LargeValues } from "./large-values.ts";
+import { makePrivateFolder } from "./private-files.ts";
 import type { SavedState } from "./saved-state.ts";
 import type { SessionFiles } from "./session-files.ts";
 import type { SessionIndex } from "./session-index.ts";
 
 const WRITE_DELAY_MS = 250;
 const RETRY_DELAY_MS = 3000;
-/** A flood is encoded in batches of this many events, so that each takes a few milliseconds. */
-const BATCH_EVENTS = 50;
+/** More events than this between two writes are a replay or the like, which encoding them meanwhile would slow down. */
+const FLOOD_EVENTS = 250;
+/** For how many delays a flood may put its write off. */
+const FLOOD_DELAYS = 8;
+/** Encoding this many events takes a few milliseconds. */
+const SLICE_EVENTS = 200;
 /** While writes fail, this much waits in memory for the disk. */
 const MAX_UNWRITTEN_BYTES = 128 * 1024 * 1024;
 
@@ -42,7 +46,7 @@ export class SessionWriter {
   readonly #savedState: SavedState;
   readonly #batch: EventBatch;
   readonly #journal: JournalWriter;
-  readonly #largeValues = new Map<string, string>();
+  readonly #largeValues: LargeValues;
   readonly #saved = new Map<string, unknown>();
   readonly #work = new Serial();
   readonly #problem = new Emitter<[string | undefined]>();
@@ -60,6 +64,7 @@ export class SessionWriter {
     this.#index = index;
     this.#savedState = saved;
     this.#batch = new EventBatch(masker);
+    this.#largeValues = new LargeValues(files.large);
     this.#journal = new JournalWriter(files.journal);
   }
 
@@ -80,7 +85,6 @@ export class SessionWriter {
   record(event: ThreadEvent, beganEntry: boolean): void {
     if (this.#state === "ended") return;
     this.#batch.add(event, beganEntry);
-    if (this.#batch.size >= BATCH_EVENTS) this.#append(this.#batch.take());
     this.#schedule(WRITE_DELAY_MS);
   }
 
@@ -128,23 +132,35 @@ export class SessionWriter {
   }
 
   #append(lines: readonly JournalLine[]): void {
-    if (this.#state !== "dropping") this.#journal.append(lines.map((line) => encodeLine(line, this.#largeValues)));
+    if (this.#state !== "dropping") this.#journal.append(lines.map((line) => this.#largeValues.encode(line)));
   }
 
   #schedule(delayMs: number): void {
-    if (this.#state !== "ended") this.#timer ??= setTimeout(() => void this.flush(), delayMs);
+    if (this.#state !== "ended") this.#timer ??= setTimeout(() => this.#flushUnlessFlooded(0, FLOOD_DELAYS), delayMs);
+  }
+
+  /** What the person has typed is never put off. */
+  #flushUnlessFlooded(sizeBefore: number, delaysLeft: number): void {
+    const { size } = this.#batch;
+    if (size - sizeBefore < FLOOD_EVENTS || delaysLeft === 0 || this.#saved.size > 0) void this.flush();
+    else this.#timer = setTimeout(() => this.#flushUnlessFlooded(size, delaysLeft - 1), WRITE_DELAY_MS);
+  }
+
+  async #encodeWaiting(): Promise<void> {
+    for (let left = this.#batch.size; left > SLICE_EVENTS; left -= SLICE_EVENTS) {
+      this.#append(this.#batch.take({ most: SLICE_EVENTS }));
+      await otherWork();
+    }
+    this.#append(this.#batch.take());
   }
 
   async #write(durable: boolean): Promise<void> {
-    this.#append(this.#batch.take());
+    await this.#encodeWaiting();
     // A prompt moves from the draft to the queue to the journal. Removals go last, so a crash finds it in one of them.
     const saved = [...this.#saved].sort(([, a], [, b]) => Number(a === undefined) - Number(b === undefined));
     await this.claim(0);
     // Long strings go first, so that no line names a file that is not there.
-    for (const [sha256, value] of this.#largeValues) {
-      await writePrivateFile(join(this.#files.large, sha256), value);
-      this.#largeValues.delete(sha256);
-    }
+    await this.#largeValues.write();
     await this.#journal.flush({ durable });
     const changes = this.#changes;
     if (changes) await this.#index.update(this.#summary, changes);
@@ -166,8 +182,8 @@ export class SessionWriter {
   #fail(error: unknown): void {
     if (this.#state === "ended") return;
     const first = this.#state === "working";
-    const large = [...this.#largeValues.values()].reduce((sum, value) => sum + value.length, 0);
-    const overflows = this.#state === "dropping" || this.#journal.queuedBytes + large > MAX_UNWRITTEN_BYTES;
+    const unwritten = this.#journal.queuedBytes + this.#largeValues.waitingLength;
+    const overflows = this.#state === "dropping" || unwritten > MAX_UNWRITTEN_BYTES;
     this.#state = overflows ? "dropping" : "failing";
     this.#schedule(RETRY_DELAY_MS);
     if (!first) return;

@@ -7,6 +7,13 @@ export interface TrafficLine extends TrafficRow {
   text: string;
 }
 
+interface Queue {
+  lines: TrafficLine[];
+  /** The lines before this are dropped. They are taken out several at a time, since that moves all the others. */
+  first: number;
+  characters: number;
+}
+
 const LINE_LIMIT = 32_000;
 const QUEUE_LIMIT = { lines: 1000, characters: 1_000_000 };
 const UPDATE = '"method":"session/update"';
@@ -47,10 +54,13 @@ export class TrafficLog {
     }
     queue.lines.push(line);
     queue.characters += line.text.length;
-    while (queue.lines.length > QUEUE_LIMIT.lines || queue.characters > QUEUE_LIMIT.characters) {
-      queue.characters -= queue.lines.shift()?.text.length ?? 0;
+    while (queue.lines.length - queue.first > QUEUE_LIMIT.lines || queue.characters > QUEUE_LIMIT.characters) {
+      queue.characters -= queue.lines[queue.first++]?.text.length ?? 0;
       this.dropped++;
     }
+    if (queue.first * 10 < queue.lines.length) return;
+    queue.lines.splice(0, queue.first);
+    queue.first = 0;
   }
 
   clear(): void {
@@ -61,7 +71,7 @@ export class TrafficLog {
 
   /** Oldest first. */
   lines(): TrafficLine[] {
-    const lines = Object.values(this.#queues).flatMap((queue) => queue.lines);
+    const lines = Object.values(this.#queues).flatMap((queue) => queue.lines.slice(queue.first));
     return lines
       .sort((a, b) => a.id - b.id)
       .map((line) => {
@@ -119,10 +129,10 @@ function titleOf(kind: TrafficRow["kind"], text: string): string {
   return `session/update ${/"sessionUpdate": ?"(\w+)"/.exec(text)?.[1] ?? ""}`;
 }
 
-function newQueues(): Record<"updates" | "messages" | "output", { lines: TrafficLine[]; characters: number }> {
+function newQueues(): Record<"updates" | "messages" | "output", Queue> {
   return {
-    updates: { lines: [], characters: 0 },
-    messages: { lines: [], characters: 0 },
-    output: { lines: [], characters: 0 },
+    updates: { lines: [], first: 0, characters: 0 },
+    messages: { lines: [], first: 0, characters: 0 },
+    output: { lines: [], first: 0, characters: 0 },
   };
 }
