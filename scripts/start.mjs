@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import { cp } from "node:fs/promises";
+import { cp, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { findEditor } from "./editor/find.mjs";
 import { packageHelper } from "./editor/helper-extension.mjs";
@@ -18,6 +18,7 @@ import { run } from "./run.mjs";
 
 // Both are kept from one start to the next, with their agents and sessions.
 const profile = join(cache, "start");
+const portFile = join(profile, "port");
 const project = join(profile, "sample");
 
 async function start() {
@@ -33,7 +34,11 @@ async function start() {
     return;
   }
   const password = randomBytes(12).toString("base64url");
-  const server = await serve(editor, profile, { password, args: process.stdout.isTTY ? ["--open", ...args] : args });
+  const options = { password, args: process.stdout.isTTY ? ["--open", ...args] : args };
+  // The browser keeps the editor's tabs and secrets by address, so the last port is used again unless it is taken.
+  const port = existsSync(portFile) ? Number(await readFile(portFile, "utf8")) : 0;
+  const server = await serve(editor, profile, { ...options, port }).catch(() => serve(editor, profile, options));
+  await writeFile(portFile, new URL(server.url).port);
   console.log(`\nOpen ${windowUrl(server.url, project)}\nPassword: ${password}\nCtrl+C stops the editor.`);
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, server.stop);
   await server.exited;

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import spawn from "cross-spawn";
 import { commandLine, editorEnvironment } from "./profile.mjs";
 
-/** Starts code-server on a free port of the loopback address. Only tests go without a `password`. */
-export async function serve(editor, profile, { env, password, args = [] }) {
-  const flags = ["--auth", password ? "password" : "none", "--bind-addr", "127.0.0.1:0", "--disable-proxy"];
+/** Starts code-server on the loopback address, by default on a free port. Only tests go without a `password`. */
+export async function serve(editor, profile, { env, password, port = 0, args = [] }) {
+  const flags = ["--auth", password ? "password" : "none", "--bind-addr", `127.0.0.1:${port}`, "--disable-proxy"];
   const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-getting-started-override"];
   const child = spawn(...commandLine(editor, profile, ...flags, ...quiet, ...args), {
     env: editorEnvironment({ ...env, PASSWORD: password, HASHED_PASSWORD: undefined }),

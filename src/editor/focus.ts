@@ -2,10 +2,20 @@ import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 
 const LATE_FOCUS_MS = 60;
+/** A window that is minimized draws nothing, so its pages never answer. */
+const PAGE_PATIENCE_MS = 2000;
+
+const pages = new Set<() => Promise<void> | undefined>();
+
+/** `caughtUp` resolves when a page has handled all that was sent to it so far. */
+export function waitForPage(caughtUp: () => Promise<void> | undefined): vscode.Disposable {
+  pages.add(caughtUp);
+  return new vscode.Disposable(() => pages.delete(caughtUp));
+}
 
 /**
- * When the palette or a picker closes over a chat, the editor focuses the chat's page 50 ms later. A dialog or a picker
- * that opens just then loses the keyboard to it, so each waits for this first.
+ * When the palette or a picker closes over a chat, the editor tells the chat's page to take the focus 50 ms later, and
+ * a busy page does so later still. A dialog or a picker that opens before then loses the keyboard, so each waits for this.
  */
 export async function focusSettled(): Promise<void> {
   // The window may be busy, so its own answer marks the start and the end of the wait.
@@ -13,4 +23,6 @@ export async function focusSettled(): Promise<void> {
     await delay(ms);
     await vscode.commands.executeCommand("noop");
   }
+  const caughtUp = Promise.all([...pages].map((page) => page()));
+  await Promise.race([caughtUp, delay(PAGE_PATIENCE_MS, undefined, { ref: false })]);
 }

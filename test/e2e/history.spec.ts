@@ -37,20 +37,13 @@ test("sessions run side by side, outlast a reload and a kill, and go on", async 
     .locator(".part.activitybar")
     .getByRole("tab", { name: /ACP Host/ })
     .locator(".badge-content");
-  // As the palette closes it gives the focus back to the chat, which on a busy machine can close the next picker.
-  const fillPicker = (
-    command,
-    title,
-    text,
-    accept = () => editor.picker.getByRole("textbox").press("Enter", { timeout: 3000 }),
-  ) =>
-    expect(async () => {
-      await editor.command(`ACP Host: ${command}`);
-      await expect(editor.picker.locator(".quick-input-title")).toHaveText(title, { timeout: 5000 });
-      await editor.picker.getByRole("textbox").fill(text, { timeout: 3000 });
-      await accept();
-    }).toPass();
-  const choose = (text) => () => editor.picker.getByRole("option").filter({ hasText: text }).click({ timeout: 10_000 });
+  const fillPicker = async (command, title, text, accept = () => page.keyboard.press("Enter")) => {
+    await editor.command(`ACP Host: ${command}`);
+    await expect(editor.picker.locator(".quick-input-title")).toHaveText(title);
+    await editor.picker.getByRole("textbox").fill(text);
+    await accept();
+  };
+  const choose = (text) => () => editor.picker.getByRole("option").filter({ hasText: text }).click();
   const newSession = async (agent) => {
     await fillPicker("New Session", "New Session", agent, choose(agent));
     await expect(editor.activeTab).toHaveText(agent);

@@ -52,11 +52,9 @@ test("a workspace of two folders", async ({ launch, workspace, scratch }) => {
   const undoAll = () => changes.getByRole("button", { name: "Undo All" }).press("Enter");
   const newSession = async (folder) => {
     const before = agent.received("session/new").length;
-    await expect(async () => {
-      await editor.command("ACP Host: New Session");
-      await editor.picker.getByRole("option", { name: /Fake/ }).click({ timeout: 5000 });
-      await editor.picker.getByRole("option", { name: folder }).click({ timeout: 5000 });
-    }).toPass();
+    await editor.command("ACP Host: New Session");
+    await editor.picker.getByRole("option", { name: /Fake/ }).click();
+    await editor.picker.getByRole("option", { name: folder }).click();
     await expect.poll(() => agent.received("session/new")).toHaveLength(before + 1);
   };
 

@@ -43,6 +43,8 @@ export class RemediableError extends Error {
 }
 
 export interface StatusSlices {
+  /** Changes only so that a patch is sent, and acknowledged. */
+  ping: string;
   session: { id: string; agentId: string; agentName: string; cwd: string; title: string };
   status: {
     state: SessionState;

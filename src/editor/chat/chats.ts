@@ -5,11 +5,11 @@ import type { OpenSession, OpenSessions } from "../../host/features.ts";
 import type { History } from "../../host/history/history.ts";
 import type { Session } from "../../host/sessions/session.ts";
 import { reportingErrors } from "../commands.ts";
-import { restoreSession } from "../history/restore.ts";
 import { settings } from "../settings.ts";
 import type { Intents } from "./intents.ts";
-import type { ChatLocation, LocationOwner } from "./location.ts";
+import type { LocationOwner } from "./location.ts";
 import { attachPage } from "./page.ts";
+import { Revival } from "./revival.ts";
 import { SideBar } from "./side-bar.ts";
 import { Tabs } from "./tabs.ts";
 
@@ -21,28 +21,36 @@ interface ChatsParts {
   history: History;
 }
 
-/** Puts sessions on the screen. A session whose page is closed goes on in the background. */
+/** Puts sessions on the screen, and back after a reload or a crash. One whose page is closed goes on in the background. */
 export class Chats {
-  readonly #tabs: ChatLocation;
-  readonly #sideBar: ChatLocation;
+  readonly #tabs: Tabs;
+  readonly #sideBar: SideBar;
+  readonly #revival: Revival;
   #focusRequests = 0;
 
   constructor(private readonly parts: ChatsParts) {
-    const { context, sessions, intents } = parts;
+    const { context, sessions, intents, history } = parts;
     const owner: LocationOwner = {
       attach: (webview, session) => attachPage(webview, session, intents, context.extensionUri),
-      revive: (state) => reportingErrors(() => this.#revive(state)),
+      revive: (state, label) => reportingErrors(() => this.#revive(state, label)),
       onFocus: (session) => sessions.setActive(session),
       onGone: (session) => this.#onGone(session),
     };
-    const icon = (theme: string): vscode.Uri => vscode.Uri.joinPath(context.extensionUri, "media", `chat-${theme}.svg`);
-    this.#tabs = new Tabs(owner, { light: icon("light"), dark: icon("dark") });
+    this.#tabs = new Tabs(owner, context.extensionUri);
     this.#sideBar = new SideBar(owner);
-    const locations = [this.#tabs, this.#sideBar];
-    const removal = sessions.onDidRemove((session) => {
-      for (const location of locations) location.remove(session);
+    this.#revival = new Revival(context, history, {
+      tabs: this.#tabs,
+      add: (init) => (workspaceFolders().length > 0 ? this.#add(init) : undefined),
+      show: (session) => this.show(session, { preserveFocus: true }),
     });
-    context.subscriptions.push(...locations, removal);
+    context.subscriptions.push(this.#tabs, this.#sideBar);
+    sessions.onDidRemove((session) => {
+      this.#closeDormant(session.id);
+      this.#tabs.remove(session);
+      this.#sideBar.remove(session);
+    });
+    history.store.onDidDelete((id) => this.#closeDormant(id));
+    void reportingErrors(() => this.#revival.reopenLost());
   }
 
   /** Shows the active session, or a new one with the default agent. */
@@ -55,48 +63,55 @@ export class Chats {
 
   /** Shows a new session and starts its agent. The workspace's other folders become its additional directories. */
   create(options: { agentId?: string; cwd?: string; preserveFocus?: boolean } = {}): OpenSession {
-    const session = this.#add(options.agentId, options.cwd);
+    const session = this.#add(options);
     this.show(session, options);
-    void session.tryStart();
     return session;
   }
 
   show({ id }: Session, { preserveFocus = false }: { preserveFocus?: boolean } = {}): void {
     const session = this.parts.sessions.get(id);
     if (!session) return;
-    const inSideBar = settings.chatLocation() === "sidebar" && !this.#tabs.has(session);
-    (inSideBar ? this.#sideBar : this.#tabs).show(session, preserveFocus);
+    const dormant = this.#revival.takeTab(id);
+    if (settings.chatLocation() === "sidebar" && !this.#tabs.has(session) && !dormant)
+      this.#sideBar.show(session, preserveFocus);
+    else this.#tabs.show(session, preserveFocus, dormant);
     this.parts.sessions.setActive(session);
     if (!preserveFocus) session.view.set("focusRequests", ++this.#focusRequests);
   }
 
-  /** Whether the session has a tab, or is the one in the side bar. */
-  has(session: OpenSession): boolean {
-    return this.#tabs.has(session) || this.#sideBar.has(session);
+  /** For a session that was renamed, whose tab may be dormant. */
+  retitle(id: string): Promise<void> {
+    return this.#revival.wake(id);
   }
 
-  #add(agentId = this.parts.catalog.defaultId(), chosen?: string): OpenSession {
+  #add({ id, agentId, cwd: chosen }: { id?: string; agentId?: string; cwd?: string }): OpenSession {
+    const { sessions, catalog } = this.parts;
     const folders = workspaceFolders();
     const file = vscode.window.activeTextEditor?.document.uri;
     const cwd = chosen ?? (file && vscode.workspace.getWorkspaceFolder(file)?.uri.fsPath) ?? folders[0];
     if (cwd === undefined) throw noFolderError();
-    return this.parts.sessions.add({ agentId, cwd, additionalDirectories: folders.filter((folder) => folder !== cwd) });
+    const additionalDirectories = folders.filter((folder) => folder !== cwd);
+    const session = sessions.add({ id, agentId: agentId ?? catalog.defaultId(), cwd, additionalDirectories });
+    void session.tryStart();
+    return session;
   }
 
-  async #revive(state: unknown): Promise<OpenSession | undefined> {
-    const { sessions, history } = this.parts;
-    const id = (state as { sessionId?: unknown } | undefined)?.sessionId;
-    const stored = typeof id === "string" ? await restoreSession(history, id) : undefined;
-    const session = stored ?? (workspaceFolders().length > 0 ? this.#add() : undefined);
+  async #revive(state: unknown, label: string | undefined): Promise<OpenSession | undefined> {
+    const { sessions } = this.parts;
+    const session = await this.#revival.sessionFor(state, label);
     if (!sessions.active) sessions.setActive(session);
     return session;
+  }
+
+  #closeDormant(id: string): void {
+    const dormant = this.#revival.takeTab(id);
+    if (dormant) void vscode.window.tabGroups.close(dormant, true);
   }
 
   #onGone(session: OpenSession): void {
     const { sessions } = this.parts;
     if (sessions.active === session) sessions.setActive(sessions.all().findLast(({ visible }) => visible));
-    const isUnused = session.thread.entries.length === 0 && !session.turn && !session.agentSessionId;
-    if (isUnused) void (session.saved.isEmpty ? sessions.close(session) : session.release());
+    if (session.isUnused) void (session.saved.isEmpty ? sessions.close(session) : session.release());
   }
 }
 

@@ -1,7 +1,9 @@
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { intentSchema } from "../../core/messages.ts";
 import type { OpenSession } from "../../host/features.ts";
 import { Channel } from "../../host/transcript/channel.ts";
+import { waitForPage } from "../focus.ts";
 import { loadPage } from "../load-page.ts";
 import type { Intents } from "./intents.ts";
 
@@ -12,13 +14,26 @@ export function attachPage(
   intents: Intents,
   extensionUri: vscode.Uri,
 ): vscode.Disposable {
-  const channel = new Channel(session, (patch) => void webview.postMessage(patch));
+  // The page takes messages in order, so once it acknowledges a patch it has seen all that came before.
+  const unsent: (() => void)[] = [];
+  const sent: (() => void)[] = [];
+  const catchingUp = waitForPage(() => {
+    if (!session.visible) return undefined;
+    const caughtUp = new Promise<void>((resolve) => unsent.push(resolve));
+    session.view.set("ping", randomUUID());
+    return caughtUp;
+  });
+  const channel = new Channel(session, (patch) => {
+    sent.push(...unsent.splice(0));
+    void webview.postMessage(patch);
+  });
   const listener = webview.onDidReceiveMessage((message: unknown) => {
     const { data: intent } = intentSchema.safeParse(message);
     if (!intent) return;
+    if (intent.type === "ack") for (const resolve of sent.splice(0)) resolve();
     channel.receive(intent);
     intents.dispatch(intent, session);
   });
   loadPage(webview, extensionUri, { title: "ACP Host chat", script: "main.js", style: "chat.css" });
-  return vscode.Disposable.from(listener, channel);
+  return vscode.Disposable.from(listener, channel, catchingUp);
 }

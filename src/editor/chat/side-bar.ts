@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
 import type { OpenSession } from "../../host/features.ts";
-import type { ChatLocation, LocationOwner } from "./location.ts";
+import type { LocationOwner } from "./location.ts";
 
 const VIEW_ID = "acpHost.chatView";
 
 /** Shows one session at a time in the side-bar view. */
-export class SideBar implements ChatLocation {
+export class SideBar implements vscode.Disposable {
   readonly #provider: vscode.Disposable;
   #view: vscode.WebviewView | undefined;
   #session: OpenSession | undefined;

@@ -1,23 +1,26 @@
 import * as vscode from "vscode";
 import { shorten } from "../../core/transcript/excerpts.ts";
 import type { OpenSession } from "../../host/features.ts";
-import type { ChatLocation, LocationOwner } from "./location.ts";
+import type { OpenChat } from "../../host/history/open-chats.ts";
+import { showStanding } from "../history/tab-icon.ts";
+import { chatTabs, lockOwnGroup, unlockEmptyGroup, VIEW_TYPE } from "./groups.ts";
+import type { LocationOwner } from "./location.ts";
 
-const VIEW_TYPE = "acpHost.chat";
 const TAB_TITLE_LENGTH = 32;
 
 /** Gives each session an editor tab of its own. */
-export class Tabs implements ChatLocation {
+export class Tabs implements vscode.Disposable {
   readonly #panels = new Map<OpenSession, vscode.WebviewPanel>();
   readonly #serializer: vscode.Disposable;
+  readonly #unlocking = unlockEmptyGroup();
 
   constructor(
     private readonly owner: LocationOwner,
-    private readonly icon: { light: vscode.Uri; dark: vscode.Uri },
+    private readonly extensionUri: vscode.Uri,
   ) {
     this.#serializer = vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
       deserializeWebviewPanel: async (panel, state) => {
-        const session = await owner.revive(state);
+        const session = await owner.revive(state, panel.title);
         if (session && !this.has(session)) this.#adopt(panel, session);
         else panel.dispose();
       },
@@ -28,40 +31,59 @@ export class Tabs implements ChatLocation {
     return this.#panels.has(session);
   }
 
-  show(session: OpenSession, preserveFocus: boolean): void {
+  labelOf(session: OpenSession): string | undefined {
+    return this.#panels.get(session)?.title;
+  }
+
+  /** A new tab takes the place of `dormant`, or else joins the other chats. */
+  show(session: OpenSession, preserveFocus: boolean, dormant?: vscode.Tab): void {
     const known = this.#panels.get(session);
     if (known) {
       known.reveal(undefined, preserveFocus);
       return;
     }
-    const dormant = this.#dormantTab(session);
-    const neighbour = dormant?.group ?? [...this.#panels.values()].at(-1);
+    const neighbour = dormant?.group ?? [...this.#panels.values()].at(-1) ?? chatTabs().at(-1)?.group;
     const placing = { viewColumn: neighbour?.viewColumn ?? vscode.ViewColumn.Beside, preserveFocus };
-    this.#adopt(vscode.window.createWebviewPanel(VIEW_TYPE, tabTitle(session), placing), session);
+    const panel = vscode.window.createWebviewPanel(VIEW_TYPE, tabTitle(session), placing);
+    this.#adopt(panel, session);
     if (dormant) void vscode.window.tabGroups.close(dormant, true);
+    if (!neighbour) lockOwnGroup(panel);
+  }
+
+  /** The editor opens every tab in front, so the one that was there is brought back. */
+  async showBehind(session: OpenSession, dormant: vscode.Tab): Promise<void> {
+    const { viewColumn, activeTab } = dormant.group;
+    const chat = [...this.#panels.values()].find((panel) => panel.visible && panel.viewColumn === viewColumn);
+    this.show(session, true, dormant);
+    if (chat) chat.reveal(undefined, true);
+    else if (activeTab?.input instanceof vscode.TabInputText)
+      await vscode.window.showTextDocument(activeTab.input.uri, { viewColumn, preserveFocus: true });
+  }
+
+  /** Pairs chats, by id, with the tabs that have no panel. Only its label tells whose such a tab is. */
+  match(chats: readonly OpenChat[]): { tabs: Map<string, vscode.Tab>; without: OpenChat[]; spare: vscode.Tab[] } {
+    const spare = chatTabs();
+    const take = (fits: (tab: vscode.Tab) => boolean): vscode.Tab | undefined => {
+      const index = spare.findIndex(fits);
+      return index < 0 ? undefined : spare.splice(index, 1)[0];
+    };
+    for (const { title, visible } of this.#panels.values())
+      take((tab) => tab.label === title && tab.isActive === visible);
+    const tabs = new Map<string, vscode.Tab>();
+    for (const { id, label } of chats) {
+      const tab = take((each) => each.label === label);
+      if (tab) tabs.set(id, tab);
+    }
+    return { tabs, without: chats.filter(({ id }) => !tabs.has(id)), spare };
   }
 
   remove(session: OpenSession): void {
-    const dormant = this.#dormantTab(session);
-    if (dormant) void vscode.window.tabGroups.close(dormant, true);
     this.#panels.get(session)?.dispose();
   }
 
   dispose(): void {
     this.#serializer.dispose();
-  }
-
-  /** After a reload, a tab in the background has no panel until it is shown. Only its title tells whose it is. */
-  #dormantTab(session: OpenSession): vscode.Tab | undefined {
-    const title = tabTitle(session);
-    if (session.thread.entries.length === 0 || [...this.#panels.values()].some((panel) => panel.title === title))
-      return;
-    return vscode.window.tabGroups.all
-      .flatMap(({ tabs }) => tabs)
-      .find(
-        ({ input, label }) =>
-          input instanceof vscode.TabInputWebview && input.viewType.endsWith(VIEW_TYPE) && label === title,
-      );
+    this.#unlocking.dispose();
   }
 
   #adopt(panel: vscode.WebviewPanel, session: OpenSession): void {
@@ -69,14 +91,16 @@ export class Tabs implements ChatLocation {
       session.setVisible(panel.visible);
       if (panel.active) this.owner.onFocus(session);
     };
+    const entitle = (): void => {
+      panel.title = tabTitle(session);
+    };
     const parts = vscode.Disposable.from(
       this.owner.attach(panel.webview, session),
       panel.onDidChangeViewState(followFocus),
-      session.onDidChange(() => {
-        panel.title = tabTitle(session);
-      }),
+      session.features.recorder.onDidChange(entitle),
+      showStanding(panel, session, this.extensionUri),
     );
-    panel.iconPath = this.icon;
+    entitle();
     panel.onDidDispose(() => {
       parts.dispose();
       this.#panels.delete(session);
@@ -88,6 +112,8 @@ export class Tabs implements ChatLocation {
   }
 }
 
-function tabTitle({ thread, title, agentName }: OpenSession): string {
-  return thread.entries.length === 0 ? agentName : shorten(title, TAB_TITLE_LENGTH);
+/** From the summary, which is masked, since the editor stores its tabs' labels. */
+function tabTitle({ features, agentName }: OpenSession): string {
+  const { name, title = agentName } = features.recorder.summary;
+  return shorten(name ?? title, TAB_TITLE_LENGTH);
 }

@@ -10,7 +10,6 @@ import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands, reportingErrors } from "../commands.ts";
 import type { Snapshots } from "../transcript/snapshots.ts";
-import { reopenAfterCrash } from "./crash-recovery.ts";
 import { earlierSessions } from "./earlier-sessions.ts";
 import { notifyOfSessions } from "./notifications.ts";
 import { newSession, openSession } from "./opening.ts";
@@ -39,7 +38,6 @@ export function createStore(context: vscode.ExtensionContext, masker: Masker): S
 export function registerHistory({ context, intents, chats, catalog, history, attention, snapshots }: Parts): void {
   const ui = { history, chats, catalog };
   const { text } = earlierSessions(history);
-  reopenAfterCrash(context.workspaceState, ui);
   notifyOfSessions(history, attention);
   registerCommands(context, {
     newSession: () => newSession(ui),

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { logged } from "../../base/log.ts";
 import { messageOf } from "../../core/errors.ts";
 import { exportFileName, exportMarkdown } from "../../core/history/export.ts";
 import { type Summary, titleOf, toTitle } from "../../core/history/summary.ts";
@@ -40,15 +41,16 @@ export function sessionCommands(ui: HistoryUi): Record<string, (target?: unknown
   );
 }
 
-async function rename(summary: Summary, { history }: HistoryUi): Promise<void> {
+async function rename(summary: Summary, { history, chats }: HistoryUi): Promise<void> {
   const prompt = "Leave it empty to follow the agent's title.";
   const typed = await askText({ title: "Rename Session", value: titleOf(summary), prompt });
   if (typed === undefined) return;
   const name = toTitle(typed);
   await history.describe(summary.id, { name });
+  await chats.retitle(summary.id);
   const live = history.sessions.get(summary.id)?.live;
   // Our name stands whatever the agent makes of it.
-  if (name) live?.connection.setTitle?.(live.sessionId, name).catch(() => {});
+  if (name) live?.connection.setTitle?.(live.sessionId, name).catch(logged("The agent did not take the title"));
 }
 
 async function close(summary: Summary, { history: { sessions } }: HistoryUi): Promise<void> {

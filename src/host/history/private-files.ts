@@ -4,7 +4,14 @@ import { isMissing } from "../../platform/real-path.ts";
 import { replaceFile } from "../../platform/write-file.ts";
 
 export async function makePrivateFolder(path: string): Promise<void> {
-  await mkdir(path, { recursive: true, mode: 0o700 });
+  try {
+    await mkdir(path, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    if (!isMissing(error) || dirname(path) === path) throw error;
+    // With `recursive`, Node reports a disk that is full or read-only as a folder that is missing.
+    await makePrivateFolder(dirname(path));
+    await mkdir(path, { mode: 0o700 });
+  }
 }
 
 /** Replaces a file whole or not at all. Only its user can read it. */

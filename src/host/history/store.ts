@@ -1,4 +1,5 @@
 import { cp, rm } from "node:fs/promises";
+import { logged } from "../../base/log.ts";
 import { Emitter } from "../../core/emitter.ts";
 import type { Summary } from "../../core/history/summary.ts";
 import type { Masker } from "../../core/masker.ts";
@@ -62,7 +63,7 @@ export class SessionStore {
     const files = this.#files(id);
     await checkVersion(files);
     const writer = this.#writer(listed);
-    // On a full disk there is no room for the lock. The session still opens, and its first write says why it fails.
+    // A disk that is full or read-only takes no lock. The session still opens, and its first write says why it fails.
     await writer.claim(this.#lockWaitMs).catch(rethrowInUse);
     try {
       // Read after the lock, since its last owner may have written up to then.
@@ -146,4 +147,5 @@ export class SessionStore {
 
 function rethrowInUse(error: unknown): void {
   if (error instanceof SessionInUseError) throw error;
+  logged("A session could not be locked")(error);
 }

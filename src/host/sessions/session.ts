@@ -135,6 +135,10 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
     return this.#origin.is === "kept" ? this.#origin.id : undefined;
   }
 
+  get isUnused(): boolean {
+    return !this.turn && !this.agentSessionId && !hasConversation(this.thread);
+  }
+
   /** What the agent has waited longest for the person to give. */
   get need(): Need | undefined {
     return this.#needs[0];

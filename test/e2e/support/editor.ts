@@ -183,11 +183,18 @@ export class Editor {
     await this.ready();
   }
 
+  /** As by the browser's own button, which leaves the editor no time to store its state. */
+  async reloadAbruptly(): Promise<void> {
+    await rm(this.#probeAddress);
+    await this.page.reload({ timeout: 120_000 });
+    await this.ready();
+  }
+
   /** Kills the extension host, and waits for the one that the editor starts in its place. */
-  async killExtensionHost(): Promise<void> {
+  async killExtensionHost(signal = "SIGKILL"): Promise<void> {
     const pid = await this.evaluate(() => process.pid);
     await rm(this.#probeAddress);
-    process.kill(pid, "SIGKILL");
+    process.kill(pid, signal);
     await this.ready();
   }
 
