@@ -16,10 +16,16 @@ export function identityOf(given: string, platform = process.platform): string {
   return path.join(found, platform === "darwin" ? folded(missing) : missing);
 }
 
+/** The path with the links that lead somewhere followed, for where waiting would let the file change. */
+export function realPathNow(given: string): string {
+  const { found, missing } = resolveExisting(given);
+  return path.join(found, missing);
+}
+
 /** Whether `folder` is reached through a link. Another case or Unicode form of its name is not one. */
 export function isBehindLink(folder: string): boolean {
-  const { found, missing } = resolveExisting(folder);
-  return folded(path.join(found, missing)) !== folded(folder);
+  const real = realPathNow(folder);
+  return real !== folder && folded(real) !== folded(folder);
 }
 
 /** Gives each file one name: the first spelling of it that was seen. Links are not followed, so resolve them first. */

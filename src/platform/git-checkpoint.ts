@@ -6,6 +6,8 @@ export interface Checkpoint {
   leftOut: string[];
   /** The left-out files that were too large or unreadable, each with a text that changes when the file does. */
   stamps: [name: string, stamp: string][];
+  /** The left-out folders and files in which not even a change can be seen. */
+  unreadable?: string[] | undefined;
 }
 
 const leftOutSets = new WeakMap<Checkpoint, Set<string>>();

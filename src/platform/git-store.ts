@@ -2,21 +2,16 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { lock } from "proper-lockfile";
-import writeFileAtomic from "write-file-atomic";
-import { fields, joinFields, runGit } from "./git.ts";
+import { logged } from "../base/log.ts";
+import { fields, Git, joinFields } from "./git.ts";
 import type { Checkpoint } from "./git-checkpoint.ts";
-import { type Git, scanFolder, type TreeLimits } from "./git-scan.ts";
-import { isInside } from "./real-path.ts";
-
-/** A file in a checkpoint. `mode` is git's: 100644, 100755 or 120000. */
-export interface StoredFile {
-  mode: string;
-  object: string;
-}
+import { excludesOf } from "./git-excludes.ts";
+import { scanFolder, type TreeLimits } from "./git-scan.ts";
+import { replaceFile } from "./write-file.ts";
 
 export interface CheckpointOptions {
-  /** `OWNER/NAME`. The checkpoint is safe from `prune` until this ref is used again, or its owner is released. */
-  ref?: string | undefined;
+  /** This checkpoint, and those of the owner's whose commits are in `keep`, are safe from `prune`. Its others are not. */
+  owner?: { name: string; keep: readonly string[] } | undefined;
   signal?: AbortSignal;
 }
 
@@ -29,12 +24,9 @@ const CONFIG = {
   "user.name": "ACP Host",
   "user.email": "checkpoints@acp-host.invalid",
 };
-const DEPENDENCY_FOLDERS = [
-  ...["node_modules", "bower_components", ".pnpm-store", ".venv", "venv", "__pycache__", ".tox"],
-  ...["vendor", "target", "Pods", ".gradle", ".terraform"],
-];
-/** A running turn may need the copies of the last hour. */
-const PRUNE = ["prune", "--expire=1.hour.ago"];
+const PRUNE = ["prune", "--expire=now"];
+/** Once files of this size in all have been stored again, their earlier states are pruned. */
+const PRUNE_AFTER_BYTES = 16 * 2 ** 20;
 /** Long enough to wait out another window's first checkpoint. */
 const LOCK_RETRIES = { retries: 1500, minTimeout: 20, maxTimeout: 200 };
 
@@ -48,7 +40,7 @@ export class GitStore {
     private readonly limits: TreeLimits,
   ) {}
 
-  checkpoint({ ref, signal }: CheckpointOptions = {}): Promise<Checkpoint> {
+  checkpoint({ owner, signal }: CheckpointOptions = {}): Promise<Checkpoint> {
     return this.locked(async () => {
       const git = this.git(signal);
       const checkpoint = await this.record(git).catch(async (error: Error) => {
@@ -58,39 +50,8 @@ export class GitStore {
         else if (!error.message.startsWith("git update-index")) throw error;
         return this.record(git);
       });
-      if (ref) await this.writeRef(`owners/${ref}`, checkpoint.commit);
+      if (owner) await this.hold(owner, checkpoint.commit);
       return checkpoint;
-    });
-  }
-
-  /** The files that differ, each as `from` has it. */
-  async changes(from: Checkpoint, to: Checkpoint): Promise<Map<string, StoredFile | undefined>> {
-    const changes = new Map<string, StoredFile | undefined>();
-    if (from.commit === to.commit) return changes;
-    const output = fields((await this.git()(["diff-tree", "-r", "-z", from.commit, to.commit])).stdout);
-    for (let at = 0; at < output.length; at += 2) {
-      const [mode = "", , object = ""] = (output[at] as string).slice(1).split(" ");
-      changes.set(output[at + 1] as string, mode === "000000" ? undefined : { mode, object });
-    }
-    return changes;
-  }
-
-  async find({ commit }: Checkpoint, name: string): Promise<StoredFile | undefined> {
-    const { stdout } = await this.git()(["--literal-pathspecs", "ls-tree", "-z", commit, "--", name]);
-    const [mode = "", type, object = ""] = stdout.toString().split(/\s/, 3);
-    return type === "blob" ? { mode, object } : undefined;
-  }
-
-  async read(files: readonly StoredFile[]): Promise<Buffer[]> {
-    if (files.length === 0) return [];
-    const { stdout } = await this.git()(["cat-file", "--batch"], files.map(({ object }) => `${object}\n`).join(""));
-    let at = 0;
-    return files.map(({ object }) => {
-      const start = stdout.indexOf("\n", at) + 1;
-      const size = Number(stdout.toString("latin1", at, start).split(" ")[2]);
-      if (Number.isNaN(size)) throw new Error(`The checkpoint store has lost object ${object}.`);
-      at = start + size + 1;
-      return stdout.subarray(start, start + size);
     });
   }
 
@@ -100,30 +61,34 @@ export class GitStore {
       const owners = path.join(this.gitDir, "refs", "owners");
       await rm(path.join(owners, owner), { recursive: true, force: true });
       if ((await readdir(owners).catch(() => [])).length === 0) await rm(this.gitDir, { recursive: true });
-      else await this.git()(PRUNE);
+      else await this.git().run(PRUNE);
     });
   }
 
   /** Removes the copies that are in no owner's checkpoint. */
   prune(): Promise<void> {
-    return this.locked(async () => void (await this.git()(PRUNE)));
+    return this.locked(async () => void (await this.git().run(PRUNE)));
   }
 
-  private git(signal?: AbortSignal): Git {
-    return (args, input) => runGit({ gitDir: this.gitDir, workTree: this.folder }, args, { input, signal });
+  git(signal?: AbortSignal): Git {
+    return Git.own(this.gitDir, this.folder, signal);
   }
 
   private async locked<T>(work: () => Promise<T>): Promise<T> {
     await mkdir(path.dirname(this.gitDir), { recursive: true, mode: 0o700 });
     // Should the lock be lost, git's own still keeps the index whole.
-    const unlock = await lock(this.gitDir, { realpath: false, retries: LOCK_RETRIES, onCompromised: () => {} });
+    const unlock = await lock(this.gitDir, {
+      realpath: false,
+      retries: LOCK_RETRIES,
+      onCompromised: logged("A checkpoint store's lock was lost"),
+    });
     try {
       await mkdir(this.gitDir, { recursive: true, mode: 0o700 });
       // Left by a git that was killed.
       await rm(path.join(this.gitDir, "index.lock"), { force: true });
       return await work();
     } finally {
-      await unlock().catch(() => {});
+      await unlock().catch(logged("A checkpoint store could not be unlocked"));
     }
   }
 
@@ -132,44 +97,36 @@ export class GitStore {
     await mkdir(this.gitDir, { mode: 0o700 });
   }
 
-  private async prepare(git: Git): Promise<void> {
+  /** Returns whether the patterns that come from outside the folder have changed. */
+  private async prepare(git: Git): Promise<boolean> {
     const info = path.join(this.gitDir, "info");
     if (!existsSync(path.join(info, "attributes"))) {
-      await git(["init", "--quiet", "--template="]);
+      await git.run(["init", "--quiet", "--template="]);
       const config = Object.entries(CONFIG).map(([key, value]) => `[${key.replace(".", "]\n")} = ${value}\n`);
       await writeFile(path.join(this.gitDir, "config"), config.join(""), { flag: "a" });
       await writeFile(path.join(this.gitDir, "HEAD"), "ref: refs/heads/latest\n");
       await mkdir(info, { recursive: true });
       await writeFile(path.join(info, "attributes"), ATTRIBUTES);
     }
-    await writeFile(path.join(info, "exclude"), await this.excludes());
-  }
-
-  private async excludes(): Promise<string> {
-    const patterns = existsSync(path.join(this.folder, ".gitignore"))
-      ? []
-      : DEPENDENCY_FOLDERS.map((name) => `${name}/`);
-    patterns.push(await readFile(path.join(this.folder, ".git", "info", "exclude"), "utf8").catch(() => ""));
-    if (isInside(this.storage, this.folder)) {
-      const name = path.relative(this.folder, this.storage).replaceAll(path.sep, "/");
-      patterns.push(`/${name.replace(/[*?[\\]/g, "\\$&")}/`);
-    }
-    return `${patterns.join("\n")}\n`;
+    const earlier = await this.readText("info/exclude");
+    const excludes = excludesOf(this.folder, this.storage);
+    await writeFile(path.join(info, "exclude"), excludes);
+    return excludes !== earlier;
   }
 
   private async record(git: Git): Promise<Checkpoint> {
-    await this.prepare(git);
+    const hasNewExcludes = await this.prepare(git);
     let scan = await scanFolder(git, this.folder, this.limits);
-    const latest = await readFile(path.join(this.gitDir, "refs", "heads", "latest"), "utf8").catch(() => "");
-    if (latest && scan.add.some((name) => path.posix.basename(name) === ".gitignore")) {
+    const latest = await this.readText("refs/heads/latest");
+    if (latest && (hasNewExcludes || scan.add.some((name) => path.posix.basename(name) === ".gitignore"))) {
       // Git goes on recording a file that it has, even once it is ignored.
-      const ignored = await git(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
+      const ignored = await git.run(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
       await this.forget(git, fields(ignored.stdout));
       scan = await scanFolder(git, this.folder, this.limits);
     }
     await this.forget(git, scan.remove);
     if (scan.add.length > 0) {
-      const { stderr } = await git(
+      const { stderr } = await git.run(
         ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
         joinFields(scan.add),
       );
@@ -178,21 +135,44 @@ export class GitStore {
 
     let commit = latest.trim();
     if (!commit || scan.staged || scan.add.length > 0 || scan.remove.length > 0) {
-      const tree = (await git(["write-tree"])).stdout.toString().trim();
-      commit = (await git(["commit-tree", "-m", "Checkpoint", tree])).stdout.toString().trim();
+      const tree = (await git.run(["write-tree"])).stdout.toString().trim();
+      commit = (await git.run(["commit-tree", "-m", "Checkpoint", tree])).stdout.toString().trim();
       await this.writeRef("heads/latest", commit);
     }
-    return { folder: this.folder, commit, leftOut: [...scan.leftOut], stamps: [...scan.stamps] };
+    if (scan.rewrittenBytes > 0) await this.countGarbage(scan.rewrittenBytes);
+    const { leftOut, stamps, unreadable } = scan;
+    return { folder: this.folder, commit, leftOut: [...leftOut], stamps: [...stamps], unreadable };
+  }
+
+  private async countGarbage(bytes: number): Promise<void> {
+    const total = Number(await this.readText("garbage")) + bytes;
+    await writeFile(path.join(this.gitDir, "garbage"), total < PRUNE_AFTER_BYTES ? String(total) : "");
+    // It waits for the lock, and so for this checkpoint's ref.
+    if (total >= PRUNE_AFTER_BYTES) void this.prune().catch(logged("A checkpoint store could not be pruned"));
+  }
+
+  private async hold({ name, keep }: { name: string; keep: readonly string[] }, commit: string): Promise<void> {
+    const refs = await readdir(path.join(this.gitDir, "refs", "owners", name)).catch((): string[] => []);
+    if (!refs.includes(commit)) await this.writeRef(`owners/${name}/${commit}`, commit);
+    for (const ref of refs) {
+      const file = `refs/owners/${name}/${ref}`;
+      if (![commit, ...keep].includes((await this.readText(file)).trim())) await rm(path.join(this.gitDir, file));
+    }
+  }
+
+  /** Empty if the store has no such file. */
+  private readText(name: string): Promise<string> {
+    return readFile(path.join(this.gitDir, name), "utf8").catch(() => "");
   }
 
   private async forget(git: Git, names: string[]): Promise<void> {
-    if (names.length > 0) await git(["update-index", "--force-remove", "-z", "--stdin"], joinFields(names));
+    if (names.length > 0) await git.run(["update-index", "--force-remove", "-z", "--stdin"], joinFields(names));
   }
 
   /** The same as `git update-ref`, without the cost of a process. */
   private async writeRef(name: string, commit: string): Promise<void> {
     const file = path.join(this.gitDir, "refs", name);
     await mkdir(path.dirname(file), { recursive: true });
-    await writeFileAtomic(file, `${commit}\n`, { fsync: false });
+    await replaceFile(file, `${commit}\n`, { fsync: false });
   }
 }

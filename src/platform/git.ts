@@ -1,27 +1,22 @@
 import path from "node:path";
 import { buffer, text } from "node:stream/consumers";
-import { startProcess } from "./process.ts";
+import { log } from "../base/log.ts";
+import { type RunningProcess, startProcess } from "./process.ts";
 
-export interface GitOptions {
-  input?: string | undefined;
-  signal?: AbortSignal | undefined;
-}
+const SLOW_MS = 1000;
 
-/** Runs git on `workTree` with a private `gitDir`. Nothing of the user's own configuration is read. */
-export async function runGit(
-  { gitDir, workTree }: { gitDir: string; workTree: string },
-  args: readonly string[],
-  { input, signal }: GitOptions = {},
-): Promise<{ stdout: Buffer; stderr: string }> {
-  signal?.throwIfAborted();
-  const inherited = Object.keys(process.env).filter((name) => /^GIT_/i.test(name) && name !== "GIT_EXEC_PATH");
-  const git = await startProcess({
-    command: "git",
-    args: ["-C", workTree, ...args],
-    // Not the work tree, where Windows would look for a git.exe first.
-    cwd: gitDir,
-    env: {
-      ...Object.fromEntries(inherited.map((name) => [name, undefined])),
+/** Git, as it is run on one repository. */
+export class Git {
+  private constructor(
+    private readonly workTree: string,
+    private readonly gitDir: string,
+    private readonly env: Record<string, string>,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  /** On `workTree` with a git directory of our own. Nothing of the user's configuration is read. */
+  static own(gitDir: string, workTree: string, signal?: AbortSignal): Git {
+    const env = {
       GIT_DIR: gitDir,
       GIT_WORK_TREE: workTree,
       GIT_CONFIG_NOSYSTEM: "1",
@@ -29,21 +24,63 @@ export async function runGit(
       GIT_CONFIG_GLOBAL: path.join(gitDir, "no-global-config"),
       HOME: gitDir,
       XDG_CONFIG_HOME: gitDir,
-      // Its warnings are read.
-      LC_ALL: "C",
-    },
-  });
-  const stop = (): void => void git.stop(0);
-  signal?.addEventListener("abort", stop);
-  if (signal?.aborted) stop();
-  git.stdin.end(input);
-  try {
-    const [stdout, stderr, exit] = await Promise.all([buffer(git.stdout), text(git.stderr), git.exited]);
-    signal?.throwIfAborted();
-    if (exit.code !== 0) throw new Error(`git ${args[0]} failed: ${stderr.trim().slice(-500)}`);
+    };
+    return new Git(workTree, gitDir, env, signal);
+  }
+
+  /** For commands that only read the user's repository. It starts no monitor and fetches nothing. */
+  static users({ top, gitDir }: { top: string; gitDir: string }): Git {
+    const noMonitor = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "core.fsmonitor", GIT_CONFIG_VALUE_0: "" };
+    return new Git(top, gitDir, {
+      ...noMonitor,
+      GIT_OPTIONAL_LOCKS: "0",
+      GIT_NO_LAZY_FETCH: "1",
+      GIT_ALLOW_PROTOCOL: "none",
+    });
+  }
+
+  async run(args: readonly string[], input?: string): Promise<{ stdout: Buffer; stderr: string }> {
+    const { git, finished } = await this.#start(args, input);
+    const [stdout, stderr] = await Promise.all([buffer(git.stdout), finished]);
     return { stdout, stderr };
-  } finally {
-    signal?.removeEventListener("abort", stop);
+  }
+
+  /** For output that may be too large to hold. */
+  async *stream(args: readonly string[], input: string): AsyncGenerator<Buffer> {
+    const { git, finished } = await this.#start(args, input);
+    // A reader that stops early ends git by closing the pipe, and has a reason of its own.
+    finished.catch(() => {});
+    yield* git.stdout;
+    await finished;
+  }
+
+  async #start(args: readonly string[], input?: string): Promise<{ git: RunningProcess; finished: Promise<string> }> {
+    const { signal, workTree } = this;
+    signal?.throwIfAborted();
+    const start = performance.now();
+    const inherited = Object.keys(process.env).filter((name) => /^GIT_/i.test(name) && name !== "GIT_EXEC_PATH");
+    const git = await startProcess({
+      command: "git",
+      args: ["-C", workTree, ...args],
+      // Not the work tree, where Windows would look for a git.exe first.
+      cwd: this.gitDir,
+      // Its warnings are read.
+      env: { ...Object.fromEntries(inherited.map((name) => [name, undefined])), ...this.env, LC_ALL: "C" },
+    });
+    const stop = (): void => void git.stop(0);
+    signal?.addEventListener("abort", stop);
+    if (signal?.aborted) stop();
+    git.stdin.end(input);
+    const finished = Promise.all([text(git.stderr), git.exited]).then(([stderr, { code }]) => {
+      signal?.removeEventListener("abort", stop);
+      signal?.throwIfAborted();
+      const name = `git ${args.find((arg) => !arg.startsWith("-"))}`;
+      const ms = Math.round(performance.now() - start);
+      if (ms >= SLOW_MS) log.info(`${name} took ${ms} ms in ${workTree}`);
+      if (code !== 0) throw new Error(`${name} failed: ${stderr.trim().slice(-500)}`);
+      return stderr;
+    });
+    return { git, finished };
   }
 }
 

@@ -128,6 +128,8 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
     await expect(editor.statusBar).toContainText("Ln 10,");
     await page.keyboard.press("ControlOrMeta+k");
     await page.keyboard.press("-");
+    await expect(editor.modal).toContainText("unknown author");
+    await editor.answer("Undo");
     await expect(editor.lenses("Keep")).toHaveCount(1);
     expect(await editor.read("notes.txt")).toBe(
       numbered(30, { 3: "three", 25: "saved line 25" }).replace("line 17\n", ""),
@@ -162,7 +164,7 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
       }),
     );
     await expect(editor.transcript).toContainText("450 + changed");
-    await chat.getByRole("button", { name: /Open the diff of long\.txt/ }).click();
+    await chat.getByRole("button", { name: /^Open the diff/ }).click();
     await expect(page.locator(".monaco-diff-editor .modified .line-numbers").getByText("450")).toBeVisible();
     await editor.screenshot("review-card");
     await editor.turnEnds();

@@ -50,7 +50,7 @@ test("undo and redo are exact to the byte, and the user's repository, filters an
     "edited crlf.txt +1 -2",
     "created folder +1 -0",
     "edited image.bin +0 -0",
-    "edited link +1 -1",
+    "edited link +0 -0",
     "created made/deep/file.txt +1 -0",
     "renamed new.txt +0 -0",
     ...(posix ? ["edited run me é.sh +0 -0"] : []),
@@ -138,7 +138,7 @@ test("an ignored file is restored if a call names it first, and is marked if the
     agent.report("b.env", { oldText: null, newText: "changed\n" });
   });
   expect(review.files().map(({ label, uncopied }) => [label, uncopied])).toEqual([
-    ["a.env", undefined],
+    ["a.env", false],
     ["b.env", true],
   ]);
   const { skipped } = await undo.lastTurn();
@@ -175,7 +175,7 @@ test("without git it says so, and undoes what tool calls report", async () => {
     agent.report("a.txt", { oldText: "line 10", newText: "ten" });
     agent.write("silent.txt", "changed\n");
   });
-  expect(session.view.get("review").limitation).toBe("git is not on PATH");
+  expect(session.view.get("review").limitation).toBe("it has no checkpoint (git is not on PATH)");
   expect(listed()).toEqual(["edited a.txt +1 -1"]);
   await undo.lastTurn();
   expect([read("a.txt"), read("silent.txt")]).toEqual([numbered(20), "changed\n"]);
@@ -187,11 +187,14 @@ test("a slow checkpoint shows progress, and the prompt can go without it", async
   fs.mkdirSync(path.dirname(gitDir));
   const unlock = await lock(gitDir, { realpath: false });
   const turn = run(() => {});
-  await expect.poll(() => session.view.get("review")?.waiting).toBe(true);
+  await expect.poll(() => session.view.get("review")?.waiting).toBe("start");
   expect(agent.received("session/prompt")).toEqual([]);
   review.tracker.skip();
   await turn;
-  expect(session.view.get("review")).toMatchObject({ waiting: false, limitation: "the prompt was sent without it" });
+  expect(session.view.get("review")).toMatchObject({
+    waiting: undefined,
+    limitation: "it has no checkpoint (the prompt was sent without it)",
+  });
   await unlock();
 });
 

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { applyHunk, countLines, findHunks, followRange, revertHunk, splitLines } from "../../src/core/review/hunks.ts";
+import { applyDelta, deltaOf } from "../../src/core/review/delta.ts";
+import { countLines, findHunks, followRange, splitLines } from "../../src/core/review/hunks.ts";
 import { merge } from "../../src/core/review/merge.ts";
 
 const seeded = { seed: 4, numRuns: 500 };
@@ -8,15 +9,10 @@ const texts = fc
   .array(fc.constantFrom("a\n", "b\n", "c\r\n", "\n", "d"), { maxLength: 12 })
   .map((lines) => lines.join(""));
 
-test("making every hunk gives the new text, and taking every hunk back gives the old", () => {
+test("a delta gives the new text back", () => {
   fc.assert(
     fc.property(texts, texts, (before, after) => {
-      let [made, undone] = [before, after];
-      for (const hunk of findHunks(splitLines(before), splitLines(after)).toReversed()) {
-        made = applyHunk(splitLines(made), splitLines(after), hunk);
-        undone = revertHunk(splitLines(before), splitLines(undone), hunk);
-      }
-      expect([made, undone]).toEqual([after, before]);
+      expect(applyDelta(before, deltaOf(before, after))).toBe(after);
     }),
     seeded,
   );

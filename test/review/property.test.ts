@@ -87,7 +87,7 @@ test("undo and redo give the exact bytes, whatever the agent and the person did"
     }
 
     const chosen = starts[from % starts.length];
-    const listed = Object.keys(review.changes.ledger.pending);
+    const listed = review.files().flatMap(({ path }) => review.pathsOf(path));
     const undos = [await undo.since(chosen.id)];
     if (!keep && chosen === starts[0]) expect(listed.sort()).toEqual((undos[0].written ?? []).toSorted());
     expect(snapshot(cwd)).toEqual(expected(chosen));
@@ -96,7 +96,7 @@ test("undo and redo give the exact bytes, whatever the agent and the person did"
     expect(review.files()).toEqual([]);
     for (const { written } of undos) if (written?.length > 0) await undo.redo();
     expect(snapshot(cwd)).toEqual(after);
-    expect(asked.overlap).toEqual([]);
+    expect([...asked.overlap, ...asked.overlaps]).toEqual([]);
     await review.keep();
   }
 

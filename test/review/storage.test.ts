@@ -4,13 +4,14 @@ import { expect, test } from "vitest";
 import { outline, scratchFolder } from "../support/sessions.ts";
 import { copyStoredFixture } from "../support/stored-fixture.ts";
 import { midTurn, reviewed } from "./support.ts";
-import { snapshot } from "./workspace.ts";
+import { numbered, snapshot, writeFiles } from "./workspace.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 const editBoth = ({ write }) => {
   write("a", "A\n");
   write("b", "B\n");
 };
+const recordOf = ({ storage, session }) => path.join(storage, "sessions", session.id, "record.jsonl");
 const ledgerOf = ({ storage, session }) => path.join(storage, "sessions", session.id, "ledger.json");
 
 /** The storage as a killed editor would leave it at this moment. */
@@ -80,9 +81,9 @@ test.each(["redo", "lastTurn"])(
 test("if the state before a restore cannot be stored, no file is touched", async () => {
   const session = reviewed({ a: "a\n", b: "b\n" });
   await session.run(editBoth);
-  fs.rmSync(ledgerOf(session));
-  fs.mkdirSync(ledgerOf(session));
-  await expect(session.undo.lastTurn()).rejects.toThrow("ledger.json");
+  fs.rmSync(recordOf(session));
+  fs.mkdirSync(recordOf(session));
+  await expect(session.undo.lastTurn()).rejects.toThrow("record.jsonl");
   expect(snapshot(session.cwd)).toEqual({ a: "- A\n", b: "- B\n" });
 });
 
@@ -131,6 +132,7 @@ test("prunes by age and by size, the longest unused first, and never an open ses
     fs.writeFileSync(path.join(folder, name, "filler"), Buffer.alloc(100_000));
     fs.utimesSync(path.join(folder, name), new Date(), new Date(Date.now() - days * DAY_MS));
   }
+  fs.utimesSync(recordOf({ storage, session }), new Date(), new Date(Date.now() - 50 * DAY_MS));
   const left = () => fs.readdirSync(folder).filter((name) => name !== session.id);
   await reviews.prune({ days: 30, bytes: Infinity });
   expect(left()).toEqual(["older", "recent", "today"]);
@@ -153,10 +155,36 @@ test("a turn that ends as the window closes still gets its last checkpoint", asy
 test("the fixture of format 1 opens, and its changes can be redone and undone", async () => {
   const cwd = scratchFolder();
   const storage = copyStoredFixture("review-v1", scratchFolder(), cwd);
-  const { undo, listed, read, at } = reviewed({ a: "A\n", b: "b\n", c: "c\n" }, { cwd, storage, id: "format-1" });
+  const old = fs.readFileSync(path.join(storage, "sessions/format-1/ledger.json"));
+  const open = () => reviewed({}, { cwd, storage, id: "format-1" });
+  writeFiles(cwd, { a: "A\n", b: "b\n", c: "c\n" });
+  const first = open();
+  await first.run(() => {});
+  expect(first.listed()).toEqual(["edited a +1 -1", "created c +1 -0"]);
+  expect(first.agent.received("session/prompt")[0].prompt[0].text).toContain('"b": your edits were undone');
+  await first.sessions.close(first.session);
+  expect(fs.readFileSync(ledgerOf(first))).toEqual(old);
+
+  const { undo, listed, read, at } = open();
   await undo.redo();
   expect(listed()).toEqual(["edited a +1 -1", "edited b +1 -1", "created c +1 -0"]);
   await undo.lastTurn();
   await undo.lastTurn();
   expect([read("a"), read("b"), fs.existsSync(at("c"))]).toEqual(["a\n", "b\n", false]);
+});
+
+test("the fixture of format 2 opens, with what was kept, undone, moved, committed and typed", async () => {
+  const cwd = scratchFolder();
+  const storage = copyStoredFixture("review-v2", scratchFolder(), cwd);
+  const long = numbered(900, { 5: "mine", 100: "changed 100", 300: "changed 300" });
+  const files = { long, moved: "OLD\n", done: "DONE\n", undone: "undone\n" };
+  const { undo, listed, read, review } = reviewed(files, { cwd, storage, id: "format-2" });
+  await review.changes.idle();
+  expect(listed()).toEqual(["edited long +1 -1", "edited moved +1 -1"]);
+  await undo.redo();
+  await undo.redo();
+  expect(listed()).toEqual(["edited long +2 -2", "edited moved +1 -1", "edited undone +1 -1"]);
+  await undo.lastTurn();
+  expect(await undo.lastTurn()).toMatchObject({ committed: true, skipped: [] });
+  expect(Object.keys(files).map(read)).toEqual([numbered(900, { 5: "mine" }), "old\n", "done\n", "undone\n"]);
 });

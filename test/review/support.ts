@@ -1,20 +1,24 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { editsOf } from "../../src/core/edits/reported.ts";
+import { readState } from "../../src/host/review/file-state.ts";
 import { Reviews } from "../../src/host/review/reviews.ts";
+import { hunksOnDisk } from "../../src/host/review/shown-hunks.ts";
 import { scratchFolder, testSessions, text } from "../support/sessions.ts";
 import { obedientAgent, script, writeFiles } from "./workspace.ts";
 
 /** A session with review attached, in a folder that holds `files`. The person agrees to each list, and cancels each overlap. */
 export function reviewed(files = {}, { cwd = scratchFolder(), storage = scratchFolder(), documents, ...init } = {}) {
   writeFiles(cwd, files);
-  const asked = { unnamed: [], overlap: [] };
-  const answers = { unnamed: true, overlap: undefined };
+  const asked = { unnamed: [], overlap: [], overlaps: [], earlierTurn: [] };
+  const answers = { unnamed: "all", overlap: undefined, overlaps: undefined, earlierTurn: false };
   const ask = (kind) => async (question) => {
-    asked[kind].push(question);
+    asked[kind].push({ ...question, labels: question.files?.map(({ label }) => label) });
     return answers[kind];
   };
-  const reviews = new Reviews({ storage, documents, questions: { unnamed: ask("unnamed"), overlap: ask("overlap") } });
+  const questions = Object.fromEntries(Object.keys(asked).map((kind) => [kind, ask(kind)]));
+  const reviews = new Reviews({ storage, documents, questions });
   onTestFinished(async () => {
     reviews.dispose();
     await Promise.all(reviews.all().map(({ changes }) => changes.idle()));
@@ -36,19 +40,34 @@ export function reviewed(files = {}, { cwd = scratchFolder(), storage = scratchF
       return session.thread.entries.findLast(({ turnId }) => turnId).turnId;
     }
     const listed = () => review.files().map((file) => `${file.status} ${file.label} +${file.added} -${file.removed}`);
-    const cards = () => session.thread.entries.flatMap(({ edits }) => edits ?? []);
-    return { session, review, undo: review.undo, run, listed, cards };
+    const cards = () => session.thread.entries.flatMap((entry) => (entry.type === "tool" && editsOf(entry)) || []);
+    const hunks = async (name) => (await hunksOnDisk(review, path.join(cwd, name), String))?.hunks ?? [];
+    return { session, review, undo: review.undo, run, listed, cards, hunks };
   }
 
   const at = (name) => path.join(cwd, name);
   const read = (name) => fs.readFileSync(at(name), "utf8");
   /** The person changes a file and saves it in the editor. */
-  async function save(name, content) {
-    const saved = await reviews.others.personWillSave(at(name));
+  async function save(name, content, beforeReport) {
+    const before = readState(at(name));
     writeFiles(cwd, { [name]: content });
-    await saved();
+    const after = readState(at(name));
+    await beforeReport?.();
+    reviews.events.wrote({ path: at(name), before, after, by: "person" });
+    await idle();
   }
-  return { ...add(init), add, agent, sessions, reviews, cwd, storage, asked, answers, at, read, save };
+  /** The person renames a file or a folder in the editor. */
+  async function move(from, to) {
+    let finish = () => {};
+    await reviews.events.willOperate([at(from), at(to)], new Promise((resolve) => (finish = resolve)));
+    fs.renameSync(at(from), at(to));
+    finish([{ from: at(from), to: at(to) }]);
+    await idle();
+  }
+  const idle = () => Promise.all(reviews.all().map(({ changes }) => changes.idle()));
+  /** The editor's watcher reports that files have changed. */
+  const noticed = () => Promise.all(reviews.all().map(({ watch }) => watch.refresh()));
+  return { ...add(init), add, agent, sessions, reviews, cwd, storage, asked, answers, at, read, save, move, noticed };
 }
 
 /** Lets a test act in the middle of a turn: `agent.pause(gate)` waits until `open`. */

@@ -1,11 +1,10 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { hunksIn, textWithout } from "../../src/host/review/shown-hunks.ts";
+import { hunksOnDisk, placeHunks, textWithout } from "../../src/host/review/shown-hunks.ts";
 import { outline, scratchFolder } from "../support/sessions.ts";
 import { midTurn, reviewed } from "./support.ts";
 import { git, numbered, snapshot, writeFiles } from "./workspace.ts";
 
-const decode = (bytes) => Buffer.from(bytes).toString();
 const editLine = (agent, [line, text]) => {
   agent.replace("a.txt", `line ${line}\n`, `${text}\n`);
   agent.report("a.txt", { oldText: `line ${line}\n`, newText: `${text}\n` });
@@ -16,7 +15,7 @@ test("undo of an edit that was reported as a fragment returns the whole file, at
   await run(editLine, [300, "changed"]);
   await undo.lastTurn();
   expect(read("a.txt")).toBe(numbered(600));
-  expect(asked).toEqual({ unnamed: [], overlap: [] });
+  expect(Object.values(asked).flat()).toEqual([]);
 
   await run(() => {});
   await run(() => {});
@@ -56,7 +55,7 @@ test("an overlap is asked about with both texts, and each answer is followed", a
 });
 
 test("what the person saves, creates or moves during a turn is not listed, and no undo removes it", async () => {
-  const { run, undo, read, save, listed, reviews, review, at } = reviewed({
+  const { run, undo, read, save, listed, noticed, move } = reviewed({
     "a.txt": numbered(9),
     "b.txt": "b\n",
     "old/c.txt": "c\n",
@@ -71,15 +70,11 @@ test("what the person saves, creates or moves during a turn is not listed, and n
   await save("a.txt", numbered(9, { 1: "first", 5: "mine" }));
 
   // A checkpoint sees this save before the editor reports it.
-  const saved = await reviews.others.personWillSave(at("b.txt"));
-  fs.writeFileSync(at("b.txt"), "mine\n");
-  await review.refresh();
-  await expect.poll(listed).toEqual(["edited a.txt +1 -1", "edited b.txt +1 -1"]);
-  await saved();
-
-  const moved = await reviews.others.personWillMove([at("old"), at("new")]);
-  fs.renameSync(at("old"), at("new"));
-  await moved();
+  await save("b.txt", "mine\n", async () => {
+    await noticed();
+    await expect.poll(listed).toEqual(["edited a.txt +1 -1", "edited b.txt +1 -1"]);
+  });
+  await move("old", "new");
   open();
   await turn;
 
@@ -88,19 +83,19 @@ test("what the person saves, creates or moves during a turn is not listed, and n
   expect([read("a.txt"), read("b.txt"), read("new/c.txt")]).toEqual([numbered(9, { 5: "mine" }), "mine\n", "c\n"]);
 });
 
-test("files that no call named are listed first, with a branch switch, and declining changes nothing", async () => {
+test("changes that no call reported are listed first, with a branch switch, and declining changes nothing", async () => {
   const { run, undo, cwd, asked, answers } = reviewed({ "a.txt": numbered(3), "b.txt": "b\n" });
   git(cwd, "init");
   await run((agent) => {
     agent.write("a.txt", "named\n");
-    agent.report("a.txt");
+    agent.report("a.txt", { oldText: null, newText: "named\n" });
     agent.write("b.txt", "by a command\n");
   });
   git(cwd, "symbolic-ref", "HEAD", "refs/heads/other");
   const before = snapshot(cwd);
-  answers.unnamed = false;
+  answers.unnamed = undefined;
   expect(await undo.lastTurn()).toEqual({ outcome: "cancelled" });
-  expect(asked.unnamed).toEqual([{ labels: ["b.txt"], cautions: [expect.stringMatching(/Another branch/)] }]);
+  expect(asked.unnamed).toMatchObject([{ labels: ["b.txt"], cautions: [expect.stringMatching(/Another branch/)] }]);
   expect(snapshot(cwd)).toEqual(before);
 });
 
@@ -128,22 +123,21 @@ test("restores files to any earlier prompt, and redoes each undo in turn", async
 });
 
 test("hunks follow the person's typing; one is kept, one is undone, and then the turn", async () => {
-  const { run, review, undo, read, at, listed } = reviewed({ "a.txt": numbered(9) });
+  const { run, review, undo, read, at, listed, hunks } = reviewed({ "a.txt": numbered(9) });
   await run(({ write }, text) => write("a.txt", text), numbered(9, { 2: "two", 5: "five", 8: "eight" }));
   const path = at("a.txt");
   const typed = `typed\n${read("a.txt")}`;
-  expect(await hunksIn(review, path, typed, decode)).toMatchObject([
+  const onDisk = await hunksOnDisk(review, path, String);
+  expect(placeHunks(onDisk, typed)).toMatchObject([
     { start: 2, end: 3, oldText: "line 2\n" },
     { start: 5 },
     { start: 8 },
   ]);
-  expect(await textWithout(review, path, typed, decode)).toBe(`typed\n${numbered(9)}`);
+  expect(textWithout(onDisk, typed)).toBe(`typed\n${numbered(9)}`);
 
-  const first = async () => (await hunksIn(review, path, read("a.txt"), decode))[0];
-  const kept = await first();
-  await review.keepHunk(path, kept.file, kept.hunk);
-  const undone = await first();
-  await undo.hunk(path, undone.file, undone.hunk);
+  const [first, second] = await hunks("a.txt");
+  await review.keep([path], first.id);
+  await undo.files([path], second.id);
   expect(read("a.txt")).toBe(numbered(9, { 2: "two", 8: "eight" }));
   expect(listed()).toEqual(["edited a.txt +1 -1"]);
 
@@ -153,14 +147,13 @@ test("hunks follow the person's typing; one is kept, one is undone, and then the
 });
 
 test("undoing a turn of which one hunk was kept leaves the turn before it to review", async () => {
-  const { run, review, undo, read, at } = reviewed({ "a.txt": numbered(9) });
-  const hunks = () => hunksIn(review, at("a.txt"), read("a.txt"), decode);
+  const { run, review, undo, hunks } = reviewed({ "a.txt": numbered(9) });
   await run(editLine, [2, "two"]);
   await run(({ write }, text) => write("a.txt", text), numbered(9, { 2: "two", 5: "five", 8: "eight" }));
-  const [, { path, file, hunk }] = await hunks();
-  await review.keepHunk(path, file, hunk);
+  const [, { path, id }] = await hunks("a.txt");
+  await review.keep([path], id);
   await undo.lastTurn();
-  expect(await hunks()).toMatchObject([{ start: 1, oldText: "line 2\n" }]);
+  expect(await hunks("a.txt")).toMatchObject([{ start: 1, oldText: "line 2\n" }]);
 });
 
 test("an unreviewed change that a later turn took back is to review again once that turn is undone", async () => {
@@ -182,7 +175,7 @@ test("keeps or undoes a file, a rename at both its paths, and drops a change tha
   });
   await review.keep([at("a")]);
   writeFiles(cwd, { b: "b\n" });
-  await review.refresh([at("b")]);
+  await review.watch.refresh([at("b")]);
   await undo.files(review.pathsOf(at("d")));
   expect(listed()).toEqual(["created e +1 -0"]);
   await undo.files();
@@ -223,7 +216,7 @@ test("two running sessions each list their own edits, and both say when they cha
   const { gate, reached, open } = midTurn();
   const turn = one.run(async (agent, gate) => {
     agent.replace("a.txt", "line 1", "first");
-    agent.report("a.txt");
+    agent.report("a.txt", { oldText: "line 1", newText: "first" });
     agent.write("shell.txt", "x\n");
     await agent.pause(gate);
   }, gate);
@@ -231,9 +224,9 @@ test("two running sessions each list their own edits, and both say when they cha
   await expect.poll(one.listed).toHaveLength(2);
   await two.run((agent) => {
     agent.write("b.txt", "b\n");
-    agent.report("b.txt");
+    agent.report("b.txt", { oldText: null, newText: "b\n" });
     agent.replace("a.txt", "line 9", "last");
-    agent.report("a.txt");
+    agent.report("a.txt", { oldText: "line 9", newText: "last" });
   });
   open();
   await turn;
@@ -245,6 +238,6 @@ test("two running sessions each list their own edits, and both say when they cha
       expect.stringMatching(/has also changed a\.txt/),
     ]);
   await one.undo.lastTurn();
-  expect(one.asked.unnamed[0].cautions).toEqual([expect.stringMatching(/was working meanwhile/)]);
+  expect(one.asked.unnamed).toMatchObject([{ labels: ["shell.txt"] }]);
   expect([one.read("a.txt"), one.read("b.txt")]).toEqual([numbered(9, { 9: "last" }), "b\n"]);
 });

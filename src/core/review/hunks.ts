@@ -52,29 +52,19 @@ export function countLines(hunks: readonly Hunk[]): LineCounts {
   return counts;
 }
 
-/** `before`, with this one hunk made. */
-export function applyHunk(before: readonly string[], after: readonly string[], hunk: Hunk): string {
-  const parts = [before.slice(0, hunk.oldStart), after.slice(hunk.newStart, hunk.newEnd), before.slice(hunk.oldEnd)];
-  return parts.flat().join("");
-}
-
-/** `after`, with this one hunk taken back. */
-export function revertHunk(before: readonly string[], after: readonly string[], hunk: Hunk): string {
-  const { oldStart, oldEnd, newStart, newEnd } = hunk;
-  return applyHunk(after, before, { oldStart: newStart, oldEnd: newEnd, newStart: oldStart, newEnd: oldEnd });
-}
-
 /**
  * Where lines `start` up to `end` are after `edits`, or undefined if the edits replaced all of them.
- * An empty range is a place between two lines.
+ * An empty range is a place between two lines. The edits before `first` are known to lie above it.
  */
 export function followRange(
   start: number,
   end: number,
   edits: readonly Hunk[],
+  first = 0,
 ): { start: number; end: number } | undefined {
   const moved = { start, end };
-  for (const edit of edits) {
+  for (let at = first; at < edits.length; at++) {
+    const edit = edits[at] as Hunk;
     const growth = edit.newEnd - edit.oldEnd;
     if (edit.oldEnd <= start) Object.assign(moved, { start: start + growth, end: end + growth });
     else if (edit.oldStart >= end) break;

@@ -5,6 +5,7 @@ const target = { path: z.optional(z.string()) };
 
 export const reviewIntents = [
   z.object({ type: z.literal("openChanges"), ...target }),
+  z.object({ type: z.literal("pickChangedFile") }),
   z.object({ type: z.literal("keepChanges"), ...target }),
   z.object({ type: z.literal("undoChanges"), ...target }),
   z.object({ type: z.literal("restoreFiles"), turnId: z.string() }),
@@ -24,17 +25,35 @@ export interface ChangedFile {
   removed: number;
   /** Changed, but there is no copy to restore it from. */
   uncopied?: boolean | undefined;
+  /** Nothing shows that the agent made all of these changes, so an undo asks first. */
+  unknown?: boolean | undefined;
+  /** Another session that may have made them. */
+  perhaps?: string | undefined;
+}
+
+export interface ChangeTotal {
+  files: number;
+  added: number;
+  removed: number;
+}
+
+export interface Progress {
+  doing: "Listing" | "Checking" | "Restoring";
+  done: number;
+  total: number;
 }
 
 export interface ReviewView {
   /** The first few hundred. The totals count all. */
   files: ChangedFile[];
-  total: { files: number; added: number; removed: number };
+  total: ChangeTotal;
+  /** How far a long listing or undo is. */
+  progress?: Progress | undefined;
   /** Names the undo that Redo would take back. */
   redo?: string | undefined;
-  /** A prompt has been waiting for its checkpoint for a while. */
-  waiting?: boolean | undefined;
-  /** Why the latest turn shows only what its tool calls reported. */
+  /** A turn's start or its end has been waiting for its checkpoint for a while. */
+  waiting?: "start" | "end" | undefined;
+  /** Why some of the latest turn's changes may be missing. */
   limitation?: string | undefined;
 }
 

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import { fileColumn } from "../transcript/open-link.ts";
 
 const SCHEME = "acp-host-text";
 const TEXTS_KEPT = 400;
+const GROUPS = ["First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth"];
 
 /** Read-only documents for the sides of a diff. Each has its file's path, which gives it the right language. */
 export class Texts implements vscode.TextDocumentContentProvider {
@@ -52,16 +52,25 @@ export async function showDiff(
   title: string,
   preserveFocus = false,
 ): Promise<void> {
-  const options: vscode.TextDocumentShowOptions = { viewColumn: fileColumn(), preview: true, preserveFocus };
+  const options: vscode.TextDocumentShowOptions = { viewColumn: reviewColumn(), preview: true, preserveFocus };
   await vscode.commands.executeCommand("vscode.diff", left, right, title, options);
+}
+
+/** A group that is not showing a chat; else one that is not in use; and a new one only if there is just the one. */
+export function reviewColumn(): vscode.ViewColumn {
+  const { all } = vscode.window.tabGroups;
+  const group =
+    all.find(({ activeTab }) => !(activeTab?.input instanceof vscode.TabInputWebview)) ??
+    all.find(({ isActive }) => !isActive);
+  return group?.viewColumn ?? vscode.ViewColumn.Beside;
 }
 
 /** Each row is a file, and its two sides. A side that does not exist is undefined. */
 export async function showChanges(title: string, rows: (vscode.Uri | undefined)[][]): Promise<void> {
   // This editor opens only in the active group.
-  const column = fileColumn();
-  if (column === vscode.ViewColumn.Beside) await vscode.commands.executeCommand("workbench.action.newGroupLeft");
-  else if (column === vscode.ViewColumn.One)
-    await vscode.commands.executeCommand("workbench.action.focusFirstEditorGroup");
+  const column = reviewColumn();
+  const command =
+    column === vscode.ViewColumn.Beside ? "newGroupLeft" : `focus${GROUPS[column - 1] ?? "Last"}EditorGroup`;
+  await vscode.commands.executeCommand(`workbench.action.${command}`);
   await vscode.commands.executeCommand("vscode.changes", title, rows);
 }

@@ -1,13 +1,19 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
+import { plain } from "../../core/plain-text.ts";
 import type { ChangedFile } from "../../core/review/messages.ts";
 import { realOrGiven } from "../../host/files/paths.ts";
 import type { Review } from "../../host/review/review.ts";
 import type { Reviews } from "../../host/review/reviews.ts";
-import { textWithout } from "../../host/review/shown-hunks.ts";
+import { hunksOnDisk, textWithout } from "../../host/review/shown-hunks.ts";
+import { reportingErrors } from "../commands.ts";
 import { showChanges, showDiff, type Texts } from "../edits/texts.ts";
 import { decodeLike } from "../files/disk-text.ts";
 import type { OpenDocuments } from "../files/open-documents.ts";
+import { pickItem } from "../quick-input.ts";
+
+/** The editor opens both sides of every file in a tab at once. */
+const FILES_PER_TAB = 50;
 
 /** Opens what is still to review in diff editors. The left side follows each Keep and Undo. */
 export class ChangeDiffs {
@@ -18,15 +24,40 @@ export class ChangeDiffs {
     private readonly texts: Texts,
   ) {
     texts.source("unreviewed", (sessionId, { fsPath }) => this.#leftSide(sessionId, fsPath));
-    context.subscriptions.push(reviews.onDidChange(() => texts.refresh("unreviewed")));
+    let shown: ChangedFile[][] = [];
+    const refresh = (): void => {
+      const lists = reviews.all().map((review) => review.files());
+      if (lists.some((list, at) => list !== shown[at])) texts.refresh("unreviewed");
+      shown = lists;
+    };
+    context.subscriptions.push(reviews.onDidChange(refresh));
   }
 
-  async openAll(review: Review): Promise<void> {
-    await review.changes.idle();
-    const files = review.files();
-    if (files.length === 0) return void vscode.window.showInformationMessage("This session has no changes to review.");
-    const rows = await Promise.all(files.map((file) => this.#row(review, file)));
-    await showChanges(`Changes by ${review.session.agentName}`, rows);
+  /** Opens the files whose names come after `after`, or as many of them as a tab holds. */
+  async openAll(review: Review, after = ""): Promise<void> {
+    if (review.files().length === 0) await review.changes.idle();
+    const all = review.files();
+    const first = all.findIndex(({ label }) => label > after);
+    if (first < 0) return void vscode.window.showInformationMessage("This session has no changes to review.");
+    const files = all.slice(first, first + FILES_PER_TAB);
+    const [from, to, of] = [first + 1, first + files.length, all.length].map((count) => count.toLocaleString("en"));
+    const part = files.length < all.length ? `, ${from} to ${to} of ${of}` : "";
+    await showChanges(
+      `Changes by ${review.session.agentName}${part}`,
+      await Promise.all(files.map((file) => this.#row(review, file))),
+    );
+    if (first + files.length === all.length) return;
+    void vscode.window
+      .showInformationMessage(`Showing files ${from} to ${to} of ${of}.`, "Next Files")
+      .then(async (next) => {
+        if (next) await reportingErrors(() => this.openAll(review, files.at(-1)?.label));
+      });
+  }
+
+  /** For the files that the list has no room for. */
+  async pickFile(review: Review): Promise<string | undefined> {
+    const items = review.files().map(({ path, label, status }) => ({ path, label: plain(label), description: status }));
+    return (await pickItem(items, { title: "Open which changed file?" }))?.path;
   }
 
   async openFile(review: Review, path: string): Promise<void> {
@@ -46,13 +77,13 @@ export class ChangeDiffs {
 
   async #leftSide(sessionId: string, given: string): Promise<string> {
     const review = this.reviews.all().find(({ session }) => session.id === sessionId);
-    const document = await vscode.workspace.openTextDocument(vscode.Uri.file(given)).then(undefined, () => undefined);
     const path = await realOrGiven(given);
-    // A deleted file can still have an open document.
-    const text = review?.changes.ledger.pending[path]?.after.kind === "absent" ? "" : (document?.getText() ?? "");
-    if (!review) return text;
-    return textWithout(review, path, text, (bytes) =>
-      document ? decodeLike(document, bytes) : Buffer.from(bytes).toString(),
-    );
+    // A deleted file can still have an open document. For one that is not text, opening fails.
+    const isGone = review?.changes.fileAt(path)?.current.kind === "absent";
+    const opening = isGone ? undefined : vscode.workspace.openTextDocument(vscode.Uri.file(given));
+    const document = await opening?.then(undefined, () => undefined);
+    const decode = (bytes: Uint8Array) => (document ? decodeLike(document, bytes) : Buffer.from(bytes).toString());
+    const hunks = review && (await hunksOnDisk(review, path, decode));
+    return hunks ? textWithout(hunks, document?.getText()) : (document?.getText() ?? "");
   }
 }

@@ -1,13 +1,18 @@
 import * as vscode from "vscode";
+import { logged } from "../../base/log.ts";
 import { codeBlock } from "../../core/escaping.ts";
 import type { Reviews } from "../../host/review/reviews.ts";
-import { hunksIn, type ShownHunk } from "../../host/review/shown-hunks.ts";
-import { decodeLike } from "../files/disk-text.ts";
-import type { OpenDocuments } from "../files/open-documents.ts";
+import type { ShownHunk } from "../../host/review/shown-hunks.ts";
+import type { DocumentHunks } from "./document-hunks.ts";
 import { LensCommands } from "./lens-commands.ts";
 
 const REDRAW_DELAY_MS = 50;
+/** The editor moves marks along with typing, so they need drawing again only once it pauses. */
+const TYPING_PAUSE_MS = 400;
 const HOVER_CHARACTERS = 5000;
+/** Each mark makes every key dearer. In a file with more, only this many above and below the view are drawn. */
+const HUNKS_AROUND = 25;
+const HUNKS_ALL_DRAWN = 100;
 
 const color = (id: string): vscode.ThemeColor => new vscode.ThemeColor(id);
 
@@ -28,16 +33,16 @@ export class HunkMarks implements vscode.CodeLensProvider {
   readonly #commands = new LensCommands();
   readonly #lensesChanged = new vscode.EventEmitter<void>();
   readonly onDidChangeCodeLenses = this.#lensesChanged.event;
-  #cache = new WeakMap<vscode.TextDocument, { version: number; hunks: Promise<ShownHunk[]> }>();
+  /** For each document in view, what its marks were drawn from. */
+  #drawn = new Map<vscode.TextDocument, string>();
   #timer: NodeJS.Timeout | undefined;
-  #anyPending = false;
 
   constructor(
     context: vscode.ExtensionContext,
-    private readonly reviews: Reviews,
-    private readonly documents: OpenDocuments,
+    reviews: Reviews,
+    private readonly hunks: DocumentHunks,
   ) {
-    const redraw = (): void => void (this.#anyPending && this.#redrawSoon());
+    const redraw = (): void => this.#redrawIn(REDRAW_DELAY_MS);
     context.subscriptions.push(
       this.#added,
       this.#removedAbove,
@@ -47,86 +52,106 @@ export class HunkMarks implements vscode.CodeLensProvider {
       vscode.languages.registerCodeLensProvider({ scheme: "file" }, this),
       vscode.window.onDidChangeVisibleTextEditors(redraw),
       vscode.window.onDidChangeActiveTextEditor(redraw),
-      vscode.workspace.onDidChangeTextDocument(redraw),
+      vscode.window.onDidChangeTextEditorVisibleRanges(
+        ({ textEditor }) => this.#drawn.has(textEditor.document) && redraw(),
+      ),
+      vscode.workspace.onDidCloseTextDocument((document) => this.#commands.forget(document)),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        if (!this.#drawn.has(document)) return;
+        clearTimeout(this.#timer);
+        this.#timer = undefined;
+        this.#redrawIn(document.isDirty ? TYPING_PAUSE_MS : REDRAW_DELAY_MS);
+      }),
       reviews.onDidChange(() => {
-        const hadPending = this.#anyPending;
-        const pending = new Set(reviews.all().flatMap(({ changes }) => Object.values(changes.ledger.pending)));
-        this.#anyPending = pending.size > 0;
-        if (!hadPending && !this.#anyPending) return;
-        this.#commands.keepOnly(pending);
-        this.#cache = new WeakMap();
-        this.#lensesChanged.fire();
-        this.#redrawSoon();
+        const inView = vscode.window.visibleTextEditors.map(({ document }) => document);
+        if (inView.some((document) => this.#drawn.has(document) || hunks.keyOf(document))) redraw();
       }),
     );
   }
 
-  /** Those of every session, from the top. */
-  hunksOf(document: vscode.TextDocument): Promise<ShownHunk[]> {
-    const cached = this.#cache.get(document);
-    if (cached?.version === document.version) return cached.hunks;
-    const hunks = this.#anyPending && document.uri.scheme === "file" ? this.#find(document) : Promise.resolve([]);
-    this.#cache.set(document, { version: document.version, hunks });
-    return hunks;
-  }
-
   async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
-    return (await this.hunksOf(document)).flatMap((shown) => {
-      const { file, hunk, review, path } = shown;
+    const hunks = nearView(await this.hunks.of(document), document);
+    const idOf = this.#commands.renew(document);
+    return hunks.flatMap((shown) => {
+      const { review, path, id, added, removed, renamedFrom, unknown } = shown;
       const calling = (name: string, ...args: unknown[]): string =>
-        this.#commands.idOf(file, JSON.stringify([name, hunk]), () => vscode.commands.executeCommand(name, ...args));
+        idOf(`${name} ${review.session.id} ${id}`, () => vscode.commands.executeCommand(name, ...args));
       const range = document.validateRange(new vscode.Range(shown.start, 0, shown.start, 0));
-      const counts = `+${hunk.newEnd - hunk.newStart} −${hunk.oldEnd - hunk.oldStart}`;
-      const tooltip = `Changed by ${review.session.agentName}. Open the diff.`;
+      const what = renamedFrom ? `Renamed from ${renamedFrom.replaceAll("$(", "$\u200B(")}` : `+${added} −${removed}`;
+      const title = unknown ? `${what} $(question)` : what;
       return [
         { title: "$(check) Keep", command: calling("acpHost.keepChange", shown) },
         { title: "$(discard) Undo", command: calling("acpHost.undoChange", shown) },
-        { title: counts, tooltip, command: calling("acpHost.compareChanges", review, path) },
+        {
+          title,
+          tooltip: `${whoChanged(shown)} Open the diff.`,
+          command: calling("acpHost.compareChanges", review, path),
+        },
       ].map((command) => new vscode.CodeLens(range, command));
     });
   }
 
-  async #find(document: vscode.TextDocument): Promise<ShownHunk[]> {
-    const path = await this.documents.pathOf(document);
-    const found = this.reviews
-      .all()
-      .filter(({ changes }) => changes.ledger.pending[path])
-      // Copies that are gone, or that the editor cannot read as text, leave nothing to mark.
-      .map((review) =>
-        hunksIn(review, path, document.getText(), (bytes) => decodeLike(document, bytes)).catch(() => []),
-      );
-    return (await Promise.all(found)).flat().sort((a, b) => a.start - b.start);
-  }
-
-  #redrawSoon(): void {
+  #redrawIn(ms: number): void {
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined;
-      void this.#redraw();
-    }, REDRAW_DELAY_MS);
+      void this.#redraw().catch(logged("Changes could not be marked"));
+    }, ms);
   }
 
   async #redraw(): Promise<void> {
-    const active = vscode.window.activeTextEditor;
-    const hasChanges = active !== undefined && (await this.hunksOf(active.document)).length > 0;
-    await vscode.commands.executeCommand("setContext", "acpHost.editorHasChanges", hasChanges);
+    const drawn = new Map<vscode.TextDocument, string>();
     const changedPaths: string[] = [];
+    let activeHasChanges = false;
     for (const editor of vscode.window.visibleTextEditors) {
       const { document } = editor;
+      const key = this.hunks.keyOf(document);
+      const all = await this.hunks.of(document);
+      const near = nearView(all, document);
+      if (key) drawn.set(document, `${key} ${near.length} ${near[0]?.id} ${near.at(-1)?.id}`);
       // A menu's `resourcePath` is the one on a desktop, and the other in a remote window.
-      if ((await this.hunksOf(document)).length > 0) changedPaths.push(document.uri.fsPath, document.uri.path);
+      if (all.length > 0) changedPaths.push(document.uri.fsPath, document.uri.path);
+      activeHasChanges ||= all.length > 0 && editor === vscode.window.activeTextEditor;
       // The sides of a diff editor have no column, and marks of their own.
-      const hunks = editor.viewColumn === undefined ? [] : await this.hunksOf(document);
-      const mark = (shown: ShownHunk): vscode.DecorationOptions => ({
-        range: document.validateRange(new vscode.Range(shown.start, 0, Math.max(shown.start, shown.end - 1), Infinity)),
-        hoverMessage: hoverOf(shown, document.languageId),
-      });
-      const removals = hunks.filter(({ start, end }) => start === end);
-      editor.setDecorations(this.#added, hunks.filter(({ start, end }) => start < end).map(mark));
-      editor.setDecorations(this.#removedAbove, removals.filter(({ start }) => start < document.lineCount).map(mark));
-      editor.setDecorations(this.#removedBelow, removals.filter(({ start }) => start >= document.lineCount).map(mark));
+      this.#decorate(editor, editor.viewColumn === undefined ? [] : near.filter(({ renamedFrom }) => !renamedFrom));
     }
+    const earlier = this.#drawn;
+    this.#drawn = drawn;
+    if ([...earlier.keys(), ...drawn.keys()].some((each) => earlier.get(each) !== drawn.get(each)))
+      this.#lensesChanged.fire();
+    if (earlier.size + drawn.size === 0) return;
+    await vscode.commands.executeCommand("setContext", "acpHost.editorHasChanges", activeHasChanges);
     await vscode.commands.executeCommand("setContext", "acpHost.changedPaths", changedPaths);
   }
+
+  #decorate(editor: vscode.TextEditor, hunks: readonly ShownHunk[]): void {
+    const { document } = editor;
+    const mark = (shown: ShownHunk): vscode.DecorationOptions => ({
+      range: document.validateRange(new vscode.Range(shown.start, 0, Math.max(shown.start, shown.end - 1), Infinity)),
+      hoverMessage: hoverOf(shown, document.languageId),
+    });
+    const removals = hunks.filter(({ start, end }) => start === end);
+    editor.setDecorations(this.#added, hunks.filter(({ start, end }) => start < end).map(mark));
+    editor.setDecorations(this.#removedAbove, removals.filter(({ start }) => start < document.lineCount).map(mark));
+    editor.setDecorations(this.#removedBelow, removals.filter(({ start }) => start >= document.lineCount).map(mark));
+  }
+}
+
+function nearView(hunks: ShownHunk[], document: vscode.TextDocument): ShownHunk[] {
+  if (hunks.length <= HUNKS_ALL_DRAWN) return hunks;
+  const editors = vscode.window.visibleTextEditors.filter((editor) => editor.document === document);
+  const indexAt = (line: number): number => hunks.findLastIndex(({ start }) => start <= line);
+  // In steps, so that scrolling a little changes nothing.
+  const stepAt = (line: number): number => Math.floor(indexAt(line) / HUNKS_AROUND);
+  const spans = editors.flatMap(({ visibleRanges }) =>
+    visibleRanges.map(({ start, end }) => [stepAt(start.line) - 1, stepAt(end.line) + 1] as const),
+  );
+  return hunks.filter((_, at) => spans.some(([from, to]) => at >= from * HUNKS_AROUND && at < (to + 1) * HUNKS_AROUND));
+}
+
+function whoChanged({ review, unknown, perhaps }: ShownHunk): string {
+  const { agentName } = review.session;
+  if (!unknown) return `Changed by ${agentName}.`;
+  return `Changed while ${agentName} was working, ${perhaps ? `perhaps by ${perhaps}` : "by a command or another program"}.`;
 }
 
 function removalMark(borderWidth: string): vscode.TextEditorDecorationType {
@@ -140,11 +165,11 @@ function removalMark(borderWidth: string): vscode.TextEditorDecorationType {
   });
 }
 
-function hoverOf({ oldText, review }: ShownHunk, language: string): vscode.MarkdownString {
-  const { agentName } = review.session;
-  if (oldText === "") return new vscode.MarkdownString().appendText(`Added by ${agentName}.`);
+function hoverOf(shown: ShownHunk, language: string): vscode.MarkdownString {
+  const { oldText } = shown;
+  if (oldText === "") return new vscode.MarkdownString().appendText(whoChanged(shown));
   const text =
     oldText.length > HOVER_CHARACTERS ? `${oldText.slice(0, HOVER_CHARACTERS)}…` : oldText.replace(/\n$/, "");
-  const heading = new vscode.MarkdownString().appendText(`Before ${agentName} changed it:`);
+  const heading = new vscode.MarkdownString().appendText(`${whoChanged(shown)} Before:`);
   return heading.appendMarkdown(`\n${codeBlock(text, language)}`);
 }

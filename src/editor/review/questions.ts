@@ -3,13 +3,16 @@ import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
 import type { Side } from "../../core/review/merge.ts";
 import type { Overlap } from "../../host/files/documents.ts";
-import type { UndoQuestions } from "../../host/review/undo.ts";
+import type { QuestionedFile, UndoQuestions } from "../../host/review/undo-questions.ts";
 import { askInDialog } from "../dialog.ts";
-import { showDiff, type Texts } from "../edits/texts.ts";
+import { showChanges, showDiff, type Texts } from "../edits/texts.ts";
 
 const FILES_LISTED = 15;
+const FILES_COMPARED = 50;
 const KEEP = "Keep My Lines";
 const COMPARE = "Compare First";
+const EACH = "Ask for Each";
+const KNOWN = "Undo Only Reported Edits";
 
 const WORDING = {
   write: { subject: "The agent's edit", result: "with the agent's edit", force: "Use the Agent's Lines" },
@@ -37,22 +40,45 @@ export function createQuestions(texts: Texts): UndoQuestions {
     return answer === KEEP ? "ours" : answer === force ? "theirs" : undefined;
   }
 
-  const unnamed: UndoQuestions["unnamed"] = async ({ labels, cautions }) => {
-    const files = labels.length === 1 ? "a file" : `${labels.length} files`;
-    const listed = labels.slice(0, FILES_LISTED).map((label) => label.replace(/\s/g, " "));
-    const showAll = labels.length > FILES_LISTED ? ["Show All"] : [];
-    if (showAll.length > 0) listed.push(`and ${labels.length - FILES_LISTED} more`);
-    const reason =
-      "They changed while the agent was working: by one of its commands, or by something else, such as your own terminal.";
-    const detail = [listed.join("\n"), reason, ...cautions].join("\n\n");
-    const message = `Undo changes to ${files} that no tool call named?`;
-    let answer = await askInDialog({ message, detail, buttons: ["Undo", ...showAll] });
-    if (answer === "Show All") {
-      await vscode.window.showTextDocument(texts.hold("/Files to undo.txt", labels.join("\n")));
-      answer = await vscode.window.showWarningMessage(message, "Undo");
-    }
-    return answer === "Undo";
+  /** Lists files in a dialog. Compare First shows what would happen to them, and asks again beside that. */
+  async function askAbout(
+    files: QuestionedFile[],
+    message: string,
+    notes: string[],
+    [first, ...others]: [string, ...string[]],
+  ): Promise<string | undefined> {
+    const listed = files.slice(0, FILES_LISTED).map(({ label }) => label.replace(/\s/g, " "));
+    if (files.length > FILES_LISTED) listed.push(`and ${files.length - FILES_LISTED} more`);
+    const detail = [listed.join("\n"), ...notes].join("\n\n");
+    const answer = await askInDialog({ message, detail, buttons: [first, COMPARE, ...others] });
+    if (answer !== COMPARE) return answer;
+    const rows = files.slice(0, FILES_COMPARED).map(({ path, texts: read }) => {
+      const { yours = "", changed = "" } = read();
+      return [vscode.Uri.file(path), texts.hold(path, yours), texts.hold(path, changed)];
+    });
+    const names = texts.hold("/All files.txt", files.map(({ label }) => label).join("\n"));
+    await showChanges("Now ↔ afterwards", files.length > FILES_COMPARED ? [[names, undefined, names], ...rows] : rows);
+    return vscode.window.showWarningMessage(plain(message), first, ...others);
+  }
+
+  const overlaps: UndoQuestions["overlaps"] = async ({ files, cause }) => {
+    const { subject, force } = WORDING[cause];
+    const message = `${subject} overlaps later edits in ${files.length} files.`;
+    const note = `"${KEEP}" changes only the lines that do not overlap. Cancel changes nothing.`;
+    const answer = await askAbout(files, message, [note], [KEEP, EACH, force]);
+    return answer === KEEP ? "ours" : answer === force ? "theirs" : answer === EACH ? "each" : undefined;
   };
 
-  return { overlap, unnamed };
+  const unnamed: UndoQuestions["unnamed"] = async ({ files, cautions, hasKnown }) => {
+    const message = `Undo changes of unknown author in ${files.length === 1 ? "a file" : `${files.length} files`}?`;
+    const reason =
+      "They were made while the agent was working, and no tool call reported them: by one of its commands, or by something else, such as your own terminal. Redo brings them back.";
+    const answer = await askAbout(files, message, [reason, ...cautions], hasKnown ? ["Undo", KNOWN] : ["Undo"]);
+    return answer === "Undo" ? "all" : answer === KNOWN ? "known" : undefined;
+  };
+
+  const earlierTurn: UndoQuestions["earlierTurn"] = async ({ title, reason }) =>
+    (await askInDialog({ message: `Undo the earlier turn "${title}"?`, detail: reason, buttons: ["Undo"] })) === "Undo";
+
+  return { overlap, overlaps, unnamed, earlierTurn };
 }

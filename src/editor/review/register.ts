@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { OpenSessions } from "../../host/features.ts";
+import { FileEvents } from "../../host/files/file-events.ts";
 import type { Retention } from "../../host/review/prune.ts";
 import type { Review } from "../../host/review/review.ts";
 import { Reviews } from "../../host/review/reviews.ts";
@@ -10,10 +11,11 @@ import { registerCommands, reportingErrors } from "../commands.ts";
 import { EditDiffs } from "../edits/edit-diffs.ts";
 import { Texts } from "../edits/texts.ts";
 import { OpenDocuments } from "../files/open-documents.ts";
+import { watchDisk, watchOperations } from "../files/watch-files.ts";
 import { ChangeDiffs } from "./change-diffs.ts";
+import { DocumentHunks } from "./document-hunks.ts";
 import { HunkCommands } from "./hunk-commands.ts";
 import { HunkMarks } from "./hunk-marks.ts";
-import { followDisk, followPerson } from "./person-edits.ts";
 import { createQuestions } from "./questions.ts";
 import { runUndo } from "./run-undo.ts";
 
@@ -32,9 +34,12 @@ interface Parts extends ReviewServices {
 
 export function createReviewServices(context: vscode.ExtensionContext): ReviewServices {
   const texts = new Texts(context);
-  const documents = new OpenDocuments(context);
+  const events = new FileEvents();
+  const documents = new OpenDocuments(context, events, (path) =>
+    reviews.all().some(({ watch }) => watch.follows(path)),
+  );
   const storage = vscode.Uri.joinPath(context.globalStorageUri, "checkpoints").fsPath;
-  const reviews = new Reviews({ storage, documents, retention, questions: createQuestions(texts) });
+  const reviews: Reviews = new Reviews({ storage, documents, events, retention, questions: createQuestions(texts) });
   return { reviews, documents, texts, edits: new EditDiffs(reviews, texts) };
 }
 
@@ -46,17 +51,22 @@ export async function restoreFiles(review: Review, turnId: string): Promise<bool
 
 export function registerReview({ context, sessions, intents, reviews, documents, texts, edits }: Parts): void {
   const diffs = new ChangeDiffs(context, reviews, documents, texts);
-  const hunks = new HunkCommands(reviews, documents, new HunkMarks(context, reviews, documents));
-  context.subscriptions.push(reviews, followDisk(reviews), ...followPerson(reviews, documents));
+  const inDocuments = new DocumentHunks(reviews, documents);
+  const hunks = new HunkCommands(reviews, documents, inDocuments);
+  new HunkMarks(context, reviews, inDocuments);
+  context.subscriptions.push(reviews, watchDisk(reviews.events), ...watchOperations(reviews.events));
 
   const active = (): Review => activeSession(sessions).features.review;
   const pathsOf = (review: Review, path?: string) => (path === undefined ? undefined : review.pathsOf(path));
   const keep = (review: Review, path?: string) => review.keep(pathsOf(review, path));
-  const undo = (review: Review, path?: string) =>
-    runUndo(review, "Undid", () => review.undo.files(pathsOf(review, path)));
+  const undo = (review: Review, path?: string, byButton = false) =>
+    runUndo(review, "Undid", () => review.undo.files(pathsOf(review, path)), { byButton });
   const undoLastTurn = (review: Review) => runUndo(review, "Undid", () => review.undo.lastTurn());
   const restore = (review: Review, turnId: string) => runUndo(review, "Undid", () => review.undo.since(turnId));
-  const redo = (review: Review) => runUndo(review, "Redid", () => review.undo.redo());
+  const redo = (review: Review, byButton = false) => runUndo(review, "Redid", () => review.undo.redo(), { byButton });
+  async function open(review: Review, path: string | undefined): Promise<void> {
+    if (path !== undefined && !(await hunks.openFile(path))) await diffs.openFile(review, path);
+  }
 
   registerCommands(context, {
     reviewChanges: () => diffs.openAll(active()),
@@ -74,14 +84,14 @@ export function registerReview({ context, sessions, intents, reviews, documents,
   });
   intents.handle({
     openEdit: ({ entry, edit }, session) => edits.openCard(session, entry, edit),
-    openChanges: asReview(async ({ path }, session) => {
-      if (path === undefined) return diffs.openAll(session.features.review);
-      if (!(await hunks.openFile(path))) await diffs.openFile(session.features.review, path);
-    }),
+    openChanges: asReview(({ path }, { features: { review } }) =>
+      path === undefined ? diffs.openAll(review) : open(review, path),
+    ),
+    pickChangedFile: async (_, { features: { review } }) => open(review, await diffs.pickFile(review)),
     keepChanges: asReview(({ path }, session) => keep(session.features.review, path)),
-    undoChanges: asReview(({ path }, session) => undo(session.features.review, path)),
+    undoChanges: asReview(({ path }, session) => undo(session.features.review, path, true)),
     restoreFiles: ({ turnId }, session) => restore(session.features.review, turnId),
-    redoChanges: (_, session) => redo(session.features.review),
+    redoChanges: (_, session) => redo(session.features.review, true),
     skipCheckpoint: (_, session) => session.features.review.tracker.skip(),
   });
 }

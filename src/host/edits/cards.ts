@@ -1,28 +1,30 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { logged } from "../../base/log.ts";
 import { describeEdit, type FileEdit, type Sides } from "../../core/edits/edit.ts";
 import { fragmentSides } from "../../core/edits/place.ts";
 import type { ToolDiff, ToolEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import { findTool } from "../../core/thread/thread.ts";
 import { isFinished } from "../../core/thread/update.ts";
+import { realPathNow } from "../../platform/file-identity.ts";
 import type { Documents } from "../files/documents.ts";
-import { realOrGiven } from "../files/paths.ts";
 import type { Changes } from "../review/changes.ts";
 import { type FileState, readState, UNKNOWN } from "../review/file-state.ts";
-import type { Step } from "../review/ledger.ts";
 import type { Tracker } from "../review/tracker.ts";
 import type { TurnFiles } from "../review/turn-files.ts";
+import type { Watch } from "../review/watch.ts";
 import type { Session } from "../sessions/session.ts";
-import { finishedEdit, reportedState } from "./finished-edit.ts";
+import { finishedEdit, provenChange, reportedState } from "./finished-edit.ts";
 import { proposalsOf, reportedDiffs } from "./proposal.ts";
 
 export interface CardServices {
   changes: Changes;
   tracker: Tracker;
+  watch: Watch;
   documents: Documents;
-  /** A finished call has changed a file. */
-  onChanged(path: string, step: Step | undefined): Promise<void>;
+  /** A finished call's diff shows that it has changed a file. */
+  onChanged(path: string, before: FileState, after: FileState): void;
 }
 
 interface Named {
@@ -40,6 +42,7 @@ const DELETED: FileState = { kind: "uncopied", bytes: Buffer.from("deleted") };
 export class Cards {
   /** The newest report on each call that is being worked on. */
   readonly #latest = new WeakMap<ToolEntry, ThreadEvent>();
+  readonly #announced = new WeakSet<ToolEntry>();
   readonly #settled = new WeakSet<ToolEntry>();
 
   constructor(
@@ -56,17 +59,13 @@ export class Cards {
     const hasDiffs = blocks.some(({ type }) => type === "diff");
     const hasPaths = hasDiffs || (event.type === "tool" && Boolean(event.locations?.length));
 
-    if (!this.session.live) {
-      // A replay: the files have moved on since.
-      if (hasDiffs) this.#recordUnplaced(tool);
-      return;
-    }
-    const { turn } = this.services.tracker;
-    if (turn && hasPaths && !isFinished(tool.status)) this.#hold(turn, tool);
+    // In a replay, the files have moved on since.
+    if (!this.session.live) return;
     const justFinished = isFinished(tool.status) && (hasPaths || (event.type === "tool" && event.status !== undefined));
     const onlyLooks =
       (tool.kind === "read" || tool.kind === "search") && !tool.content.some(({ type }) => type === "diff");
-    if (justFinished && !onlyLooks) this.#finish(tool, event, turn);
+    if (hasPaths && !isFinished(tool.status)) this.#hold(tool, onlyLooks);
+    if (justFinished && !onlyLooks) this.#finish(tool, event);
     else if (hasDiffs) void this.#propose(tool, event).catch((error) => this.session.warn(error));
   }
 
@@ -79,42 +78,52 @@ export class Cards {
     return paths;
   }
 
-  #hold(turn: TurnFiles, tool: ToolEntry): void {
-    for (const path of this.#paths(tool).keys())
-      if (!turn.covers(path)) void realOrGiven(path).then((real) => turn.hold(real));
+  /** What a file was just before a call is not that call's doing, even if it then writes the whole file. */
+  #hold(tool: ToolEntry, onlyLooks: boolean): void {
+    const { changes, tracker } = this.services;
+    const turn = tracker.open?.files;
+    if (!turn) return;
+    const isFirst = !onlyLooks && !this.#announced.has(tool);
+    const given = [...this.#paths(tool).keys()].filter((path) => isFirst || !turn.covers(path));
+    const paths = given.map((path) => changes.names.of(realPathNow(path)));
+    for (const path of paths) turn.hold(path);
+    if (!isFirst) return;
+    this.#announced.add(tool);
+    const states = paths.map((path) => [path, readState(path)] as const).filter(([, { kind }]) => kind !== "absent");
+    if (states.length === 0) return;
+    void changes.inBackground(async () => {
+      for (const [path, state] of states) if (tracker.open?.files === turn) await turn.see(path, state);
+    });
   }
 
   async #propose(tool: ToolEntry, event: ThreadEvent): Promise<void> {
     this.#latest.set(tool, event);
     const proposals = await proposalsOf(tool, this.session.cwd, this.services.documents);
-    const edits = await Promise.all(
-      proposals.map(({ edit, sides, placed }) => this.#store(edit, placed ? sides : undefined)),
-    );
+    const edits = proposals.map(({ edit, sides, placed }) => this.#store(edit, placed ? sides : undefined));
     if (this.#latest.get(tool) === event) this.#record(tool, edits);
+    await this.services.changes.copies.save().catch(logged("A proposed edit could not be stored"));
   }
 
-  #finish(tool: ToolEntry, event: ThreadEvent, turn: TurnFiles | undefined): void {
-    const { changes, tracker } = this.services;
-    tracker.syncSoon();
+  #finish(tool: ToolEntry, event: ThreadEvent): void {
+    const { changes, tracker, watch } = this.services;
+    watch.lookSoon();
     const paths = this.#paths(tool);
     if (paths.size === 0) return;
     this.#latest.set(tool, event);
     const completed = tool.status === "completed";
     if (completed && [...paths].every(([path, diffs]) => leavesText(diffs) && !existsSync(path))) {
-      this.#recordUnplaced(tool);
+      if (tool.edits) this.#recordUnplaced(tool);
       return;
     }
     // Read at once, before the next call can write.
-    const reading = Promise.all(
-      [...paths].map(async ([path, diffs]): Promise<Named> => {
-        const real = await realOrGiven(path);
-        return { path, real, diffs: completed ? diffs : [], now: await readState(real) };
-      }),
-    );
+    const files = [...paths].map(([path, diffs]): Named => {
+      const real = changes.names.of(realPathNow(path));
+      return { path, real, diffs: completed ? diffs : [], now: readState(real) };
+    });
     void changes.inBackground(async () => {
       const edits: FileEdit[] = [];
-      const files = turn ?? tracker.lateTurn();
-      for (const named of await reading) edits.push(...(await this.#editOf(tool, named, files, turn === undefined)));
+      const turn = tracker.turnFiles();
+      for (const named of files) edits.push(...(await this.#editOf(tool, named, turn, !tracker.open)));
       if (this.#settled.has(tool)) return;
       if (edits.length > 0) {
         this.#settled.add(tool);
@@ -132,15 +141,19 @@ export class Cards {
     if (now.kind === "absent" && leavesText(diffs)) return [this.#unplaced(path, diffs)];
     const deleted = tool.kind === "delete" && tool.status === "completed" && now.kind === "absent";
     const reported = reportedState(now, diffs) ?? (deleted ? DELETED : undefined);
-    const { shown, step } =
-      late && !reported ? { shown: diffs.length > 0 ? UNKNOWN : now } : await turn.callChanged(real, now, reported);
+    const shown = late ? (reported ?? (diffs.length > 0 ? UNKNOWN : now)) : await turn.shown(real, now, reported);
     const finished = finishedEdit(path, shown, now, diffs);
+    const proven = deleted
+      ? { before: shown, after: now, isWhole: true }
+      : provenChange(shown, now, diffs, finished?.sides);
+    if (proven && (await turn.reported(real, proven.before, proven.after, proven.isWhole)))
+      this.services.onChanged(real, proven.before, proven.after);
+    else if (!late) await turn.see(real, readState(real), turn.covers(real) ? undefined : shown);
     if (!finished) return [];
     const { edit, sides } = finished;
     const isAhead = sides && sides.after !== now.bytes.toString();
-    await turn.markShown(real, isAhead ? { kind: now.kind, bytes: Buffer.from(sides.after) } : now);
-    await this.services.onChanged(real, step);
-    return [await this.#store(edit, sides)];
+    turn.markShown(real, isAhead ? { kind: now.kind, bytes: Buffer.from(sides.after) } : now);
+    return [this.#store(edit, sides)];
   }
 
   #recordUnplaced(tool: ToolEntry): void {
@@ -152,13 +165,11 @@ export class Cards {
     return describeEdit(resolve(this.session.cwd, path), fragmentSides(diffs), false);
   }
 
-  async #store(edit: FileEdit, sides: Sides | undefined): Promise<FileEdit> {
+  #store(edit: FileEdit, sides: Sides | undefined): FileEdit {
     if (!sides) return edit;
     const { copies } = this.services.changes;
-    const [before, after] = await Promise.all([
-      copies.add(Buffer.from(sides.before)),
-      copies.add(Buffer.from(sides.after)),
-    ]);
+    const before = copies.add(Buffer.from(sides.before), this.services.changes.fileAt(edit.path)?.current.id);
+    const after = copies.add(Buffer.from(sides.after), before);
     return { ...edit, sides: { owner: this.session.id, before, after } };
   }
 

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { describeEdit, type FileEdit, type Sides } from "../../core/edits/edit.ts";
-import { fragmentSides, placeFinished, revertDiffs } from "../../core/edits/place.ts";
+import { applyDiffs, fragmentSides, placeFinished, revertDiffs } from "../../core/edits/place.ts";
 import type { ToolDiff } from "../../core/thread/entries.ts";
 import { type FileState, isRegular, isText, sameState } from "../review/file-state.ts";
 
@@ -9,6 +9,29 @@ export function reportedState(now: FileState, diffs: readonly ToolDiff[]): FileS
   if (diffs.length === 0 || !isText(now) || !isUtf8(now.bytes)) return undefined;
   const text = revertDiffs(now.bytes.toString(), diffs);
   return text === undefined ? undefined : { kind: isRegular(now) ? now.kind : "file", bytes: Buffer.from(text) };
+}
+
+/** The part of a file's change that a call's diffs account for. `isWhole`: they tell only what the file became. */
+export function provenChange(
+  shown: FileState,
+  now: FileState,
+  diffs: readonly ToolDiff[],
+  sides: Sides | undefined,
+): { before: FileState; after: FileState; isWhole: boolean } | undefined {
+  if (diffs.length === 0 || !isText(now) || !isUtf8(now.bytes) || now.kind === "link") return undefined;
+  const text = now.bytes.toString();
+  const stateOf = (side: string): FileState =>
+    side === text
+      ? now
+      : { kind: isRegular(now) ? now.kind : isRegular(shown) ? shown.kind : "file", bytes: Buffer.from(side) };
+  if (!diffs[0]?.oldText) {
+    const written = applyDiffs(text, diffs);
+    const isSo = written === text || (written !== undefined && sides?.after === written);
+    return isSo ? { before: shown, after: stateOf(written), isWhole: true } : undefined;
+  }
+  const fits =
+    sides && (applyDiffs(sides.before, diffs) === sides.after || revertDiffs(sides.after, diffs) === sides.before);
+  return fits ? { before: stateOf(sides.before), after: stateOf(sides.after), isWhole: false } : undefined;
 }
 
 /** The card for one file of a finished call. `shown` is the file as the previous call, or the checkpoint, had it. */

@@ -37,7 +37,7 @@ async function propose(
   documents?: Documents,
 ): Promise<Proposal> {
   const real = await realOrGiven(path);
-  const now = await readState(real);
+  const now = readState(real);
   const unsaved = (await documents?.unsaved(real))?.text;
   const placed =
     (isText(now) ? placeProposal(now.bytes.toString(), diffs, made) : undefined) ??

@@ -4,6 +4,8 @@ import { type Merged, merge, type Side } from "../../core/review/merge.ts";
 /** The editor's open documents, by real path. */
 export interface Documents {
   unsaved(path: string): Promise<UnsavedDocument | undefined>;
+  /** The document whether or not it has unsaved edits. Undefined if the file is not text. */
+  open(path: string): Promise<UnsavedDocument | undefined>;
   /** Resolves once a clean document for this path, if there is one, shows what is on disk. */
   reloaded(path: string): Promise<void>;
 }
@@ -17,7 +19,11 @@ export interface UnsavedDocument {
   replace(text: string, base: string): Promise<boolean>;
 }
 
-export const noDocuments: Documents = { unsaved: async () => undefined, reloaded: async () => {} };
+export const noDocuments: Documents = {
+  unsaved: async () => undefined,
+  open: async () => undefined,
+  reloaded: async () => {},
+};
 
 /** A change to the same lines as the person's own. */
 export interface Overlap {
@@ -54,12 +60,42 @@ export async function mergeUnsaved(
 
 const ATTEMPTS = 5;
 
-/** Brings an open document up to a change on disk. With no side to prefer, a conflict leaves the document alone. */
-export async function followDisk(documents: Documents, path: string, change: DiskChange, prefer?: Side): Promise<void> {
+/**
+ * Brings an open document up to a change on disk. With no side to prefer, a conflict leaves the document alone. The
+ * change wins only over the text `agreed`, which the person has seen: what they type after that stays.
+ */
+export async function followDisk(
+  documents: Documents,
+  path: string,
+  change: DiskChange,
+  prefer?: "ours",
+  agreed?: string,
+): Promise<void> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const document = await documents.unsaved(path);
     if (!document) return;
-    const { text, base, conflict } = await mergeUnsaved(document, change, prefer ?? "ours");
-    if ((conflict && !prefer) || (await document.replace(text, base))) return;
+    const merged = await mergeUnsaved(
+      agreed === undefined ? document : { ...document, text: agreed },
+      change,
+      agreed === undefined ? "ours" : "theirs",
+    );
+    const text = agreed === undefined ? merged.text : merge(agreed, normalized(document.text), merged.text).text;
+    if ((merged.conflict && !prefer) || (await document.replace(text, merged.base))) return;
   }
+}
+
+/** Makes an unsaved edit `from` one text `to` another, in a document whose file has just become `disk`. */
+export async function replaceUnsaved(
+  documents: Documents,
+  path: string,
+  { from, to }: { from: string; to: string },
+  disk: Uint8Array,
+): Promise<void> {
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const document = await documents.open(path);
+    if (!document) break;
+    const [now, base] = [normalized(document.text), normalized(await document.decode(disk))];
+    if (await document.replace(now === base ? to : merge(from, now, to).text, base)) return;
+  }
+  throw new Error("its unsaved text could not be put back");
 }

@@ -1,7 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { access, constants, mkdir, readFile, stat } from "node:fs/promises";
+import { mkdir, readFile, stat } from "node:fs/promises";
 import { dirname, isAbsolute } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { withoutBom } from "../../base/bom.ts";
 import type { FileService } from "../../core/agent.ts";
 import { NotFoundError } from "../../core/errors.ts";
@@ -9,13 +8,18 @@ import { normalized, styledLike } from "../../core/files/text-style.ts";
 import { splitLines } from "../../core/review/hunks.ts";
 import { merge } from "../../core/review/merge.ts";
 import { isMissing, realPath } from "../../platform/real-path.ts";
+import { whenFree, writeInPlace } from "../../platform/write-file.ts";
 import { type AskOverlap, type DiskChange, type Documents, followDisk, mergeUnsaved } from "./documents.ts";
 
 export interface FileServiceOptions {
   documents: Documents;
   askOverlap: AskOverlap;
   /** Wraps each write to disk. `carried` is the file with the unsaved edits that the agent's text brings along. */
-  track?: (path: string, carried: Buffer | undefined, write: () => Promise<void>) => Promise<void>;
+  track?: (
+    path: string,
+    text: { bytes: Buffer; carried: Buffer | undefined },
+    write: () => Promise<void>,
+  ) => Promise<void>;
 }
 
 export const TEXT_FILE_BYTES = 16 * 2 ** 20;
@@ -43,10 +47,7 @@ export function createFileService({ documents, askOverlap, track }: FileServiceO
 
   async function write(path: string, content: string): Promise<void> {
     const file = await resolve(path);
-    const existing = await readText(file);
-    // Replacing a file asks only for the right to write its folder.
-    if (existing) await access(file, constants.W_OK);
-    const before = existing ?? Buffer.alloc(0);
+    const before = (await readText(file)) ?? Buffer.alloc(0);
     const encode = (text: string): Buffer => Buffer.from(styledLike(before.toString(), text));
     const change: DiskChange = { before, after: encode(content), seen: seen.get(file) };
 
@@ -59,15 +60,21 @@ export function createFileService({ documents, askOverlap, track }: FileServiceO
 
     async function writeDisk(): Promise<void> {
       await mkdir(dirname(file), { recursive: true });
-      await writeFileAtomic(file, Buffer.from(change.after));
-      await followDisk(documents, file, change, prefer);
+      await writeInPlace(file, change.after);
     }
     const unsaved = change.seen === undefined ? undefined : normalized(change.seen);
     const carries =
       unsaved !== undefined &&
       merge(normalized(before.toString()), unsaved, normalized(content), "theirs").text === normalized(content);
     const carried = carries ? encode(unsaved) : undefined;
-    await (track ? track(file, carried, writeDisk) : writeDisk());
+    await (track ? track(file, { bytes: Buffer.from(change.after), carried }, writeDisk) : writeDisk());
+    await followDisk(
+      documents,
+      file,
+      change,
+      "ours",
+      prefer === "theirs" ? normalized(document?.text ?? "") : undefined,
+    );
     seen.delete(file);
     await documents.reloaded(file);
   }
@@ -86,7 +93,7 @@ async function readText(file: string): Promise<Buffer | undefined> {
     const stats = await stat(file);
     if (!stats.isFile()) throw new Error(`${file} is not a file.`);
     if (stats.size > TEXT_FILE_BYTES) throw new Error(`${file} is larger than ${TEXT_FILE_BYTES / 2 ** 20} MiB.`);
-    const bytes = await readFile(file);
+    const bytes = await whenFree(() => readFile(file));
     if (!isUtf8(bytes)) throw new Error(`${file} is not UTF-8 text.`);
     return bytes;
   } catch (error) {

@@ -14,3 +14,5 @@ export async function speltIn(folders: readonly string[], real: string): Promise
   }
   return real;
 }
+
+export { folded, isSameFile, realPathNow } from "../../platform/file-identity.ts";

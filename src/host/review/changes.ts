@@ -1,55 +1,78 @@
-import { mkdir } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { relative, sep } from "node:path";
+import { logged } from "../../base/log.ts";
+import { Serial } from "../../base/serial.ts";
 import { Emitter } from "../../core/emitter.ts";
 import { messageOf } from "../../core/errors.ts";
-import { realPath } from "../../platform/real-path.ts";
+import { type FileHistory, Ledger } from "../../core/review/ledger.ts";
+import { isInBase } from "../../core/review/lines.ts";
+import { type Listed, listChangedFiles } from "../../core/review/list.ts";
+import type { ChangedFile, Progress } from "../../core/review/messages.ts";
+import { type Author, type RecordEvent, sameVersion, type Version } from "../../core/review/record.ts";
+import { summarize } from "../../core/review/unreviewed.ts";
+import { FileNames } from "../../platform/file-identity.ts";
+import { isInside, realPath } from "../../platform/real-path.ts";
 import { Copies } from "./copies.ts";
-import { emptyLedger, type Ledger, NewerLedgerError, readLedger } from "./ledger.ts";
-import { Pending } from "./pending.ts";
+import type { FileState } from "./file-state.ts";
+import { breathe } from "./pace.ts";
+import { RecordFile } from "./record-file.ts";
+import { fingerprintOf, Weaves } from "./weaves.ts";
 
-/** One session's ledger and copies. Work on them runs one job at a time. */
+const PROGRESS_MS = 400;
+const UNSAVED_BYTES = 32 * 2 ** 20;
+
+export interface ChangesListener {
+  onError(error: unknown): void;
+  /** After a job that has recorded a turn's changes to this file, of which the first began at `before`. */
+  onTurnChanged?(file: FileHistory, before: Version): Promise<void>;
+}
+
+/** One session's record and copies, and the list that follows from them. Work on them runs one job at a time. */
 export class Changes {
-  ledger: Ledger = emptyLedger();
-  pending: Pending;
+  readonly ledger = new Ledger();
+  readonly copies: Copies;
+  readonly weaves: Weaves;
+  /** A path in the record is the name that this gives. */
+  readonly names = new FileNames();
   /** The real path of the session's folder. */
   cwd: string;
-  readonly copies: Copies;
-  readonly #file: string;
+  readonly loaded: Promise<void>;
+  progress: Progress | undefined;
   readonly #changed = new Emitter();
   readonly onDidChange = this.#changed.on;
+  readonly #record: RecordFile;
+  readonly #serial = new Serial();
+  readonly #listed = new Map<FileHistory, Listed>();
+  /** The files whose place on the list is out of date. */
+  readonly #stale = new Set<FileHistory>();
+  readonly #turnChanged = new Map<FileHistory, Version>();
+  #list: ChangedFile[] | undefined;
   /** Why nothing may be written here. */
-  #refusal: Error | undefined;
-  #queue: Promise<unknown>;
-  #jobs = 0;
-  #saved = "";
+  #refusal: unknown;
   #warned: unknown;
 
   constructor(
     folder: string,
     cwd: string,
-    private readonly onError: (error: unknown) => void,
+    private readonly listener: ChangesListener,
   ) {
     this.cwd = cwd;
-    this.#file = join(folder, "ledger.json");
-    this.copies = new Copies(join(folder, "copies"));
-    this.pending = new Pending(this.ledger, this.copies);
-    this.#queue = this.#load().catch((error) => this.#warn(error));
+    this.copies = new Copies(folder);
+    this.weaves = new Weaves(this.copies);
+    this.#record = new RecordFile(folder);
+    this.loaded = this.#serial.run(() => this.#load());
   }
 
-  /** Runs `job` after the earlier ones. The ledger is saved and shown when no job is left. */
+  /** Runs `job` after the earlier ones. What it recorded is then listed, shown and saved. */
   run<T>(job: () => T | Promise<T>): Promise<T> {
-    this.#jobs++;
-    const done = this.#queue
-      .then(async () => {
-        if (this.#refusal) throw this.#refusal;
-        return job();
-      })
-      .finally(async () => {
-        if (--this.#jobs === 0 && !this.#refusal) await this.save().catch((error) => this.#warn(error));
-      });
-    this.#queue = done.catch(() => {});
-    return done;
+    return this.#serial.run(async () => {
+      if (this.#refusal) throw this.#refusal;
+      try {
+        return await job();
+      } finally {
+        await this.save().catch((error) => this.#warn(error));
+        await this.#relist();
+      }
+    });
   }
 
   /** Like `run`, for work that nobody waits on: a failure shows in the chat. */
@@ -57,37 +80,120 @@ export class Changes {
     await this.run(job).catch((error) => this.#warn(error));
   }
 
-  /** Resolves when the jobs so far are done. */
-  async idle(): Promise<void> {
-    await this.#queue;
+  idle(): Promise<void> {
+    return this.#serial.idle();
   }
 
-  /** For a job that must not go on until what it has recorded is safe. */
-  async save(): Promise<void> {
+  /** For a job that must not go on until what it has recorded is safe. Copies go first, since events name them. */
+  async save(durable = false): Promise<void> {
+    await this.copies.save(durable);
+    if (this.#record.hasUnsaved) await this.#record.save(durable);
+  }
+
+  record(event: RecordEvent): void {
+    this.#record.append(event);
+    for (const file of this.ledger.apply(event)) {
+      this.#stale.add(file);
+      if (event.type === "change" && event.author.turn && !this.#turnChanged.has(file))
+        this.#turnChanged.set(file, event.before);
+    }
+  }
+
+  /** Records that a file went from `before` to `state`, unless those are the same. */
+  change(path: string, before: Version, state: FileState, author: Author): Version {
+    const after = this.copies.keep(state, before);
+    if (!sameVersion(before, after)) this.record({ type: "change", path, before, after, author });
+    return after;
+  }
+
+  fileAt(path: string): FileHistory | undefined {
+    return this.ledger.files.get(this.names.find(path) ?? path);
+  }
+
+  /** What is still to review. */
+  list(): ChangedFile[] {
+    this.#list ??= listChangedFiles([...this.#listed.values()]);
+    return this.#list;
+  }
+
+  isListed(file: FileHistory): boolean {
+    return this.#listed.has(file);
+  }
+
+  /** The path from the session's folder with forward slashes, or the whole path if it lies elsewhere. */
+  label(path: string): string {
+    const { cwd } = this;
+    if (path.startsWith(cwd + sep)) return path.slice(cwd.length + 1).replaceAll(sep, "/");
+    return isInside(path, cwd) ? relative(cwd, path).replaceAll(sep, "/") : path;
+  }
+
+  /** Works through many files without holding up the window, and shows how far it is if that takes a while. */
+  async each<T>(doing: Progress["doing"], items: readonly T[], work: (item: T) => unknown): Promise<void> {
+    let shownAt = performance.now();
+    try {
+      for (const [done, item] of items.entries()) {
+        await work(item);
+        await breathe();
+        if (this.copies.unsavedBytes > UNSAVED_BYTES) await this.copies.save();
+        if (performance.now() - shownAt < PROGRESS_MS || items.length === 1) continue;
+        shownAt = performance.now();
+        this.progress = { doing, done, total: items.length };
+        this.#changed.emit();
+      }
+    } finally {
+      if (this.progress) {
+        this.progress = undefined;
+        this.#changed.emit();
+      }
+    }
+  }
+
+  async #relist(): Promise<void> {
+    const stale = [...this.#stale];
+    this.#stale.clear();
+    await this.each("Listing", stale, async (file) => {
+      const listed = file.state === "open" ? await this.#describe(file) : undefined;
+      if (listed) this.#listed.set(file, listed);
+      else this.#listed.delete(file);
+      const before = this.#turnChanged.get(file);
+      this.#turnChanged.delete(file);
+      if (before)
+        await this.listener.onTurnChanged?.(file, before).catch(logged("A document could not follow its file"));
+    }).catch((error) => this.#warn(error));
+    if (stale.length > 0) this.#list = undefined;
     this.#changed.emit();
-    const json = JSON.stringify(this.ledger);
-    if (this.ledger.turns.length === 0 || json === this.#saved) return;
-    await mkdir(dirname(this.#file), { recursive: true, mode: 0o700 });
-    await writeFileAtomic(this.#file, json, { mode: 0o600 });
-    this.#saved = json;
+  }
+
+  async #describe(file: FileHistory): Promise<Listed | undefined> {
+    const weave = await this.weaves.of(file);
+    const summary = summarize(weave);
+    if (!summary) return undefined;
+    const { status, uncopied } = summary;
+    const listed: Listed = { ...summary, path: file.path, label: this.label(file.path) };
+    if (status === "created" && !uncopied) listed.fingerprint = file.current.id;
+    if (status === "deleted" && !uncopied) listed.fingerprint = fingerprintOf(weave.content(isInBase));
+    return listed;
   }
 
   /** A full disk fails every job, and once is enough to hear of it. */
   #warn(error: unknown): void {
     const cause = (error as NodeJS.ErrnoException).code ?? messageOf(error);
-    if (cause !== this.#warned) this.onError(new Error(`Changes may not be undoable. ${messageOf(error)}`));
+    if (cause !== this.#warned) this.listener.onError(new Error(`Changes may not be undoable. ${messageOf(error)}`));
     this.#warned = cause;
   }
 
   async #load(): Promise<void> {
-    this.cwd = await realPath(this.cwd);
     try {
-      this.ledger = await readLedger(this.#file);
+      this.cwd = await realPath(this.cwd);
+      await this.copies.open();
+      for (const event of await this.#record.read((problem) => this.#warn(problem))) this.ledger.apply(event);
     } catch (error) {
-      if (error instanceof NewerLedgerError) this.#refusal = error;
-      throw error;
+      this.#refusal = error;
+      this.#warn(error);
     }
-    this.pending = new Pending(this.ledger, this.copies);
-    this.#changed.emit();
+    for (const [path, file] of this.ledger.files) {
+      this.names.add(path);
+      this.#stale.add(file);
+    }
   }
 }

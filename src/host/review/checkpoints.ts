@@ -1,19 +1,29 @@
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { join, sep } from "node:path";
+import { logged } from "../../base/log.ts";
 import { messageOf } from "../../core/errors.ts";
+import { folded, isSameFile } from "../../platform/file-identity.ts";
+import type { Git } from "../../platform/git.ts";
 import { type Checkpoint, covers } from "../../platform/git-checkpoint.ts";
+import { filesIn, readFiles, type StoredFile } from "../../platform/git-objects.ts";
 import { TreeTooLargeError } from "../../platform/git-scan.ts";
-import { type CheckpointOptions, GitStore, type StoredFile } from "../../platform/git-store.ts";
+import { type CheckpointOptions, GitStore } from "../../platform/git-store.ts";
 import { ProcessStartError } from "../../platform/process.ts";
 import { realPath } from "../../platform/real-path.ts";
-import { ABSENT, type FileState, UNKNOWN } from "./file-state.ts";
+import { ABSENT, type FileState } from "./file-state.ts";
 import { TREE_LIMITS } from "./limits.ts";
+
+export interface Taken {
+  checkpoints: Checkpoint[];
+  /** Why a folder has none. */
+  problem?: string;
+}
 
 /** The git stores of all folders, which the sessions in a folder share. */
 export class Checkpoints {
   readonly root: string;
-  /** Finding that out is slow, so it is done once for each window. */
-  readonly #tooLarge = new Map<string, Error>();
+  readonly #tooLarge = new Map<string, TreeTooLargeError>();
   readonly #warming = new Map<string, Promise<unknown>>();
   readonly #closed = new AbortController();
 
@@ -29,23 +39,28 @@ export class Checkpoints {
     return new GitStore(join(this.root, name), folder, this.storage, this.limits);
   }
 
+  git({ folder }: Checkpoint): Git {
+    return this.store(folder).git();
+  }
+
   /** Does the slow first checkpoint of each folder ahead of the first prompt. That prompt reports any failure. */
   async warm(folders: readonly string[]): Promise<void> {
     for (const folder of await Promise.all(folders.map(realPath))) {
-      if (!this.#warming.has(folder))
-        this.#warming.set(folder, this.#takeOne(folder, { signal: this.#closed.signal }).catch(messageOf));
+      if (!this.#warming.has(folder)) {
+        const taking = this.#takeOne(folder, { signal: this.#closed.signal });
+        this.#warming.set(folder, taking.catch(logged("A folder's first checkpoint failed")));
+      }
       await this.#warming.get(folder);
     }
   }
 
-  /** `problem` says why a folder has no checkpoint. */
-  async take(folders: readonly string[], ref?: string): Promise<{ checkpoints: Checkpoint[]; problem?: string }> {
-    const taken: Awaited<ReturnType<Checkpoints["take"]>> = { checkpoints: [] };
+  async take(folders: readonly string[], owner?: CheckpointOptions["owner"]): Promise<Taken> {
+    const taken: Taken = { checkpoints: [] };
     for (const given of folders) {
       try {
         const folder = await realPath(given);
         await this.#warming.get(folder);
-        taken.checkpoints.push(await this.#takeOne(folder, { ref }));
+        taken.checkpoints.push(await this.#takeOne(folder, { owner }));
       } catch (error) {
         const noGit = error instanceof ProcessStartError && error.reason === "command";
         taken.problem = noGit ? "git is not on PATH" : messageOf(error);
@@ -54,24 +69,17 @@ export class Checkpoints {
     return taken;
   }
 
-  /** A file as these checkpoints have it. */
-  async stateIn(checkpoints: readonly Checkpoint[], path: string): Promise<FileState> {
+  /** A file as these checkpoints have it. Undefined if they know nothing of it. */
+  async stateIn(checkpoints: readonly Checkpoint[], path: string): Promise<FileState | undefined> {
     const holder = coveringCheckpoint(checkpoints, path);
     if (holder) {
-      const stored = await this.store(holder.folder).find(holder, nameIn(holder, path));
-      return (await this.statesOf(holder, [stored]))[0] ?? ABSENT;
+      const name = nameIn(holder, path) ?? "";
+      const stored =
+        (await filesIn(this.git(holder), holder.commit, [name])).get(name) ?? (await this.#respelt(holder, name));
+      return withStates(this.git(holder), [stored], (next) => next());
     }
-    const stamps = checkpoints.flatMap((each) => each.stamps.filter(([name]) => join(each.folder, name) === path));
-    return stamps[0] ? { kind: "uncopied", bytes: Buffer.from(stamps[0][1]) } : UNKNOWN;
-  }
-
-  async statesOf({ folder }: Checkpoint, files: readonly (StoredFile | undefined)[]): Promise<FileState[]> {
-    const contents = await this.store(folder).read(files.filter((file) => file !== undefined));
-    return files.map((file) => {
-      const bytes = file && contents.shift();
-      if (!file || !bytes) return ABSENT;
-      return { kind: file.mode === "120000" ? "link" : file.mode === "100755" ? "executable" : "file", bytes };
-    });
+    const stamps = checkpoints.flatMap((each) => each.stamps.filter(([name]) => name === nameIn(each, path)));
+    return stamps[0] && { kind: "uncopied", bytes: Buffer.from(stamps[0][1]) };
   }
 
   /** These two need no work tree, so the store stands in for it. */
@@ -88,9 +96,23 @@ export class Checkpoints {
     this.#closed.abort();
   }
 
+  /** Git keeps the spelling that it first saw, and on macOS composes accents. Taken for new, the file would be deleted by an undo. */
+  async #respelt(checkpoint: Checkpoint, name: string): Promise<StoredFile | undefined> {
+    const { folder, commit } = checkpoint;
+    const otherCase = name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase();
+    const spellings = [otherCase, name.normalize("NFC"), name.normalize("NFD")];
+    if (!spellings.some((other) => other !== name && existsSync(join(folder, other)))) return undefined;
+    const key = folded(name);
+    for (const [other, stored] of await filesIn(this.git(checkpoint), commit))
+      if (folded(other) === key && isSameFile(join(folder, other), join(folder, name))) return stored;
+    return undefined;
+  }
+
   async #takeOne(folder: string, options: CheckpointOptions): Promise<Checkpoint> {
     const known = this.#tooLarge.get(folder);
-    if (known) throw known;
+    if (known?.stillHolds) throw known;
+    this.#tooLarge.delete(folder);
+    if (!existsSync(folder)) throw new Error(`${folder} has been moved or deleted`);
     try {
       return await this.store(folder).checkpoint(options);
     } catch (error) {
@@ -100,15 +122,36 @@ export class Checkpoints {
   }
 }
 
-/** A real path is spelt as its folder's real path is, so comparing the text is enough. */
+/** Gives `use` a function that returns the state of each file in turn. They all come from one process. */
+export async function withStates<T>(
+  git: Git,
+  files: readonly (StoredFile | undefined)[],
+  use: (next: () => Promise<FileState>) => Promise<T>,
+): Promise<T> {
+  const contents = readFiles(
+    git,
+    files.filter((file) => file !== undefined),
+  );
+  let at = 0;
+  return use(async () => {
+    const file = files[at++];
+    if (!file) return ABSENT;
+    const kind = file.mode === "120000" ? "link" : file.mode === "100755" ? "executable" : "file";
+    const { value, done } = await contents.next();
+    if (done) throw new Error(`git did not give the object ${file.object}.`);
+    return { kind, bytes: value };
+  }).finally(() => contents.return(undefined));
+}
+
 export function coveringCheckpoint(checkpoints: readonly Checkpoint[], path: string): Checkpoint | undefined {
-  return checkpoints.find((each) => path.startsWith(prefixOf(each)) && covers(each, nameIn(each, path)));
+  return checkpoints.find((each) => {
+    const name = nameIn(each, path);
+    return name !== undefined && covers(each, name);
+  });
 }
 
-function nameIn(checkpoint: Checkpoint, path: string): string {
-  return path.slice(prefixOf(checkpoint).length).replaceAll(sep, "/");
-}
-
-function prefixOf({ folder }: Checkpoint): string {
-  return folder.endsWith(sep) ? folder : folder + sep;
+/** A real path is spelt as its folder's real path is, so comparing the text is enough. */
+export function nameIn({ folder }: { folder: string }, path: string): string | undefined {
+  const prefix = folder.endsWith(sep) ? folder : folder + sep;
+  return path.startsWith(prefix) ? path.slice(prefix.length).replaceAll(sep, "/") : undefined;
 }

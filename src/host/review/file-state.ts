@@ -1,22 +1,32 @@
-import { chmod, lstat, mkdir, readFile, readlink, rm, rmdir, symlink } from "node:fs/promises";
+import {
+  chmodSync,
+  closeSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readlinkSync,
+  rmdirSync,
+  type Stats,
+  statSync,
+  symlinkSync,
+  unlinkSync,
+} from "node:fs";
 import { dirname } from "node:path";
-import writeFileAtomic from "write-file-atomic";
-import { merge, type Side } from "../../core/review/merge.ts";
+import type { Version } from "../../core/review/record.ts";
+import { isBehindLink } from "../../platform/file-identity.ts";
 import { stampOf } from "../../platform/git-scan.ts";
-import { isMissing, realPath } from "../../platform/real-path.ts";
+import { isMissing } from "../../platform/real-path.ts";
+import { whenFree, writeInPlace } from "../../platform/write-file.ts";
 import { TREE_LIMITS } from "./limits.ts";
-
-export const KINDS = ["absent", "file", "executable", "link", "uncopied"] as const;
 
 /**
  * What is at a path. The bytes of a link are its destination. Those of an uncopied file are a stamp that changes when
  * the file does, or empty if nothing is known of it.
  */
 export interface FileState {
-  kind: (typeof KINDS)[number];
+  kind: Version["kind"];
   bytes: Buffer;
-  /** When it was last changed, if it was read from disk. In whole milliseconds, like a turn's start. */
-  changedAt?: number;
 }
 
 export const ABSENT: FileState = { kind: "absent", bytes: Buffer.alloc(0) };
@@ -35,70 +45,67 @@ export function isText(state: FileState): boolean {
   return state.kind !== "uncopied" && !state.bytes.includes(0);
 }
 
-/** A folder, and whatever lies beyond a link, is absent, as it is for git. */
-export async function readState(path: string): Promise<FileState> {
+/**
+ * A folder, and whatever lies beyond a link, is absent, as it is for git. This is synchronous, so that it gives the file
+ * as it is when a call reports it, and costs a fraction as much for thousands of files.
+ */
+export function readState(path: string): FileState {
+  let stats: Stats | undefined;
   try {
-    const stats = await lstat(path);
-    if (stats.isDirectory() || !(await isDirect(path))) return ABSENT;
-    const changedAt = Math.floor(stats.ctimeMs);
-    if (stats.isSymbolicLink()) return { kind: "link", bytes: await readlink(path, "buffer"), changedAt };
-    const uncopied: FileState = { kind: "uncopied", bytes: Buffer.from(stampOf(stats)), changedAt };
-    if (!stats.isFile() || stats.size > TREE_LIMITS.fileBytes) return uncopied;
-    const kind = stats.mode & 0o100 ? "executable" : "file";
-    return await readFile(path).then(
-      (bytes) => ({ kind, bytes, changedAt }),
-      (error) => (isMissing(error) ? ABSENT : uncopied),
-    );
+    stats = lstatSync(path, { throwIfNoEntry: false });
+    if (!stats || stats.isDirectory() || isBehindLink(dirname(path))) return ABSENT;
+    if (stats.isSymbolicLink()) return { kind: "link", bytes: readlinkSync(path, "buffer") };
+    if (stats.isFile() && stats.size <= TREE_LIMITS.fileBytes)
+      return { kind: stats.mode & 0o100 ? "executable" : "file", bytes: readFileSync(path) };
   } catch (error) {
-    return isMissing(error) ? ABSENT : UNKNOWN;
+    if (isMissing(error)) return ABSENT;
   }
+  return stats ? { kind: "uncopied", bytes: Buffer.from(stampOf(stats)) } : UNKNOWN;
 }
 
-async function isDirect(path: string): Promise<boolean> {
-  return (await realPath(dirname(path))) === dirname(path);
+/** Like `readState`, but on Windows it waits for a file that another program holds. */
+export async function readStateWhenFree(path: string): Promise<FileState> {
+  const state = readState(path);
+  if (state.kind !== "uncopied" || state === UNKNOWN || !statsOf(path)?.isFile()) return state;
+  // One that stays unreadable is uncopied.
+  await whenFree(() => closeSync(openSync(path, "r"))).catch(() => {});
+  return readState(path);
 }
 
-/** Replaces a regular file in one step, so that a full disk leaves the old one. */
+/** Whether the file's own clock says that it has changed since a time in whole milliseconds. */
+export function hasChangedSince(path: string, time: number): boolean {
+  return Math.floor(statsOf(path)?.ctimeMs ?? 0) > time;
+}
+
 export async function writeState(path: string, { kind, bytes }: FileState): Promise<void> {
-  if (!(await isDirect(path))) throw new Error("one of its folders is now a link");
-  const stats = await lstat(path).catch(() => undefined);
-  if (kind === "absent") return stats?.isDirectory() ? undefined : rm(path, { force: true });
-  if (stats?.isDirectory()) await rmdir(path);
-  else if (stats && (kind === "link" || !stats.isFile())) await rm(path);
-  await mkdir(dirname(path), { recursive: true });
-  if (kind === "link") return symlink(bytes, path);
-  await writeFileAtomic(path, bytes);
-  const mode = (await lstat(path)).mode & 0o7777;
-  if (Boolean(mode & 0o100) === (kind === "executable")) return;
-  await chmod(path, kind === "executable" ? mode | ((mode & 0o444) >> 2) : mode & ~0o111);
+  if (isBehindLink(dirname(path))) throw new Error("one of its folders is now a link");
+  const stats = statsOf(path);
+  const stays = stats?.isDirectory() ? kind === "absent" : stats?.isFile() && isRegular({ kind });
+  if (stats && !stays) await whenFree(() => (stats.isDirectory() ? rmdirSync(path) : unlinkSync(path)));
+  if (kind === "absent") return;
+  if (!stats) mkdirSync(dirname(path), { recursive: true });
+  if (kind === "link") return symlinkSync(bytes, path);
+  await writeInPlace(path, bytes);
+  if (Boolean(stays && stats && stats.mode & 0o100) === (kind === "executable")) return;
+  const mode = statSync(path).mode & 0o7777;
+  chmodSync(path, kind === "executable" ? mode | ((mode & 0o444) >> 2) : mode & ~0o111);
 }
 
 /** Removes the folders above `path` that are empty and were made after `since`. */
-export async function removeEmptyFolders(path: string, since: number): Promise<void> {
+export function removeEmptyFolders(path: string, since: number): void {
   try {
-    for (let folder = dirname(path); (await lstat(folder)).birthtimeMs >= since; folder = dirname(folder))
-      await rmdir(folder);
+    for (let folder = dirname(path); lstatSync(folder).birthtimeMs >= since; folder = dirname(folder))
+      rmdirSync(folder);
   } catch {
     // It is not empty, or is gone already.
   }
 }
 
-/** A three-way merge of whole files: their bytes, their run bit, and whether they exist. */
-export function mergeStates(
-  ancestor: FileState,
-  ours: FileState,
-  theirs: FileState,
-  prefer: Side,
-): { state: FileState; conflict: boolean } {
-  if (sameState(ours, ancestor)) return { state: theirs, conflict: false };
-  if (sameState(theirs, ancestor) || sameState(theirs, ours)) return { state: ours, conflict: false };
-  const all = [ancestor, ours, theirs];
-  const whole = { state: prefer === "ours" ? ours : theirs, conflict: true };
-  if (!all.every(isRegular)) return whole;
-  // One character for each byte, so that any encoding comes through unchanged.
-  const [base = "", left = "", right = ""] = all.map(({ bytes }) => bytes.toString("latin1"));
-  if (!all.every(isText) && new Set([base, left, right]).size === 3) return whole;
-  const { text, conflict } = merge(base, left, right, prefer);
-  const kind = ours.kind === ancestor.kind ? theirs.kind : ours.kind;
-  return { state: { kind, bytes: Buffer.from(text, "latin1") }, conflict };
+function statsOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
 }

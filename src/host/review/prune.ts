@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Checkpoints } from "./checkpoints.ts";
+import { RECORD_NAME } from "./record-file.ts";
 
 export interface Retention {
   days: number;
@@ -40,9 +41,11 @@ export async function foldersIn(parent: string): Promise<string[]> {
   return names.filter((name) => !name.endsWith(".lock")).map((name) => join(parent, name));
 }
 
-/** Saving a ledger replaces it, which dates its folder. A store's exclude file is written for each checkpoint. */
+/** A store's exclude file is written for each checkpoint. A session of format 1 has no record, and its folder is dated. */
 async function lastUse(folder: string): Promise<number> {
-  const stats = await stat(join(folder, "info", "exclude")).catch(() => stat(folder).catch(() => undefined));
+  const dated = [join(folder, "info", "exclude"), join(folder, RECORD_NAME)].find((file) => existsSync(file));
+  // Another window may be pruning too, here and below.
+  const stats = await stat(dated ?? folder).catch(() => undefined);
   return stats?.mtimeMs ?? 0;
 }
 

@@ -1,115 +1,122 @@
 import { messageOf } from "../../core/errors.ts";
 import { normalized } from "../../core/files/text-style.ts";
-import type { Side } from "../../core/review/merge.ts";
-import { type AskOverlap, type Documents, followDisk, mergeUnsaved, type Overlap } from "../files/documents.ts";
-import type { Copies } from "./copies.ts";
+import { countLines, findHunks, splitLines } from "../../core/review/hunks.ts";
+import type { EventOf, Write } from "../../core/review/record.ts";
+import { isHalfWritten } from "../../platform/write-file.ts";
+import { type Documents, followDisk, replaceUnsaved } from "../files/documents.ts";
+import type { Written } from "../files/file-events.ts";
+import type { Changes } from "./changes.ts";
 import {
   type FileState,
   isRegular,
-  isText,
-  mergeStates,
   readState,
+  readStateWhenFree,
   removeEmptyFolders,
   sameState,
   writeState,
 } from "./file-state.ts";
-import { canRestore, type Step } from "./ledger.ts";
 
-export interface RestoreServices {
-  copies: Copies;
-  documents: Documents;
-  askOverlap: AskOverlap;
-}
-
-/** One file to write. Both its states are among the copies by now, so nothing can be lost from here on. */
-export interface Write extends Step {
-  path: string;
-  prefer: Side;
-}
+const CHANGED = "it changed a moment ago";
 
 export interface Skipped {
   path: string;
   reason: string;
 }
 
-/** Works out how to take these changes back, and asks about each overlap. Writes nothing. Undefined if cancelled. */
-export async function planRestore(
-  files: ReadonlyMap<string, readonly Step[]>,
-  cause: Overlap["cause"],
-  services: RestoreServices,
-): Promise<{ writes: Write[]; skipped: Skipped[] } | undefined> {
-  const plan = { writes: [] as Write[], skipped: [] as Skipped[] };
-  for (const [path, steps] of files) {
-    const now = await readState(path);
-    if (!steps.every(canRestore) || now.kind === "uncopied") {
-      plan.skipped.push({ path, reason: "there is no copy of it" });
-      continue;
-    }
-    const forced = await takeBack(path, now, steps, "theirs", services);
-    const prefer = forced.overlap ? await services.askOverlap({ path, cause, ...forced.overlap }) : "ours";
-    if (!prefer) return undefined;
-    const { state } = forced.overlap && prefer === "ours" ? await takeBack(path, now, steps, prefer, services) : forced;
-    if (sameState(state, now)) continue;
-    plan.writes.push({
-      path,
-      prefer,
-      before: await services.copies.keep(now),
-      after: await services.copies.keep(state),
-    });
-  }
-  return plan;
+/** A write, with what the person was shown of its document. */
+export interface PlannedWrite {
+  write: Write;
+  /** The unsaved text that may be overwritten. Any other is left alone. */
+  agreed?: string | undefined;
+  /** For a redo that brings unsaved text back: the document's text now, and what it is to be. */
+  text?: { from: string; to: string } | undefined;
 }
 
-async function takeBack(
-  path: string,
-  now: FileState,
-  steps: readonly Step[],
-  prefer: Side,
-  { copies, documents }: RestoreServices,
-): Promise<{ state: FileState; overlap?: Pick<Overlap, "yours" | "changed"> }> {
-  let state = now;
-  let conflict = false;
-  for (const { before, after } of steps.toReversed()) {
-    const merged = mergeStates(await copies.load(after), state, await copies.load(before), prefer);
-    state = merged.state;
-    conflict ||= merged.conflict;
-  }
-
-  const document = await documents.unsaved(path);
-  if (document && !sameState(state, now)) {
-    const yours = normalized(document.text);
-    if (!isRegular(state)) return { state: prefer === "ours" ? now : state, overlap: { yours, changed: "" } };
-    const merged = await mergeUnsaved(document, { before: now.bytes, after: state.bytes }, prefer);
-    return conflict || merged.conflict ? { state, overlap: { yours, changed: merged.text } } : { state };
-  }
-  if (!conflict) return { state };
-  const texts = { yours: now.bytes.toString(), changed: state.bytes.toString() };
-  return { state, overlap: isText(now) && isText(state) ? texts : {} };
+export interface RestoreServices {
+  changes: Changes;
+  documents: Documents;
+  onWritten(written: Omit<Written, "by">): void;
 }
 
-/** Goes on past a file that cannot be written, and returns those. Folders made after `since` go with their last file. */
+/**
+ * Within a job: stores what is to be written, and only then writes it. Goes on past a file that cannot be written, and
+ * returns those. Folders made after `since` go with their last file. The plans for `outdated` no longer hold.
+ */
 export async function carryOut(
-  writes: readonly Write[],
-  since: number,
-  { copies, documents }: RestoreServices,
-  onWritten: (write: Write, before: FileState, after: FileState) => Promise<void>,
+  event: EventOf<"undo" | "redo">,
+  planned: readonly PlannedWrite[],
+  { since, outdated }: { since: number; outdated: ReadonlySet<string> },
+  services: RestoreServices,
 ): Promise<Skipped[]> {
+  const { changes, documents } = services;
+  const unwritten = new Set(planned.map(({ write }) => write.path));
   const failed: Skipped[] = [];
-  // Removals come first, since a file may have to take the place of a folder, or a folder that of a link.
-  const removesFirst = writes.toSorted((a, b) => Number(b.after.kind === "absent") - Number(a.after.kind === "absent"));
-  for (const write of removesFirst) {
-    const { path, prefer } = write;
-    try {
-      const [before, after] = await Promise.all([copies.load(write.before), copies.load(write.after)]);
-      if (!sameState(await readState(path), before)) throw new Error("it changed a moment ago");
-      await writeState(path, after);
-      if (after.kind === "absent") await removeEmptyFolders(path, since);
-      if (isRegular(after)) await followDisk(documents, path, { before: before.bytes, after: after.bytes }, prefer);
-      await onWritten(write, before, after);
-    } catch (error) {
-      failed.push({ path, reason: messageOf(error) });
-    }
+  changes.record(event);
+  try {
+    await changes.save(true);
+    // Removals come first, since a file may have to take the place of a folder, or a folder that of a link.
+    const isRemoval = ({ write }: PlannedWrite): number => Number(write.after.kind === "absent");
+    await changes.each(
+      "Restoring",
+      planned.toSorted((a, b) => isRemoval(b) - isRemoval(a)),
+      async (each) => {
+        const { path } = each.write;
+        if (outdated.has(path)) return void failed.push({ path, reason: CHANGED });
+        await writeOne(each, since, services, () => unwritten.delete(path)).catch((error) => {
+          failed.push({ path, reason: messageOf(error) });
+        });
+      },
+    );
+  } finally {
+    changes.record({ type: "wrote", unwritten: [...unwritten] });
   }
-  await Promise.all(writes.map(({ path }) => documents.reloaded(path)));
+  await Promise.all(planned.map(({ write }) => documents.reloaded(write.path)));
   return failed;
+}
+
+async function writeOne(
+  { write, agreed, text }: PlannedWrite,
+  since: number,
+  { changes: { copies }, documents, onWritten }: RestoreServices,
+  onDisk: () => void,
+): Promise<void> {
+  const { path, force } = write;
+  const [before, after] = [copies.load(write.before), copies.load(write.after)];
+  const unsaved = (await documents.unsaved(path))?.text;
+  const mayLoseTyping = force || !isRegular(after);
+  const hasTyped = mayLoseTyping && unsaved !== undefined && normalized(unsaved) !== agreed;
+  if (hasTyped || !sameState(await readStateWhenFree(path), before)) throw new Error(CHANGED);
+  await writeState(path, after);
+  onDisk();
+  onWritten({ path, before, after });
+  if (after.kind === "absent") removeEmptyFolders(path, since);
+  if (!isRegular(after)) return;
+  if (text) await replaceUnsaved(documents, path, text, after.bytes);
+  else
+    await followDisk(documents, path, { before: before.bytes, after: after.bytes }, "ours", force ? agreed : undefined);
+}
+
+/** Within a job: finds out how far an undo or a redo got that the editor did not live to finish. */
+export async function recoverWrites(changes: Changes): Promise<void> {
+  const { ledger, copies } = changes;
+  if (!ledger.writing) return;
+  const unwritten: string[] = [];
+  await changes
+    .each("Checking", ledger.writing.writes, async ({ path, ...versions }) => {
+      const [before, after, now] = [copies.load(versions.before), copies.load(versions.after), readState(path)];
+      if (sameState(now, after)) return;
+      if (sameState(now, before)) return void unwritten.push(path);
+      const isTorn =
+        isRegular(now) && (now.bytes.equals(after.bytes) || isHalfWritten(now.bytes, before.bytes, after.bytes));
+      if (isTorn && isRegular(after)) await writeState(path, after);
+      // It has been edited since.
+      else if (distance(now, before) < distance(now, after)) unwritten.push(path);
+    })
+    .finally(() => changes.record({ type: "wrote", unwritten }));
+}
+
+function distance(a: FileState, b: FileState): number {
+  const linesOf = ({ bytes }: FileState): string[] => splitLines(bytes.toString("latin1"));
+  const { added, removed } = countLines(findHunks(linesOf(a), linesOf(b)));
+  return added + removed;
 }

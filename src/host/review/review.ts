@@ -1,32 +1,36 @@
 import { join } from "node:path";
 import type { FileService } from "../../core/agent.ts";
 import { Emitter } from "../../core/emitter.ts";
-import type { Hunk } from "../../core/review/hunks.ts";
-import type { ChangedFile } from "../../core/review/messages.ts";
+import type { FileHistory } from "../../core/review/ledger.ts";
+import type { ChangedFile, ChangeTotal } from "../../core/review/messages.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
-import { isInside } from "../../platform/real-path.ts";
 import { Cards } from "../edits/cards.ts";
-import type { Documents } from "../files/documents.ts";
-import { createFileService } from "../files/file-service.ts";
+import { type Documents, followDisk } from "../files/documents.ts";
+import type { FileEvents } from "../files/file-events.ts";
+import { createFileService, type FileServiceOptions } from "../files/file-service.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
-import { labelOf, listChangedFiles } from "./changed-files.ts";
 import { Changes } from "./changes.ts";
 import type { Checkpoints } from "./checkpoints.ts";
-import { isRegular, readState } from "./file-state.ts";
-import type { PendingFile } from "./ledger.ts";
-import type { Others } from "./others.ts";
-import { UndoNote } from "./tell-agent.ts";
+import { type FileState, isRegular, readState, readStateWhenFree } from "./file-state.ts";
+import { Presence } from "./presence.ts";
+import { recoverWrites } from "./restore.ts";
 import { Tracker } from "./tracker.ts";
-import { isUndoable, Undo, type UndoQuestions } from "./undo.ts";
+import { Undo } from "./undo.ts";
+import { UndoNote } from "./undo-note.ts";
+import type { UndoQuestions } from "./undo-questions.ts";
+import { Watch } from "./watch.ts";
 
 export interface ReviewServices {
-  /** Holds a folder for each session. */
-  sessionsFolder: string;
+  /** Holds `sessions/`, with a folder for each, and `turns/`. */
+  storage: string;
   checkpoints: Checkpoints;
   documents: Documents;
+  events: FileEvents;
   questions: UndoQuestions;
-  others: Others;
+  /** Those of any session, open or not. */
+  changesOf(sessionId: string): Promise<Changes>;
+  onAgentWrote(review: Review, path: string): void;
 }
 
 const FILES_SHOWN = 300;
@@ -35,6 +39,7 @@ const FILES_SHOWN = 300;
 export class Review {
   readonly changes: Changes;
   readonly tracker: Tracker;
+  readonly watch: Watch;
   readonly undo: Undo;
   readonly #note: UndoNote;
   readonly #changed = new Emitter();
@@ -44,49 +49,78 @@ export class Review {
     readonly session: Session,
     private readonly services: ReviewServices,
   ) {
-    const { checkpoints, documents, questions, others } = services;
-    const changes = new Changes(join(services.sessionsFolder, session.id), session.cwd, (error) => session.warn(error));
-    const tracker = new Tracker(session, changes, checkpoints, documents);
+    const { storage, checkpoints, documents, events, questions } = services;
+    const { id } = session;
+    const changes = new Changes(join(storage, "sessions", id), session.cwd, {
+      onError: (error) => session.warn(error),
+      onTurnChanged: (file, before) => this.#showInEditor(file, before),
+    });
+    const tracker = new Tracker(session, changes, checkpoints, new Presence(join(storage, "turns"), id));
+    const watch = new Watch(id, changes, tracker, events);
     this.changes = changes;
     this.tracker = tracker;
-    this.undo = new Undo(session, changes, {
-      documents,
-      questions,
-      onWritten: (path, before, after) => others.personChanged(path, before, after),
-      othersSince: (since, paths) => others.since(this, since, paths),
+    this.watch = watch;
+    const onWritten = (written: { path: string; before: FileState | undefined; after: FileState }): void =>
+      events.wrote({ ...written, by: { session: id } });
+    this.undo = new Undo(session, { changes, tracker, documents, questions, onWritten });
+    this.#note = new UndoNote(session, changes, async () => {
+      const source = session.saved.get("cameFrom");
+      return source === undefined ? undefined : services.changesOf(source);
     });
-    const onChanged = others.agentChanged.bind(others, this);
-    const cards = new Cards(session, { changes, tracker, documents, onChanged });
+    const cards = new Cards(session, {
+      changes,
+      tracker,
+      watch,
+      documents,
+      onChanged: (...change) => this.#agentWrote(...change),
+    });
 
-    session.onEvent((event, [index = -1]) => cards.onEvent(event, index));
-    this.#note = new UndoNote(changes);
-    tracker.onDidEndTurn((turn) => others.turnEnded(this, turn));
+    session.onEvent((event, [index = -1]) => {
+      watch.agentSpoke();
+      cards.onEvent(event, index);
+    });
     changes.onDidChange(() => this.#publish());
     tracker.onDidChange(() => this.#publish());
-    void tracker.recover().then(() => this.refresh());
+    void changes.inBackground(async () => {
+      tracker.recover();
+      await recoverWrites(changes);
+      if (changes.ledger.turns.length > 0)
+        await tracker.catchUp([...changes.ledger.files.values()].filter(({ state }) => state === "open"));
+    });
   }
 
   beginTurn(turn: Turn): Promise<void> {
+    this.watch.turnBegan();
     return this.tracker.begin(turn);
   }
 
-  addNote(turn: Turn): void {
-    this.#note.addTo(turn);
+  addNote(turn: Turn): Promise<void> {
+    return this.#note.addTo(turn);
   }
 
   /** Also called for a turn that was stopped before it began here. */
   endTurn(_turn: Turn, end: TurnEndEntry): Promise<void> {
+    this.watch.turnEnded();
     this.#note.turnEnded(end);
     return this.tracker.end();
   }
 
   /** What is still to review. */
   files(): ChangedFile[] {
-    return listChangedFiles(this.changes.ledger.pending, this.changes.cwd);
+    return this.changes.list();
+  }
+
+  get total(): ChangeTotal {
+    const total = { files: this.files().length, added: 0, removed: 0 };
+    for (const { added, removed } of this.files()) {
+      total.added += added;
+      total.removed += removed;
+    }
+    return total;
   }
 
   label(path: string): string {
-    return labelOf(path, this.changes.cwd);
+    return this.changes.label(path);
   }
 
   /** A renamed file is kept or undone at both its paths. */
@@ -95,83 +129,88 @@ export class Review {
     return from ? [from.path, path] : [path];
   }
 
-  /** Accepts what is still to review in these files, or in all. */
-  keep(paths?: readonly string[]): Promise<void> {
-    const { pending, cancelledOut } = this.changes.ledger;
-    const chosen = paths ?? Object.keys({ ...pending, ...cancelledOut });
-    return this.changes.run(() => {
-      for (const path of chosen) this.changes.pending.keep(path);
-    });
-  }
-
-  /** `file` is the pending file as it was when the hunk was shown. If it has changed since, nothing happens. */
-  keepHunk(path: string, file: PendingFile, hunk: Hunk): Promise<void> {
-    return this.changes.run(async () => {
-      if (this.changes.ledger.pending[path] === file) await this.changes.pending.keepHunk(path, file, hunk);
-    });
-  }
-
-  /** These files or folders have changed on disk, or any may have. */
-  async refresh(paths?: readonly string[]): Promise<void> {
-    const { changes, tracker } = this;
-    if (tracker.turn) return tracker.syncSoon();
-    const pending = Object.keys(changes.ledger.pending).filter(
-      (path) => paths?.some((changed) => isInside(path, changed)) ?? true,
-    );
-    if (pending.length === 0) return;
-    await changes.inBackground(async () => {
-      for (const path of pending) await changes.pending.refresh(path);
+  /** Accepts what is still to review in these files, or in all; or with `hunk`, that one. */
+  keep(paths?: readonly string[], hunk?: string): Promise<void> {
+    const { changes } = this;
+    // What the person saw, and not what a running turn has changed by the time this is its turn.
+    const chosen = paths ?? this.files().flatMap(({ path, from }) => (from ? [from.path, path] : path));
+    const listed = chosen.flatMap((path) => changes.fileAt(path) ?? []);
+    // Changes that a later turn took back would be listed again once that turn is undone.
+    const cancelled = paths
+      ? []
+      : [...changes.ledger.files.values()].filter((file) => !changes.isListed(file) && endsInTurn(file));
+    const shown = [...listed, ...cancelled].map((file) => ({ file, version: file.current }));
+    return changes.run(() => {
+      const moved = hunk ? [] : shown.filter(({ file, version }) => file.current !== version);
+      for (const { file, version } of moved) changes.record({ type: "keep", paths: [file.path], upTo: version });
+      const rest = shown.filter(({ file, version }) => hunk || file.current === version);
+      if (rest.length > 0) changes.record({ type: "keep", paths: rest.map(({ file }) => file.path), hunk });
     });
   }
 
   /** `fs/*` for this session's agent. */
   fileService(): FileService {
     const { changes, tracker } = this;
-    const track = async (path: string, carried: Buffer | undefined, write: () => Promise<void>): Promise<void> => {
-      const running = tracker.turn;
-      const before = await readState(path);
+    const { documents, questions } = this.services;
+    const track: FileServiceOptions["track"] = async (given, { bytes, carried }, write) => {
+      const before = await readStateWhenFree(given);
+      const kind = isRegular(before) ? before.kind : "file";
       const writing = write();
       // A write never waits for a checkpoint, and never fails because its record does.
       void changes.inBackground(async () => {
-        if (
-          await writing.then(
-            () => false,
-            () => true,
-          )
-        )
-          return;
-        const turn = running ?? tracker.lateTurn();
-        await turn.wrote(
-          path,
-          before,
-          carried && isRegular(before) ? { kind: before.kind, bytes: carried } : undefined,
-        );
+        const [{ status }] = await Promise.allSettled([writing]);
+        if (status === "rejected") return;
+        const [path, after] = [changes.names.of(given), { kind, bytes }];
+        await tracker
+          .turnFiles()
+          .wrote(path, before, after, carried && isRegular(before) ? { kind, bytes: carried } : undefined);
+        this.#agentWrote(path, before, after);
       });
       await writing;
     };
-    return createFileService({
-      documents: this.services.documents,
-      askOverlap: this.services.questions.overlap,
-      track,
-    });
+    return createFileService({ documents, askOverlap: questions.overlap, track });
+  }
+
+  #agentWrote(path: string, before: FileState, after: FileState): void {
+    this.services.events.wrote({ path, before, after, by: { session: this.session.id } });
+    this.services.onAgentWrote(this, path);
+  }
+
+  /** Without the merge, saving a document that had unsaved edits would be a conflict. */
+  async #showInEditor({ path, current }: FileHistory, before: FileHistory["current"]): Promise<void> {
+    const { documents } = this.services;
+    const { copies } = this.changes;
+    void documents.reloaded(path);
+    if (!isRegular(before) || !isRegular(current) || !(await documents.unsaved(path))) return;
+    const now = readState(path);
+    if (isRegular(now)) await followDisk(documents, path, { before: copies.read(before.id), after: now.bytes });
   }
 
   #publish(): void {
-    const { session, tracker } = this;
-    const { turns, undos } = this.changes.ledger;
-    const files = this.files();
-    const total = { files: files.length, added: 0, removed: 0 };
-    for (const { added, removed } of files) {
-      total.added += added;
-      total.removed += removed;
-    }
-    const { waiting, limitation } = tracker;
+    const { session, total } = this;
+    const { ledger, progress } = this.changes;
+    const { turns, lastUndo } = ledger;
+    const { waiting, limitation } = this.tracker;
     // An older undo can still be redone, by the command.
-    const redo = undos.findLast(({ at }) => at >= (turns.at(-1)?.startedAt ?? 0))?.label;
-    const review = { files: files.slice(0, FILES_SHOWN), total, redo, waiting, limitation };
-    const restorable = turns.slice(0, turns.findLastIndex(isUndoable) + 1).map(({ id }) => id);
-    session.view.set("review", review);
-    session.view.set("restorable", restorable);
+    const redo = lastUndo && lastUndo.at >= (turns.at(-1)?.at ?? 0) ? lastUndo.label : undefined;
+    const last = turns.findLastIndex((turn) => turn.files.size > 0 && !ledger.isUndone(turn));
+    session.view.set("review", {
+      files: this.files().slice(0, FILES_SHOWN),
+      total,
+      progress,
+      redo,
+      waiting,
+      limitation,
+    });
+    session.view.set(
+      "restorable",
+      turns.slice(0, last + 1).map(({ id }) => id),
+    );
     this.#changed.emit();
   }
+}
+
+function endsInTurn({ steps }: FileHistory): boolean {
+  const last = steps.at(-1);
+  return last?.type === "change" && last.author.turn !== undefined;
 }

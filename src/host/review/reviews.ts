@@ -5,19 +5,21 @@ import { logged } from "../../base/log.ts";
 import { Emitter } from "../../core/emitter.ts";
 import { realPath } from "../../platform/real-path.ts";
 import { type Documents, noDocuments } from "../files/documents.ts";
+import { FileEvents } from "../files/file-events.ts";
 import type { Session } from "../sessions/session.ts";
+import { Changes } from "./changes.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { Copies } from "./copies.ts";
-import { Others } from "./others.ts";
 import { foldersIn, prune, type Retention } from "./prune.ts";
 import { Review } from "./review.ts";
-import type { UndoQuestions } from "./undo.ts";
+import type { UndoQuestions } from "./undo-questions.ts";
 
 export interface ReviewsOptions {
   /** A folder of our own, for the checkpoints and copies of all sessions. */
   storage: string;
   questions: UndoQuestions;
   documents?: Documents | undefined;
+  events?: FileEvents | undefined;
   /** Without it, nothing is pruned. */
   retention?: (() => Retention) | undefined;
 }
@@ -28,7 +30,7 @@ const PRUNE_DELAY_MS = 60_000;
 
 /** The review of each open session. It needs no editor. */
 export class Reviews {
-  readonly others = new Others(() => this.all());
+  readonly events: FileEvents;
   readonly documents: Documents;
   readonly #checkpoints: Checkpoints;
   readonly #sessionsFolder: string;
@@ -39,6 +41,7 @@ export class Reviews {
 
   constructor(private readonly options: ReviewsOptions) {
     this.documents = options.documents ?? noDocuments;
+    this.events = options.events ?? new FileEvents();
     this.#checkpoints = new Checkpoints(options.storage);
     this.#sessionsFolder = join(options.storage, "sessions");
   }
@@ -54,9 +57,14 @@ export class Reviews {
   }
 
   add(session: Session): Review {
-    const { documents, others } = this;
-    const services = { sessionsFolder: this.#sessionsFolder, checkpoints: this.#checkpoints, documents, others };
-    const review = new Review(session, { ...services, questions: this.options.questions });
+    const review = new Review(session, {
+      ...this.options,
+      documents: this.documents,
+      events: this.events,
+      checkpoints: this.#checkpoints,
+      changesOf: (id) => this.#changesOf(id),
+      onAgentWrote: (by, path) => this.#sayIfShared(by, path),
+    });
     this.#byId.set(session.id, review);
     review.onDidChange(() => this.#changed.emit());
     const starting = session.onDidChange(() => {
@@ -69,7 +77,8 @@ export class Reviews {
     return review;
   }
 
-  async remove({ session, changes }: Review): Promise<void> {
+  async remove({ session, changes, watch }: Review): Promise<void> {
+    watch.dispose();
     await changes.idle();
     this.#byId.delete(session.id);
     this.#changed.emit();
@@ -77,13 +86,17 @@ export class Reviews {
 
   /** One side of a card's edit. A fork's cards name the session that it came from. */
   async copyOf(owner: string, id: string): Promise<string> {
-    return (await new Copies(join(this.#folderOf(owner), "copies")).read(id)).toString();
+    await this.#byId.get(owner)?.changes.loaded;
+    return (this.#byId.get(owner)?.changes.copies ?? (await new Copies(this.#folderOf(owner)).open()))
+      .read(id)
+      .toString();
   }
 
   /** Deletes the checkpoints and copies of a session that is closed. A folder's store goes with its last session. */
   async delete(sessionId: string): Promise<void> {
     await this.#byId.get(sessionId)?.changes.idle();
     await rm(this.#folderOf(sessionId), { recursive: true, force: true });
+    await rm(join(this.options.storage, "turns", `${sessionId}.json`), { force: true });
     for (const gitDir of await foldersIn(this.#checkpoints.root))
       if (existsSync(join(gitDir, "refs", "owners", sessionId))) await this.#checkpoints.release(gitDir, sessionId);
   }
@@ -98,6 +111,39 @@ export class Reviews {
   dispose(): void {
     clearTimeout(this.#pruneTimer);
     this.#checkpoints.dispose();
+    for (const { watch } of this.all()) watch.dispose();
+  }
+
+  async #changesOf(sessionId: string): Promise<Changes> {
+    const folder = this.#folderOf(sessionId);
+    const onError = logged("The record of an earlier session could not be read");
+    const changes = this.#byId.get(sessionId)?.changes ?? new Changes(folder, folder, { onError });
+    await changes.loaded;
+    return changes;
+  }
+
+  /** Once for each file and pair of turns. */
+  #sayIfShared(review: Review, path: string): void {
+    const turn = review.tracker.open;
+    for (const other of this.all()) {
+      const theirs = other.tracker.open;
+      const key = `${theirs?.record.id} ${path}`;
+      if (other === review || !turn || !theirs?.files.byAgent.has(path) || turn.shared.has(key)) continue;
+      turn.shared.add(key);
+      theirs.shared.add(`${turn.record.id} ${path}`);
+      for (const [here, { session }] of [
+        [review, other],
+        [other, review],
+      ] as const) {
+        const title = `The session "${session.title}" (${session.agentName}) has also changed ${here.label(path)}.`;
+        here.session.record({
+          type: "notice",
+          severity: "warning",
+          title,
+          detail: "Check that both changes still work.",
+        });
+      }
+    }
   }
 
   /** A method of its own, since a timer keeps alive all that is in scope where it is set. */

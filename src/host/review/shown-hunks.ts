@@ -1,44 +1,96 @@
 import { normalized } from "../../core/files/text-style.ts";
-import { findHunks, followRange, type Hunk, splitLines } from "../../core/review/hunks.ts";
+import { findHunks, followRange, splitLines } from "../../core/review/hunks.ts";
+import { isInBase, opaqueVersion } from "../../core/review/lines.ts";
 import { merge } from "../../core/review/merge.ts";
-import type { PendingFile } from "./ledger.ts";
+import { type Doubt, unreviewedHunks } from "../../core/review/unreviewed.ts";
 import type { Review } from "./review.ts";
+import { bytesOf } from "./weaves.ts";
 
 /** A change that is still to review, at its place in a document that the person may have edited since. */
-export interface ShownHunk {
+export interface ShownHunk extends Doubt {
   review: Review;
   path: string;
-  file: PendingFile;
-  hunk: Hunk;
+  /** Missing for a file that was only renamed, which is kept or undone as a whole. */
+  id: string | undefined;
+  renamedFrom?: string | undefined;
   /** The document's lines from `start` up to `end`, counted from 0. They are equal where lines were only removed. */
   start: number;
   end: number;
+  added: number;
+  removed: number;
   oldText: string;
+  /** The same change in the lists of other sessions, which were running when it was made. */
+  twins?: ShownHunk[];
 }
 
 export type Decode = (bytes: Uint8Array) => string | Promise<string>;
 
-/** Past this many, a file is kept or undone as a whole, or the first hunks first. */
-const HUNKS_SHOWN = 1000;
+/** A file's unreviewed changes, at their places on disk. They need working out only when the record changes. */
+export interface FileHunks {
+  hunks: ShownHunk[];
+  /** The file's lines without the changes, and with them. */
+  before: string[];
+  after: string[];
+}
 
-export async function hunksIn(review: Review, path: string, text: string, decode: Decode): Promise<ShownHunk[]> {
-  const file = review.changes.ledger.pending[path];
-  const diff = file && file.after.kind !== "absent" ? await review.changes.pending.diff(file) : undefined;
-  if (!file || !diff) return [];
-  const before = splitLines(normalized(await decode(diff.before.bytes)));
-  const edits = findHunks(splitLines(normalized(await decode(diff.after.bytes))), splitLines(normalized(text)));
-  return diff.hunks.slice(0, HUNKS_SHOWN).flatMap((hunk) => {
-    const place = followRange(hunk.newStart, hunk.newEnd, edits);
-    const oldText = before.slice(hunk.oldStart, hunk.oldEnd).join("");
-    return place ? { review, path, file, hunk, ...place, oldText } : [];
+/** Undefined if nothing is to review, or if the file is not text. */
+export async function hunksOnDisk(review: Review, path: string, decode: Decode): Promise<FileHunks | undefined> {
+  const file = review.changes.fileAt(path);
+  if (!file || !review.changes.isListed(file)) return undefined;
+  const weave = await review.changes.weaves.of(file);
+  const [base, now, found] = [weave.content(isInBase), weave.content(), unreviewedHunks(weave)];
+  if (opaqueVersion(base) || opaqueVersion(now)) return undefined;
+  const linesOf = async ({ lines }: typeof base): Promise<string[]> =>
+    splitLines(normalized(await decode(bytesOf(lines))));
+  const [before, after] = [await linesOf(base), await linesOf(now)];
+  const about = { review, path: file.path };
+  const renamed = review.files().find((each) => each.path === file.path)?.from;
+  if (renamed) {
+    const { unknown, perhaps } = found[0] ?? {};
+    const place = { start: 0, end: 0, added: 0, removed: 0, oldText: "" };
+    return {
+      before,
+      after,
+      hunks: [{ ...about, ...place, id: undefined, renamedFrom: renamed.label, unknown, perhaps }],
+    };
+  }
+  const hunks = found.map(({ oldStart, from, to, ...hunk }) => ({
+    ...about,
+    ...hunk,
+    end: hunk.start + hunk.added,
+    oldText: before.slice(oldStart, oldStart + hunk.removed).join(""),
+  }));
+  return { before, after, hunks: now.kind === "absent" ? [] : hunks };
+}
+
+/** Each at its place in `text`. One whose lines have all been replaced has none. */
+export function placeHunks({ hunks, after }: FileHunks, text: string): ShownHunk[] {
+  const edits = findHunks(after, splitLines(normalized(text)));
+  if (edits.length === 0) return hunks;
+  let passed = 0;
+  return hunks.flatMap((hunk) => {
+    // Of the edits above a hunk, the last tells how far it has moved.
+    while ((edits[passed + 1]?.oldEnd ?? Infinity) <= hunk.start) passed++;
+    const place = hunk.renamedFrom ? hunk : followRange(hunk.start, hunk.end, edits, passed);
+    return place ? { ...hunk, start: place.start, end: place.end } : [];
   });
 }
 
+/** From the top, and each change once. It goes to the session that surely made it, if one did. */
+export function withoutTwins(hunks: readonly ShownHunk[]): ShownHunk[] {
+  const single: ShownHunk[] = [];
+  for (const hunk of hunks.toSorted(
+    (a, b) => a.start - b.start || Number(Boolean(a.unknown)) - Number(Boolean(b.unknown)),
+  )) {
+    const last = single.at(-1);
+    const isTwin = last?.start === hunk.start && last.end === hunk.end && last.oldText === hunk.oldText;
+    if (isTwin) single[single.length - 1] = { ...last, twins: [...(last.twins ?? []), hunk] };
+    else single.push(hunk);
+  }
+  return single;
+}
+
 /** A document's text without the changes that are still to review, so that a diff against it shows only those. */
-export async function textWithout(review: Review, path: string, text: string, decode: Decode): Promise<string> {
-  const file = review.changes.ledger.pending[path];
-  const diff = file && (await review.changes.pending.diff(file));
-  if (!diff) return text;
-  const [before, after] = await Promise.all([decode(diff.before.bytes), decode(diff.after.bytes)]);
-  return merge(normalized(after), normalized(text), normalized(before), "theirs").text;
+export function textWithout({ before, after }: FileHunks, text: string | undefined): string {
+  return merge(after.join(""), text === undefined ? after.join("") : normalized(text), before.join(""), "theirs").text;
 }

@@ -1,181 +1,213 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
+import { logged } from "../../base/log.ts";
 import { abortable } from "../../core/abort.ts";
 import { textOf } from "../../core/content.ts";
 import { Emitter } from "../../core/emitter.ts";
-import { type Documents, followDisk } from "../files/documents.ts";
+import type { FileHistory, TurnRecord } from "../../core/review/ledger.ts";
+import type { ReviewView } from "../../core/review/messages.ts";
+import type { Checkpoint } from "../../platform/git-checkpoint.ts";
+import { branchOf } from "../../platform/git-repository.ts";
+import { realOrGiven } from "../files/paths.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
-import { branchOf } from "./branches.ts";
 import type { Changes } from "./changes.ts";
-import type { Checkpoints } from "./checkpoints.ts";
-import { isRegular } from "./file-state.ts";
-import type { OpenTurn, Step, TurnRecord } from "./ledger.ts";
-import { TURNS_KEPT } from "./limits.ts";
+import type { Checkpoints, Taken } from "./checkpoints.ts";
+import { Commits } from "./commits.ts";
+import { readStateWhenFree } from "./file-state.ts";
+import { OpenTurn, type TurnServices } from "./open-turn.ts";
+import { followBetween, seeOutside } from "./outside.ts";
+import type { Presence } from "./presence.ts";
 import { TurnFiles } from "./turn-files.ts";
 
 /** How long anyone waits for a checkpoint before being offered a way on. */
 const PATIENCE_MS = 2000;
-const SYNC_DELAY_MS = 200;
-const POLL_MS = 5000;
 const TITLE_LENGTH = 60;
+const UNREADABLE_NAMED = 3;
 
-/** Takes a session's checkpoints: before each prompt, while its turn runs, and when it ends. */
+/** Keeps a session's record up with the disk: at each turn's start and end, and in between. */
 export class Tracker {
-  /** From the prompt until its last checkpoint is done. */
-  turn: TurnFiles | undefined;
-  waiting = false;
-  /** Why the latest turn knows only what its tool calls reported. */
+  open: OpenTurn | undefined;
+  waiting: ReviewView["waiting"];
+  /** Why some of the latest turn's changes may be missing. */
   limitation: string | undefined;
+  readonly commits: Commits;
   readonly #changed = new Emitter();
   readonly onDidChange = this.#changed.on;
-  readonly #ended = new Emitter<[TurnFiles]>();
-  readonly onDidEndTurn = this.#ended.on;
+  readonly #services: TurnServices;
+  /** The checkpoints up to which the time between turns is accounted for, if they are later than the last turn's. */
+  #between: Checkpoint[] | undefined;
   #skip = new AbortController();
-  #syncTimer: NodeJS.Timeout | undefined;
-  #pollTimer: NodeJS.Timeout | undefined;
-  #syncMs = 0;
+  #unreadable = "";
 
   constructor(
     private readonly session: Session,
     private readonly changes: Changes,
     private readonly checkpoints: Checkpoints,
-    private readonly documents: Documents,
+    private readonly presence: Presence,
   ) {
-    // Starting git would hold up a stream, and a tool call that ends brings a look anyway.
-    session.onEvent(() => this.#pollTimer?.refresh());
+    const { folders, id } = session;
+    this.commits = new Commits(changes, folders);
+    const take: TurnServices["take"] = (which, keep) =>
+      checkpoints.take(which, { name: id, keep: [...keep, ...changes.ledger.checkpoints].map(({ commit }) => commit) });
+    this.#services = { changes, checkpoints, commits: this.commits, presence, folders, take };
   }
 
+  /** Resolves once the turn is on record, so that a crash after the agent's first write finds it. */
   async begin({ id, content, signal }: Turn): Promise<void> {
     const { changes, session } = this;
     const [firstLine = ""] = textOf(content).trim().split("\n", 1);
     const title = firstLine.length > TITLE_LENGTH ? `${firstLine.slice(0, TITLE_LENGTH)}…` : firstLine;
-    const turn = this.#follow(newRecord(id, title));
-    this.turn = turn;
-    this.#skip = new AbortController();
-    const skipped = AbortSignal.any([this.#skip.signal, signal]);
-    const timer = setTimeout(() => this.#update({ waiting: true }), PATIENCE_MS);
-
-    const begun = changes.inBackground(async () => {
-      const taken = await abortable(this.checkpoints.take(session.folders, `${session.id}/start`), skipped).catch(
-        () => undefined,
-      );
-      turn.open.checkpoints.push(...(taken?.checkpoints ?? []));
-      turn.record.branches = await Promise.all(session.folders.map(branchOf));
-      this.#add(turn.record);
-      changes.ledger.open = turn.open;
-      this.#poll();
-      this.#update({ limitation: taken ? taken.problem : "the prompt was sent without it" });
-      // A crash after the agent's first write must find the turn on record.
-      await changes.save();
+    await this.#waitFor("start", signal, async (ready, skipped) => {
+      await this.#close({ giveUp: true });
+      const [at, earlier] = [Date.now(), this.#between ?? changes.ledger.checkpoints];
+      const start = async (): Promise<void> => {
+        const without: Taken = { checkpoints: [], problem: "the prompt was sent without it" };
+        const taking = this.#services.take(session.folders, earlier);
+        const { checkpoints, problem } = await abortable(taking, skipped).catch(() => without);
+        changes.record({ type: "turn", id, title, at, checkpoints, branches: session.folders.map(branchOf) });
+        this.#between = undefined;
+        this.open = new OpenTurn(changes.ledger.open as TurnRecord, this.#services);
+        this.open.missed = problem && `it has no checkpoint (${problem})`;
+        this.#update({ limitation: this.open.missed });
+        await Promise.all([changes.save().catch(logged("A turn could not be stored")), this.#announce()]);
+        ready();
+        await this.#followBetween(earlier, checkpoints);
+      };
+      await this.commits.around(start, (file) => this.see(file));
     });
-    await abortable(begun, skipped).catch(() => {});
-    clearTimeout(timer);
-    this.#update({ waiting: false });
   }
 
-  /** Lets a waiting prompt go. */
+  /** Lets a turn go on that waits for its checkpoint. */
   skip(): void {
     this.#skip.abort();
   }
 
-  /** A slow last checkpoint goes on in the background. The next prompt's checkpoint waits for it. */
+  /** Resolves once later changes can no longer be taken for the turn's. A long listing goes on in the background. */
   async end(): Promise<void> {
-    const { turn } = this;
-    if (!turn) return;
-    const ended = this.changes.inBackground(() => this.#finish(turn));
-    await Promise.race([ended, delay(PATIENCE_MS, undefined, { ref: false })]);
+    const { closed } = await this.#waitFor("end", undefined, async (onTaken) => {
+      const { open } = this;
+      if (!open || open.ended) return;
+      open.ended = {};
+      await this.#close({ onTaken }).finally(() => this.#announce(Date.now()));
+      this.#sayWhatIsMissing(open);
+    });
+    await Promise.race([closed, delay(PATIENCE_MS, undefined, { ref: false })]);
   }
 
-  /** Finishes the turn that was running when the editor went away. */
-  async recover(): Promise<void> {
-    await this.changes.idle();
-    const { open, turns } = this.changes.ledger;
-    const record = turns.at(-1);
-    if (!open || !record || this.turn) return;
-    record.cautions.push("The editor closed during the turn, so changes made until it opened again are included.");
-    await this.changes.inBackground(() => this.#finish(this.#follow(record, open)));
-  }
-
-  /** Something may have changed files. A large folder is looked at less often, so that this takes a quarter of the time at most. */
-  syncSoon(): void {
-    const { turn } = this;
-    if (!turn || turn.open.checkpoints.length === 0 || this.#syncTimer) return;
-    const sync = async (): Promise<void> => {
-      this.#syncTimer = undefined;
-      const start = performance.now();
-      if (this.turn === turn) await turn.sync(false);
-      this.#syncMs = performance.now() - start;
+  /** Within a job: takes up the turn that was running when the editor went away. */
+  recover(): void {
+    const { open } = this.changes.ledger;
+    if (!open || this.open) return;
+    this.open = new OpenTurn(open, this.#services);
+    if (this.open.files.latest.length === 0) this.open.missed = "it has no checkpoint";
+    this.open.ended = {
+      caution: "The editor closed during the turn, so changes made until it opened again are included.",
     };
-    this.#syncTimer = setTimeout(() => this.changes.inBackground(sync), Math.max(SYNC_DELAY_MS, 3 * this.#syncMs));
   }
 
-  /** For work that an agent does after its turn has ended, which counts to that turn. Call it within a job. */
-  lateTurn(): TurnFiles {
-    const last = this.changes.ledger.turns.at(-1);
-    return this.#follow(
-      last && !last.undone
-        ? last
-        : this.#add({ ...newRecord(randomUUID(), "Work between prompts"), endedAt: Date.now() }),
-    );
-  }
-
-  /** The editor's watcher can miss a change, so a silent agent's folders are looked at too, for a fiftieth of the time. */
-  #poll(): void {
-    const look = (): void => {
-      this.syncSoon();
-      this.#poll();
+  /** Within a job: brings the record up to the disk, for these files at least. */
+  async catchUp(files: readonly FileHistory[]): Promise<void> {
+    const { changes } = this;
+    if (this.open?.ended) await this.#close({});
+    else if (this.open) await this.open.look();
+    if (this.open) return;
+    const look = async (): Promise<void> => {
+      const gone: FileHistory[] = [];
+      await changes.each("Checking", files, async (file) => {
+        const state = await readStateWhenFree(file.path);
+        if (state.kind === "absent" && file.current.kind !== "absent") gone.push(file);
+        else seeOutside(changes, file, state);
+      });
+      if (gone.length === 0) return;
+      const earlier = this.#between ?? changes.ledger.checkpoints;
+      const { checkpoints } = await this.#services.take(
+        earlier.map(({ folder }) => folder),
+        earlier,
+      );
+      await this.#followBetween(earlier, checkpoints);
+      this.#between = earlier.map((old) => checkpoints.find(({ folder }) => folder === old.folder) ?? old);
+      await changes.each("Checking", gone, (file) => seeOutside(changes, file));
     };
-    this.#pollTimer = setTimeout(look, Math.max(POLL_MS, 50 * this.#syncMs)).unref();
+    await this.commits.around(look, (file) => seeOutside(changes, file));
   }
 
-  async #finish(turn: TurnFiles): Promise<void> {
-    clearTimeout(this.#pollTimer);
-    this.#pollTimer = undefined;
-    clearTimeout(this.#syncTimer);
-    this.#syncTimer = undefined;
-    try {
-      const problem = await turn.sync(true);
-      if (problem) this.#update({ limitation: problem });
-      const branches = await Promise.all(this.session.folders.map(branchOf));
-      if (branches.join() !== turn.record.branches.join())
-        turn.record.cautions.push("The branch was switched during the turn.");
-      this.#ended.emit(turn);
-    } finally {
-      turn.record.endedAt = Date.now();
-      if (this.turn === turn) this.turn = undefined;
-      this.changes.ledger.open = undefined;
+  /** Within a job: records a file as it is now. */
+  async see(file: FileHistory): Promise<void> {
+    const state = await readStateWhenFree(file.path);
+    if (this.open) await this.open.files.see(file.path, state);
+    else seeOutside(this.changes, file, state);
+  }
+
+  /** Within a job: the running turn. Work that an agent does after its turn has ended counts to that turn. */
+  turnFiles(): TurnFiles {
+    if (this.open) return this.open.files;
+    const { changes, checkpoints } = this;
+    const { ledger } = changes;
+    const last = ledger.turns.at(-1);
+    if (!last || ledger.isUndone(last)) {
+      const turn = { id: randomUUID(), title: "Work between prompts", at: Date.now(), branches: [] };
+      changes.record({ type: "turn", ...turn, checkpoints: ledger.checkpoints });
+      changes.record({ type: "end", checkpoints: ledger.checkpoints, cautions: [] });
+    }
+    return new TurnFiles(ledger.turns.at(-1) as TurnRecord, [], changes, checkpoints, true);
+  }
+
+  async #close(options: Parameters<OpenTurn["close"]>[0]): Promise<void> {
+    if (!this.open) return;
+    const limitation = await this.open.close(options);
+    if (!this.changes.ledger.open) this.open = undefined;
+    this.#update({ limitation });
+  }
+
+  async #followBetween(earlier: readonly Checkpoint[], now: readonly Checkpoint[]): Promise<void> {
+    for (const to of now) {
+      const from = earlier.find(({ folder }) => folder === to.folder);
+      if (from)
+        await followBetween(this.changes, this.checkpoints, from, to).catch(logged("An earlier checkpoint is gone"));
     }
   }
 
-  #add(record: TurnRecord): TurnRecord {
-    const { ledger } = this.changes;
-    ledger.turns = [...ledger.turns, record].slice(-TURNS_KEPT);
-    return record;
+  /** Starts a job, and resolves when it says that it is ready, when it ends, or when the person will not wait. */
+  async #waitFor(
+    waiting: ReviewView["waiting"],
+    signal: AbortSignal | undefined,
+    job: (ready: () => void, skipped: AbortSignal) => Promise<void>,
+  ): Promise<{ closed: Promise<void> }> {
+    this.#skip = new AbortController();
+    const skipped = AbortSignal.any([this.#skip.signal, ...(signal ? [signal] : [])]);
+    const timer = setTimeout(() => this.#update({ waiting }), PATIENCE_MS);
+    let ready = (): void => {};
+    const isReady = new Promise<void>((resolve) => (ready = resolve));
+    const closed = this.changes.inBackground(() => job(ready, skipped));
+    // It rejects only when the wait is skipped.
+    await abortable(Promise.race([isReady, closed]), skipped).catch(() => {});
+    clearTimeout(timer);
+    this.#update({ waiting: undefined });
+    return { closed };
   }
 
-  #follow(record: TurnRecord, open: OpenTurn = { checkpoints: [], known: {} }): TurnFiles {
-    const { changes, checkpoints, documents } = this;
-    const { copies } = changes;
-    const onStep = async (path: string, step: Step): Promise<void> => {
-      await changes.pending.add(path, step, record.startedAt);
-      void documents.reloaded(path);
-      // Without this, saving a document that had unsaved edits would be a conflict.
-      if (!isRegular(step.before) || !isRegular(step.after) || !(await documents.unsaved(path))) return;
-      await followDisk(documents, path, {
-        before: await copies.read(step.before.id),
-        after: await copies.read(step.after.id),
-      });
-    };
-    return new TurnFiles(record, open, { sessionId: this.session.id, checkpoints, copies, onStep });
+  async #announce(endedAt?: number): Promise<void> {
+    const { title, agentName, folders } = this.session;
+    await this.presence.announce({
+      name: `"${title}" (${agentName})`,
+      folders: await Promise.all(folders.map(realOrGiven)),
+      endedAt,
+    });
+  }
+
+  #sayWhatIsMissing({ files }: OpenTurn): void {
+    const say = (title: string): void => this.session.record({ type: "notice", severity: "quiet", title });
+    if (this.limitation) say(`Some changes of this turn may be missing from review and undo: ${this.limitation}.`);
+    const names = files.latest.flatMap(({ unreadable = [] }) => unreadable);
+    const more = names.length > UNREADABLE_NAMED ? ` and ${names.length - UNREADABLE_NAMED} more` : "";
+    const unreadable = names.slice(0, UNREADABLE_NAMED).join(", ") + more;
+    if (unreadable && unreadable !== this.#unreadable) say(`Review and undo cannot read ${unreadable}.`);
+    this.#unreadable = unreadable;
   }
 
   #update(fields: Partial<Pick<Tracker, "waiting" | "limitation">>): void {
     Object.assign(this, fields);
     this.#changed.emit();
   }
-}
-
-function newRecord(id: string, title: string): TurnRecord {
-  return { id, title, startedAt: Date.now(), files: {}, branches: [], cautions: [], undone: false };
 }

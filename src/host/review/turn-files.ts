@@ -1,184 +1,169 @@
-import { join } from "node:path";
+import { normalized } from "../../core/files/text-style.ts";
+import type { FileHistory, TurnRecord } from "../../core/review/ledger.ts";
+import { type Author, OUTSIDER, sameVersion, type Version } from "../../core/review/record.ts";
 import type { Checkpoint } from "../../platform/git-checkpoint.ts";
-import { isInside } from "../../platform/real-path.ts";
+import type { Changes } from "./changes.ts";
 import { type Checkpoints, coveringCheckpoint } from "./checkpoints.ts";
-import type { Copies } from "./copies.ts";
-import { type FileState, readState, sameState, UNKNOWN } from "./file-state.ts";
-import { type OpenTurn, type Step, sameVersion, type TurnRecord, type Version } from "./ledger.ts";
-import { CHANGED_FILES_PER_TURN, HELD_PER_TURN } from "./limits.ts";
-
-export interface TurnServices {
-  sessionId: string;
-  checkpoints: Checkpoints;
-  copies: Copies;
-  onStep(path: string, step: Step): Promise<void>;
-}
-
-const READ_BATCH = 32;
+import { type FileState, hasChangedSince, isRegular, readState, sameState, UNKNOWN } from "./file-state.ts";
+import { HELD_PER_TURN } from "./limits.ts";
 
 /**
- * Accounts for every change to a file during one turn: as a step of the agent's, or as someone else's.
- * Paths are real paths. Apart from `hold`, only one method may run at a time.
+ * Records the changes to files during one turn. One that evidence accounts for gets its author, and all that lies
+ * between those is of unknown author. Paths are the record's names. Apart from `hold`, only one method may run at a time.
  */
 export class TurnFiles {
-  /** The files that a tool call changed, by its own account. */
-  readonly named = new Set<string>();
-  /** The files that the person is moving or deleting in the editor right now. */
-  readonly moving = new Set<readonly string[]>();
-  readonly #held = new Map<string, Promise<FileState>>();
+  /** Who gets what no evidence accounts for. */
+  gap: Author;
+  /** The files that the agent has surely changed. */
+  readonly byAgent = new Set<string>();
+  /** Files that the checkpoints leave out, as they were when a call first named them. */
+  readonly held = new Map<string, FileState>();
   #heldBytes = 0;
+  #asked: { path: string; latest: Checkpoint[]; state: FileState | undefined } | undefined;
   /** Each file as the previous finished call on it, or else the checkpoint, had it. */
   readonly #shown = new Map<string, Version>();
-  readonly #lastSteps = new Map<string, Step>();
-  #latest: Checkpoint[];
+  /** What the agent has written through us. The call that reports such a write adds nothing. */
+  readonly #written = new Set<string>();
 
+  /** With `isOver`, this is for what an agent reports after its turn has ended. */
   constructor(
     readonly record: TurnRecord,
-    readonly open: OpenTurn,
-    private readonly services: TurnServices,
+    /** The latest of each folder. All that differs from the turn's first ones is on record. */
+    public latest: Checkpoint[],
+    private readonly changes: Changes,
+    private readonly checkpoints: Checkpoints,
+    private readonly isOver = false,
   ) {
-    this.#latest = open.checkpoints;
-    for (const [path, { named }] of Object.entries(record.files)) if (named) this.named.add(path);
+    this.gap = isOver ? OUTSIDER : { by: "unknown", turn: record.id };
   }
 
   covers(path: string): boolean {
-    return coveringCheckpoint(this.open.checkpoints, path) !== undefined;
+    return coveringCheckpoint(this.latest, path) !== undefined;
   }
 
-  /** Remembers a file that the checkpoint leaves out, since a call has named it and may be about to change it. */
+  /** The file's history, if that has it as it was last seen in this turn. */
+  seen(path: string): FileHistory | undefined {
+    const file = this.changes.ledger.files.get(path);
+    return file && this.changes.ledger.seenInTurn.has(file) ? file : undefined;
+  }
+
+  /** Remembers a file that the checkpoints leave out, since a call has named it and may be about to change it. */
   hold(path: string): void {
-    if (this.#held.has(path) || this.covers(path)) return;
-    if (this.#held.size >= HELD_PER_TURN.files || this.#heldBytes >= HELD_PER_TURN.bytes) return;
-    const reading = readState(path);
-    this.#held.set(path, reading);
-    void reading.then(({ bytes }) => (this.#heldBytes += bytes.length));
+    if (this.held.has(path) || this.covers(path)) return;
+    if (this.held.size >= HELD_PER_TURN.files || this.#heldBytes >= HELD_PER_TURN.bytes) return;
+    const state = readState(path);
+    this.held.set(path, state);
+    this.#heldBytes += state.bytes.length;
   }
 
-  /**
-   * A finished call has left the file as `now`. `reported` is what it was before, where the call tells.
-   * Returns the file as the previous call left it, and the latest step.
-   */
-  async callChanged(path: string, now: FileState, reported?: FileState): Promise<{ shown: FileState; step?: Step }> {
-    if (!this.open.known[path]) {
-      const start = await this.#atStart(path);
-      // A call can be announced after its write, when holding the file comes too late.
-      const tooLate = !this.covers(path) && (start.kind === "uncopied" ? start === UNKNOWN : sameState(start, now));
-      await this.#begin(path, tooLate ? (reported ?? this.#unlessChanged(now)) : start);
-    }
-    const shown = await this.services.copies.load(this.#shown.get(path) ?? (this.open.known[path] as Version));
-    if (!sameState(shown, now)) this.named.add(path);
-    await this.#observe(path, now);
-    const step = this.#lastSteps.get(path);
-    this.#lastSteps.delete(path);
-    return step ? { shown, step } : { shown };
+  /** Records that a file is now `state`. `earlier` is what it was at the last checkpoint, if that is at hand. */
+  async see(path: string, state: FileState, earlier?: FileState, author = this.gap): Promise<void> {
+    const { changes } = this;
+    const seen = this.seen(path);
+    if (seen) return void changes.change(path, this.#from(path, seen.current), state, author);
+    const known = earlier ?? (await this.#unseen(path)) ?? this.#unlessChanged(path, state);
+    const file = changes.ledger.files.get(path);
+    if (!sameState(known, state)) changes.change(path, this.#start(path, known), state, author);
+    else if (file) changes.change(path, file.current, state, OUTSIDER);
+  }
+
+  /** A file as the previous call left it, for a card. `reported` is what it was before this call, where the call tells. */
+  async shown(path: string, now: FileState, reported?: FileState): Promise<FileState> {
+    const version = this.#shown.get(path) ?? this.seen(path)?.current;
+    if (version) return this.changes.copies.load(version);
+    const known = await this.#unseen(path);
+    // A call can be announced after its write, when holding the file comes too late.
+    const isTooLate = !known || (!this.covers(path) && sameState(known, now));
+    return isTooLate ? (reported ?? this.#unlessChanged(path, now)) : known;
   }
 
   /** The next call's card starts from here. */
-  async markShown(path: string, state: FileState): Promise<void> {
-    this.#shown.set(path, await this.services.copies.keep(state));
+  markShown(path: string, state: FileState): void {
+    this.#shown.set(path, this.changes.copies.keep(state, this.#shown.get(path)));
   }
 
-  /** The agent has written over `before` through us. `carried` adds the unsaved edits that its text brought along. */
-  async wrote(path: string, before: FileState, carried?: FileState): Promise<void> {
-    if (!this.open.known[path] && !this.covers(path)) await this.#begin(path, (await this.#held.get(path)) ?? before);
-    if (carried) await this.otherChanged(path, before, carried);
-    this.named.add(path);
-    await this.#observe(path, await readState(path));
+  /** A call's diff shows this change. `isWhole`: it tells only what the file became, so `before` is a guess. */
+  async reported(path: string, before: FileState, after: FileState, isWhole: boolean): Promise<boolean> {
+    const { copies } = this.changes;
+    const seen = this.seen(path);
+    const version = copies.keep(after, seen?.current);
+    if (this.#written.delete(`${path} ${version.id}`)) return false;
+    if (!isWhole || !seen) return this.#byAgent(path, before, after);
+    const last = seen.steps.findLast((step) => step.type === "change");
+    if (!sameVersion(seen.current, version)) return this.#byAgent(path, copies.load(seen.current), after);
+    return last?.author.by === "unknown" && this.#byAgent(path, copies.load(last.before), after);
   }
 
-  /** Someone else changed the file. If a sync has already put that down to the agent, this takes it back. */
-  async otherChanged(path: string, before: FileState, after: FileState): Promise<void> {
-    if (!this.open.known[path] && !this.covers(path) && !this.#held.has(path)) return;
-    const earlier = this.open.known[path] ?? (await this.#begin(path, await this.#atStart(path)));
-    const version = await this.services.copies.keep(after);
-    if (this.record.files[path] || !sameVersion(earlier, version)) await this.#observe(path, before);
-    this.open.known[path] = version;
-    this.#shown.set(path, version);
+  /** The agent has written through us. `carried` is `before` with the unsaved edits that its text brought along. */
+  async wrote(path: string, before: FileState, after: FileState, carried?: FileState): Promise<void> {
+    if (!this.covers(path) && !this.held.has(path)) this.held.set(path, before);
+    if (carried) await this.#account(path, before, carried, { by: "person" });
+    await this.#byAgent(path, carried ?? before, after);
+    this.#written.add(`${path} ${this.changes.copies.keep(after).id}`);
   }
 
-  /** Takes a checkpoint, and accounts for what has changed. Returns why that was not possible, if it was not. */
-  async sync(everything: boolean): Promise<string | undefined> {
-    const { checkpoints, sessionId } = this.services;
-    const taken = await checkpoints.take(
-      this.open.checkpoints.map(({ folder }) => folder),
-      `${sessionId}/latest`,
-    );
-    const paths = new Set(everything ? Object.keys(this.open.known) : []);
-    for (const now of taken.checkpoints) {
-      const latest = this.#latest.find(({ folder }) => folder === now.folder) ?? now;
-      const changes = await checkpoints.store(now.folder).changes(latest, now);
-      const all = [...changes].map(([name, stored]) => ({ path: join(now.folder, name), stored }));
-      const unknown = all.filter(({ path }) => !this.open.known[path]);
-      const fresh = unknown.filter(({ path }) => this.covers(path));
-      if (Object.keys(this.open.known).length + unknown.length > CHANGED_FILES_PER_TURN) {
-        taken.problem = `more than ${CHANGED_FILES_PER_TURN.toLocaleString("en")} files changed`;
-        continue;
-      }
-      for (let at = 0; at < fresh.length; at += READ_BATCH) {
-        const batch = fresh.slice(at, at + READ_BATCH);
-        const states = await checkpoints.statesOf(
-          now,
-          batch.map(({ stored }) => stored),
-        );
-        for (const [index, { path }] of batch.entries()) await this.#begin(path, states[index] ?? UNKNOWN);
-      }
-      for (const { path } of all) paths.add(path);
-      for (const name of changedStamps(latest, now)) paths.add(join(now.folder, name));
-      this.#latest = this.#latest.map((each) => (each === latest ? now : each));
+  /** The person or another session has changed a file. That holds even if a look has seen the change first. */
+  async otherWrote(path: string, before: FileState | undefined, after: FileState, author: Author): Promise<void> {
+    if (!this.covers(path) && !this.held.has(path) && !this.changes.ledger.files.has(path)) return;
+    await this.#account(path, before, after, author);
+    if (this.seen(path)) this.markShown(path, after);
+    await this.see(path, readState(path));
+  }
+
+  async #byAgent(path: string, before: FileState, after: FileState): Promise<boolean> {
+    const isNew = await this.#account(path, before, after, { by: "agent", turn: this.record.id });
+    if (isNew) this.byAgent.add(path);
+    await this.see(path, readState(path));
+    return isNew;
+  }
+
+  /** First whatever led to `before`, and then the author's own change. */
+  async #account(path: string, before: FileState | undefined, after: FileState, author: Author): Promise<boolean> {
+    const { changes } = this;
+    const seen = this.seen(path);
+    let known = seen ? changes.copies.load(seen.current) : await this.#unseen(path);
+    if (!seen && known && sameState(known, after)) {
+      if (this.covers(path)) return false;
+      known = undefined;
     }
-    for (const [path, held] of everything ? this.#held : [])
-      if (!sameState(await held, await readState(path))) paths.add(path);
-
-    for (const path of paths) {
-      const now = await readState(path);
-      if ([...this.moving].flat().some((moved) => isInside(path, moved)))
-        this.open.known[path] = await this.services.copies.keep(now);
-      else await this.#observe(path, now);
-    }
-    return taken.problem;
+    known ??= before ?? UNKNOWN;
+    // A document has one kind of line end, whatever its file had.
+    const from = !before || (author.by === "person" && isSameText(before, known)) ? known : before;
+    if (sameState(from, after)) return false;
+    const start = seen ? this.#from(path, seen.current) : this.#start(path, known);
+    changes.change(path, changes.change(path, start, from, this.gap), after, author);
+    return true;
   }
 
-  async #atStart(path: string): Promise<FileState> {
-    const held = this.covers(path) ? undefined : this.#held.get(path);
-    return held ?? this.services.checkpoints.stateIn(this.open.checkpoints, path);
+  #start(path: string, state: FileState): Version {
+    return this.#from(path, this.changes.copies.keep(state, this.changes.ledger.files.get(path)?.current));
   }
 
-  /** A file of which there is no earlier copy was the same before, unless its own clock says otherwise. */
-  #unlessChanged(now: FileState): FileState {
-    return (now.changedAt ?? 0) > this.record.startedAt ? UNKNOWN : now;
-  }
-
-  async #begin(path: string, state: FileState): Promise<Version> {
-    const version = await this.services.copies.keep(state);
-    this.open.known[path] = version;
-    this.#shown.set(path, version);
+  /** The first card on a file starts where the file's first step in the turn does. */
+  #from(path: string, version: Version): Version {
+    if (!this.#shown.has(path)) this.#shown.set(path, version);
     return version;
   }
 
-  async #observe(path: string, now: FileState): Promise<void> {
-    let before = this.open.known[path];
-    if (!before) {
-      const start = await this.#atStart(path);
-      before = await this.#begin(path, start === UNKNOWN ? this.#unlessChanged(now) : start);
-    }
-    const after = await this.services.copies.keep(now);
-    const change = this.record.files[path] ?? { steps: [], named: false };
-    change.named = this.named.has(path);
-    if (!sameVersion(before, after)) {
-      const last = change.steps.at(-1);
-      const first = last && sameVersion(last.after, before) ? (change.steps.pop() as Step).before : before;
-      if (!sameVersion(first, after)) change.steps.push({ before: first, after });
-      if (change.steps.length > 0) this.record.files[path] = change;
-      else delete this.record.files[path];
-      this.open.known[path] = after;
-      this.#lastSteps.set(path, { before, after });
-      await this.services.onStep(path, { before, after });
-    }
+  /** What a file that has had no step in this turn was, as far as anything tells. */
+  async #unseen(path: string): Promise<FileState | undefined> {
+    const { latest } = this;
+    const held = this.held.get(path);
+    if (held) return held;
+    // One call asks about its file several times, and each answer takes two processes.
+    if (this.#asked?.path !== path || this.#asked.latest !== latest)
+      this.#asked = { path, latest, state: await this.checkpoints.stateIn(latest, path) };
+    return this.#asked.state;
+  }
+
+  /** A file of which there is no earlier copy was the same before, unless its own clock says otherwise. */
+  #unlessChanged(path: string, now: FileState): FileState {
+    return !this.isOver && hasChangedSince(path, this.record.at) ? UNKNOWN : now;
   }
 }
 
-/** The files too large to copy that came, went or changed. */
-function changedStamps(from: Checkpoint, to: Checkpoint): string[] {
-  const [earlier, later] = [new Map(from.stamps), new Map(to.stamps)];
-  return [...earlier.keys(), ...later.keys()].filter((name) => earlier.get(name) !== later.get(name));
+export function isSameText(a: FileState, b: FileState): boolean {
+  return (
+    isRegular(a) && isRegular(b) && normalized(a.bytes.toString("latin1")) === normalized(b.bytes.toString("latin1"))
+  );
 }

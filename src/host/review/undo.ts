@@ -1,221 +1,269 @@
-import type { Hunk } from "../../core/review/hunks.ts";
-import type { AskOverlap, Documents } from "../files/documents.ts";
+import { existsSync } from "node:fs";
+import { Serial } from "../../base/serial.ts";
+import type { FileHistory, TurnRecord } from "../../core/review/ledger.ts";
+import type { EventOf, Scope, Write } from "../../core/review/record.ts";
+import { redoChoice, undoChoice } from "../../core/review/undo-plan.ts";
+import { branchOf } from "../../platform/git-repository.ts";
 import type { Session } from "../sessions/session.ts";
-import { branchOf } from "./branches.ts";
-import { labelOf } from "./changed-files.ts";
-import type { Changes } from "./changes.ts";
-import type { FileState } from "./file-state.ts";
-import { canRestore, type PendingFile, type Step, type TurnRecord } from "./ledger.ts";
-import { UNDOS_KEPT } from "./limits.ts";
-import { carryOut, planRestore, type RestoreServices, type Skipped, type Write } from "./restore.ts";
+import { type FilePlan, planFile } from "./file-plan.ts";
+import { carryOut, type RestoreServices, type Skipped } from "./restore.ts";
+import type { Tracker } from "./tracker.ts";
+import { askAboutOverlaps, questioned, type UndoQuestions } from "./undo-questions.ts";
 
-export interface UndoQuestions {
-  overlap: AskOverlap;
-  /** Whether to undo files that no tool call named. `cautions` say what else may have changed them. */
-  unnamed(question: { labels: string[]; cautions: string[] }): Promise<boolean>;
-}
-
-export interface UndoServices {
-  documents: Documents;
+export interface UndoServices extends RestoreServices {
+  tracker: Tracker;
   questions: UndoQuestions;
-  /** Tells running turns that this write was not their agent's. */
-  onWritten(path: string, before: FileState, after: FileState): void;
-  /** The other sessions that have changed any of these files since a time, as sentences. */
-  othersSince(since: number, paths: readonly string[]): string[];
 }
 
 export type UndoResult =
-  { outcome: "nothing" | "cancelled" } | { outcome: "done"; label: string; written: string[]; skipped: Skipped[] };
+  /** `repeated`: the same undo was already under way, as after a double click. */
+  | { outcome: "nothing" | "cancelled" | "repeated" }
+  | {
+      outcome: "done";
+      label: string;
+      written: string[];
+      skipped: Skipped[];
+      /** Some of what was undone is in a commit, which stays. */
+      committed: boolean;
+      /** Why a turn may have changed more than was undone. */
+      missed?: string | undefined;
+    };
 
 interface Request {
   label: string;
-  files: Map<string, Step[]>;
-  /** When the earliest of these changes may have begun. */
-  since: number;
-  turns?: TurnRecord[];
-  /** The person pointed at these very lines. */
-  part?: boolean;
+  scope: Scope;
+  plans: FilePlan[];
+  /** The turns that the changes may be from, the earliest first. */
+  turns: TurnRecord[];
+  /** Why this is not the turn that was asked for. */
+  instead?: string | undefined;
 }
 
-/** Takes back a session's changes: a hunk, files, a turn, or every turn from a prompt on. */
+/** Takes back a session's changes: a hunk, files, a turn, or every turn from a prompt on. One runs at a time. */
 export class Undo {
-  readonly #restore: RestoreServices;
-  #busy = false;
+  readonly #serial = new Serial();
+  readonly #underWay = new Set<string>();
 
   constructor(
     private readonly session: Session,
-    private readonly changes: Changes,
     private readonly services: UndoServices,
-  ) {
-    this.#restore = { copies: changes.copies, documents: services.documents, askOverlap: services.questions.overlap };
-  }
+  ) {}
 
   /** The latest turn that changed files and has not been undone. */
   lastTurn(): Promise<UndoResult> {
-    return this.#undo(() => this.#turns(this.changes.ledger.turns.filter(isUndoable).slice(-1)));
+    return this.#undo("last turn", true, async () => {
+      const { ledger } = this.services.changes;
+      let instead: string | undefined;
+      for (const turn of ledger.turns.toReversed().filter((each) => !ledger.isUndone(each))) {
+        const request = await this.#ofTurns([turn]);
+        if (request.plans.length > 0) return { ...request, instead };
+        const missed = this.#missed(turn);
+        if (missed) instead ??= `No change of "${turn.title}" is on record: ${missed}.`;
+        else if (await this.#hasLeftMarks(turn)) instead ??= `Nothing of "${turn.title}" is left to undo.`;
+      }
+      return undefined;
+    });
   }
 
   /** Brings files back to how they were before this prompt. */
   since(turnId: string): Promise<UndoResult> {
-    return this.#undo(() => {
-      const { turns } = this.changes.ledger;
-      const first = turns.findIndex(({ id }) => id === turnId);
+    return this.#undo(`since ${turnId}`, true, () => {
+      const { ledger } = this.services.changes;
+      const first = ledger.turns.findIndex(({ id }) => id === turnId);
       if (first < 0) throw new Error("There is no checkpoint for this prompt any more.");
-      return this.#turns(turns.slice(first).filter(isUndoable));
+      const turns = ledger.turns.slice(first).filter((turn) => !ledger.isUndone(turn));
+      return this.#ofTurns(turns.filter((turn) => turn.files.size > 0 || this.#missed(turn)));
     });
   }
 
-  /** What is still to review in these files, or in all. */
-  files(paths?: readonly string[]): Promise<UndoResult> {
-    return this.#undo(() => {
-      const chosen = Object.entries(this.changes.ledger.pending).filter(([path]) => paths?.includes(path) ?? true);
-      const label = chosen.length === 1 ? this.#label(chosen[0]?.[0] ?? "") : `${chosen.length} files`;
-      const files = new Map(chosen.map(([path, file]) => [path, [file]]));
-      return { label: `the changes to ${label}`, files, since: Math.min(...chosen.map(([, { since }]) => since)) };
-    });
-  }
-
-  /** `file` is the pending file as it was when the hunk was shown. */
-  hunk(path: string, file: PendingFile, hunk: Hunk): Promise<UndoResult> {
-    return this.#undo(async () => {
-      const files = new Map([[path, [await this.changes.pending.stepOf(file, hunk)]]]);
-      return { label: `a change to ${this.#label(path)}`, files, since: file.since, part: true };
+  /** What is still to review in these files, or in all; or with `hunk`, that one. */
+  files(paths?: readonly string[], hunk?: string): Promise<UndoResult> {
+    const { changes } = this.services;
+    // What the person saw, and not what a running turn has changed by the time this is its turn.
+    const shown = (paths ?? changes.list().flatMap(({ path, from }) => (from ? [from.path, path] : path))).flatMap(
+      (path) => changes.fileAt(path) ?? [],
+    );
+    return this.#undo(JSON.stringify([paths, hunk]), false, async () => {
+      const files =
+        paths || shown.length > 0 ? shown : [...changes.ledger.files.values()].filter((file) => changes.isListed(file));
+      const plans = await this.#plan(files, { hunk });
+      const name = plans.length === 1 ? changes.label(plans[0]?.file.path ?? "") : `${plans.length} files`;
+      const turns = changes.ledger.turns.filter((turn) => plans.some(({ file }) => turn.files.has(file)));
+      return { label: `${hunk ? "a change" : "the changes"} to ${name}`, scope: { hunk }, plans, turns };
     });
   }
 
   /** Takes back the latest undo, even one that was cut short. */
   redo(): Promise<UndoResult> {
-    return this.#alone(async () => {
-      const undo = await this.changes.run(() => this.changes.ledger.undos.at(-1));
+    const { changes } = this.services;
+    return this.#alone("redo", async () => {
+      const plans: FilePlan[] = [];
+      const undo = await changes.run(async () => {
+        const last = changes.ledger.lastUndo;
+        if (!last) return undefined;
+        await this.#catchUp([...last.writes.keys()]);
+        await changes.each("Checking", [...last.writes], async ([file, { unsaved }]) => {
+          const plan = await planFile(this.services, file, (weave) => redoChoice(weave, last.id), unsaved);
+          if (plan) plans.push(plan);
+        });
+        return last;
+      });
       if (!undo) return { outcome: "nothing" };
-      const files = new Map(Object.entries(undo.files).map(([path, step]) => [path, [step]]));
-      const plan = await planRestore(files, "redo", this.#restore);
-      if (!plan) return { outcome: "cancelled" };
-      return this.changes.run(async () => {
-        const { ledger, pending } = this.changes;
-        const { written, failed } = await this.#write(plan.writes, undo.since, async (write) => {
-          await pending.add(write.path, write, undo.since);
-          if (ledger.untold[write.path] === "all") delete ledger.untold[write.path];
-          else ledger.untold[write.path] = "redone";
-        });
-        for (const turn of ledger.turns) if (undo.turns.includes(turn.id)) turn.undone = false;
-        if (failed.length === 0) ledger.undos.pop();
-        return { outcome: "done", label: undo.label, written, skipped: [...plan.skipped, ...failed] };
-      });
+      return this.#write(undo, plans, "redo", (writes) => ({ type: "redo", id: undo.id, writes }));
     });
   }
 
-  #turns(turns: TurnRecord[]): Request {
-    this.#refuseWhileWorking();
-    const files = new Map<string, Step[]>();
-    for (const turn of turns)
-      for (const [path, { steps }] of Object.entries(turn.files))
-        files.set(path, [...(files.get(path) ?? []), ...steps]);
-    const label = `"${turns[0]?.title}"${turns.length > 1 ? " and the turns after it" : ""}`;
-    return { label, files, turns, since: turns[0]?.startedAt ?? 0 };
-  }
-
-  #undo(describe: () => Request | Promise<Request>): Promise<UndoResult> {
-    return this.#alone(async () => {
-      const request = await this.changes.run(describe);
-      const { label, files, since, turns = [], part } = request;
-      if (files.size === 0) return { outcome: "nothing" };
-      if (!part && !(await this.#confirm(request))) return { outcome: "cancelled" };
-      const plan = await planRestore(files, "undo", this.#restore);
-      if (!plan) return { outcome: "cancelled" };
-
-      return this.changes.run(async () => {
-        if (request.turns) this.#refuseWhileWorking();
-        const { ledger, pending } = this.changes;
-        await this.#recordFirst(request, plan.writes);
-        const { written, failed } = await this.#write(plan.writes, since, async ({ path }) => {
-          ledger.untold[path] = part ? "part" : "all";
-        });
-        const skipped = [...plan.skipped, ...failed];
-        const left = new Set(skipped.map(({ path }) => path));
-        for (const [path, steps] of files) {
-          if (left.has(path)) continue;
-          await pending.remove(path, steps, request.turns && since);
-          await pending.refresh(path);
-        }
-        // After a failure the turn stays, so that undoing it again does the rest.
-        for (const turn of turns) turn.undone = failed.length === 0;
-        return { outcome: "done", label, written, skipped };
+  #undo(key: string, isOfTurns: boolean, describe: () => Promise<Request | undefined>): Promise<UndoResult> {
+    const { changes, questions, tracker } = this.services;
+    return this.#alone(key, async () => {
+      if (isOfTurns) this.#refuseWhileWorking();
+      const request = await changes.run(async () => {
+        if (tracker.open?.ended) await tracker.catchUp([]);
+        return describe();
       });
-    });
-  }
+      if (!request || request.plans.length === 0) {
+        const missed = isOfTurns && changes.ledger.turns.slice(-1).map((turn) => this.#missed(turn))[0];
+        if (missed && tracker.open) throw new Error(`The last turn cannot be undone yet: ${missed}.`);
+        return { outcome: "nothing" };
+      }
+      const { label, turns, instead } = request;
+      if (instead && !(await questions.earlierTurn({ title: turns[0]?.title ?? "", reason: instead })))
+        return { outcome: "cancelled" };
+      const agreed = await this.#confirm(request);
+      if (!agreed) return { outcome: "cancelled" };
 
-  /** If this cannot be stored, no file is touched. */
-  async #recordFirst({ label, since, turns = [] }: Request, writes: readonly Write[]): Promise<void> {
-    if (writes.length === 0) return;
-    const { ledger } = this.changes;
-    const earlier = ledger.undos;
-    const files = Object.fromEntries(writes.map(({ path, before, after }) => [path, { before, after }]));
-    ledger.undos = [...earlier, { label, since, at: Date.now(), files, turns: turns.map(({ id }) => id) }].slice(
-      -UNDOS_KEPT,
-    );
-    await this.changes.save().catch((error) => {
-      ledger.undos = earlier;
-      throw error;
+      const { scope, plans } = agreed;
+      const since = turns[0]?.at ?? Date.now();
+      const result = await this.#write({ label, since }, plans, "undo", (writes) => {
+        if (isOfTurns) this.#refuseWhileWorking();
+        const { lastUndo, lastUndoId } = changes.ledger;
+        // One that was cut short goes on, so that one Redo takes back both parts.
+        const id = lastUndo && writes.some(({ path }) => lastUndo.unwritten.has(path)) ? lastUndo.id : lastUndoId + 1;
+        return { type: "undo", id, label, at: Date.now(), since, scope, turns: scope.turns ?? [], writes };
+      });
+      const missed = isOfTurns ? turns.map((turn) => this.#missed(turn)).find(Boolean) : undefined;
+      return result.outcome === "done" ? { ...result, missed } : result;
     });
   }
 
   async #write(
-    writes: readonly Write[],
-    since: number,
-    account: (write: Write) => Promise<void>,
-  ): Promise<{ written: string[]; failed: Skipped[] }> {
-    const written: string[] = [];
-    const failed = await carryOut(writes, since, this.#restore, async (write, before, after) => {
-      written.push(write.path);
-      this.services.onWritten(write.path, before, after);
-      await account(write);
+    { label, since }: { label: string; since: number },
+    plans: readonly FilePlan[],
+    cause: "undo" | "redo",
+    eventOf: (writes: Write[]) => EventOf<"undo" | "redo">,
+  ): Promise<UndoResult> {
+    const { changes, questions } = this.services;
+    const possible = plans.filter(({ uncopied }) => !uncopied);
+    const overlapping = questioned(
+      possible.filter(({ overlap }) => overlap),
+      (path) => changes.label(path),
+    );
+    const sides = await askAboutOverlaps(questions, overlapping, cause);
+    if (!sides) return { outcome: "cancelled" };
+
+    return changes.run(async () => {
+      const skipped = plans.flatMap(({ uncopied, file }) =>
+        uncopied ? { path: file.path, reason: "there is no copy of it" } : [],
+      );
+      const outdated = new Set(
+        possible.filter(({ file, steps }) => file.steps.length !== steps).map(({ file }) => file.path),
+      );
+      const planned = possible.flatMap((plan) => plan.write(sides.get(plan.file.path) ?? "ours") ?? []);
+      const failed = await carryOut(
+        eventOf(planned.map(({ write }) => write)),
+        planned,
+        { since, outdated },
+        this.services,
+      );
+      const left = new Set(failed.map(({ path }) => path));
+      const written = planned.map(({ write }) => write.path).filter((path) => !left.has(path));
+      const committed = cause === "undo" && possible.some((plan) => plan.committed);
+      return { outcome: "done", label, written, skipped: [...skipped, ...failed], committed };
     });
-    return { written, failed };
   }
 
-  /** A checkpoint cannot tell the agent's shell command from anything else that wrote a file. */
-  async #confirm({ files, since, turns }: Request): Promise<boolean> {
-    const sources = turns ?? this.changes.ledger.turns.filter((turn) => turn.startedAt >= since && !turn.undone);
-    const isNamed = (path: string): boolean => {
-      const changes = sources.flatMap((turn) => turn.files[path] ?? []);
-      return changes.length > 0 && changes.every(({ named }) => named);
-    };
-    const unnamed = [...files]
-      .filter(([path, steps]) => steps.every(canRestore) && !isNamed(path))
-      .map(([path]) => path);
-    if (unnamed.length === 0) return true;
+  /** A change that no evidence accounts for may be the person's. Undefined if cancelled. */
+  async #confirm({ plans, scope, turns }: Request): Promise<Pick<Request, "plans" | "scope"> | undefined> {
+    const { changes, questions, tracker } = this.services;
+    const doubtful = plans.filter(({ unknown, uncopied }) => unknown && !uncopied);
+    if (doubtful.length === 0) return { plans, scope };
 
+    const authors = plans.flatMap(({ file }) =>
+      file.steps.flatMap((step) => (step.type === "change" ? step.author : [])),
+    );
+    const ids = new Set(turns.map(({ id }) => id));
+    const theirs = authors.filter(({ turn = "" }) => ids.has(turn));
     const cautions = new Set([
-      ...sources.flatMap((turn) => turn.cautions),
-      ...this.services.othersSince(since, [...files.keys()]),
+      ...turns.flatMap((turn) => (turn === tracker.open?.record ? (tracker.open.ended?.caution ?? []) : turn.cautions)),
+      ...theirs.flatMap(({ perhaps }) =>
+        perhaps ? `The session ${perhaps} was working meanwhile, and may have made some of these changes.` : [],
+      ),
     ]);
-    const branches = await Promise.all(this.session.folders.map(branchOf));
-    if (sources.some((turn) => turn.branches.length > 0 && turn.branches.join() !== branches.join()))
+    const branches = this.session.folders.map(branchOf).join();
+    if (turns.some((turn) => turn.branches.length > 0 && turn.branches.join() !== branches))
       cautions.add("Another branch is checked out than when these changes began.");
-    return this.services.questions.unnamed({
-      labels: unnamed.map((path) => this.#label(path)).sort(),
+    const answer = await questions.unnamed({
+      files: questioned(doubtful, (path) => changes.label(path)),
       cautions: [...cautions],
+      hasKnown: !scope.hunk && plans.some(({ known }) => known),
     });
+    if (answer !== "known") return answer && { plans, scope };
+    const known = { ...scope, known: true };
+    return {
+      scope: known,
+      plans: await changes.run(() =>
+        this.#plan(
+          plans.map(({ file }) => file),
+          known,
+        ),
+      ),
+    };
   }
 
-  async #alone(work: () => Promise<UndoResult>): Promise<UndoResult> {
-    if (this.#busy) throw new Error("Another undo is still under way. Answer its question first.");
-    this.#busy = true;
-    return work().finally(() => {
-      this.#busy = false;
+  async #ofTurns(turns: TurnRecord[]): Promise<Request> {
+    const scope = { turns: turns.map(({ id }) => id) };
+    const plans = await this.#plan([...new Set(turns.flatMap(({ files }) => [...files]))], scope);
+    return { label: `"${turns[0]?.title}"${turns.length > 1 ? " and the turns after it" : ""}`, scope, plans, turns };
+  }
+
+  async #plan(files: readonly FileHistory[], scope: Scope): Promise<FilePlan[]> {
+    const plans: FilePlan[] = [];
+    if (files.length > 0) await this.#catchUp(files);
+    await this.services.changes.each("Checking", files, async (file) => {
+      const plan = await planFile(this.services, file, (weave) => undoChoice(weave, scope));
+      if (plan) plans.push(plan);
     });
+    return plans;
+  }
+
+  async #catchUp(files: readonly FileHistory[]): Promise<void> {
+    const { changes, tracker } = this.services;
+    if (!existsSync(changes.cwd)) throw new Error(`${changes.cwd} has been moved or deleted. Put it back first.`);
+    if (tracker.open) await changes.each("Checking", files, (file) => tracker.see(file));
+    else await tracker.catchUp(files);
+  }
+
+  /** False for a turn whose changes were all taken back within it, or turned out to be someone else's. */
+  async #hasLeftMarks({ id, files }: TurnRecord): Promise<boolean> {
+    for (const file of files) {
+      const { lines } = await this.services.changes.weaves.of(file);
+      if (lines.some(({ marks }) => marks.filter(({ edit }) => edit.author.turn === id).length % 2 === 1)) return true;
+    }
+    return false;
+  }
+
+  #missed(turn: TurnRecord): string | undefined {
+    const { tracker } = this.services;
+    return turn === tracker.open?.record ? tracker.limitation : turn.missed;
+  }
+
+  async #alone(key: string, work: () => Promise<UndoResult>): Promise<UndoResult> {
+    if (this.#underWay.has(key)) return { outcome: "repeated" };
+    this.#underWay.add(key);
+    return this.#serial.run(work).finally(() => this.#underWay.delete(key));
   }
 
   #refuseWhileWorking(): void {
     if (this.session.turn) throw new Error(`${this.session.agentName} is still working. Stop it first.`);
   }
-
-  #label(path: string): string {
-    return labelOf(path, this.changes.cwd);
-  }
-}
-
-export function isUndoable({ files, undone }: TurnRecord): boolean {
-  return !undone && Object.keys(files).length > 0;
 }

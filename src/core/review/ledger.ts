@@ -1,0 +1,174 @@
+import type { Author, EventOf, RecordEvent, RecordedCheckpoint, Scope, Version, Write } from "./record.ts";
+
+/** An event as it concerns one file. */
+export type FileStep =
+  | { type: "change"; before: Version; after: Version; author: Author }
+  | { type: "keep"; hunk?: string | undefined; upTo?: Version | undefined }
+  | { type: "commit"; version: Version }
+  | ({ type: "undo" | "redo"; id: number; scope?: Scope | undefined } & Write);
+
+export interface FileHistory {
+  /** It follows the file when that is moved. */
+  path: string;
+  steps: FileStep[];
+  /** As last seen. */
+  current: Version;
+  /** No turn has changed it; or all was kept and nothing has happened since; or there may be something to review. */
+  state: "foreign" | "kept" | "open";
+}
+
+export interface TurnRecord {
+  id: string;
+  title: string;
+  at: number;
+  branches: string[];
+  files: Set<FileHistory>;
+  /** What else may have changed files during the turn, as sentences. */
+  cautions: string[];
+  missed?: string | undefined;
+}
+
+export interface UndoRecord extends Pick<EventOf<"undo">, "id" | "label" | "at" | "since" | "turns"> {
+  writes: Map<FileHistory, Write>;
+  /** The files that it, or a redo of it, did not get to write. */
+  unwritten: ReadonlySet<string>;
+}
+
+/** The record, sorted by turn, file and undo. It is a fold of the events, and nothing else changes it. */
+export class Ledger {
+  readonly turns: TurnRecord[] = [];
+  readonly files = new Map<string, FileHistory>();
+  /** Those that have not been redone, the latest last. */
+  readonly undos: UndoRecord[] = [];
+  readonly heads = new Map<string, string>();
+  /** From the last turn's end, or from its start while it has none. */
+  checkpoints: RecordedCheckpoint[] = [];
+  /** The last turn, until its end is on record. */
+  open: TurnRecord | undefined;
+  /** The files that have had a step since the last turn began. */
+  readonly seenInTurn = new Set<FileHistory>();
+  /** An undo or a redo that has begun, and of which the outcome is not on record. */
+  writing: EventOf<"undo" | "redo"> | undefined;
+  told = { agentSession: undefined as string | undefined, files: new Map<string, string>() };
+  lastUndoId = 0;
+
+  /** Returns the files of which something is now different. */
+  apply(event: RecordEvent): FileHistory[] {
+    switch (event.type) {
+      case "turn": {
+        const { id, title, at, branches } = event;
+        this.open = { id, title, at, branches, files: new Set(), cautions: [] };
+        this.turns.push(this.open);
+        this.seenInTurn.clear();
+        this.checkpoints = event.checkpoints;
+        return [];
+      }
+      case "end":
+        if (this.open) Object.assign(this.open, { cautions: event.cautions, missed: event.missed });
+        this.open = undefined;
+        this.checkpoints = event.checkpoints;
+        return [];
+      case "change":
+        return [this.#change(event)];
+      case "move":
+        return this.#move(event);
+      case "keep":
+        return event.paths.flatMap((path) => this.#keep(path, event));
+      case "head":
+        this.heads.set(event.repository, event.commit);
+        return Object.entries(event.files).flatMap(([path, version]) => {
+          const file = this.files.get(path);
+          file?.steps.push({ type: "commit", version });
+          return file ?? [];
+        });
+      case "undo":
+      case "redo":
+        this.writing = event;
+        this.lastUndoId = Math.max(this.lastUndoId, event.id);
+        return [];
+      case "wrote":
+        return this.#wrote(new Set(event.unwritten));
+      case "told": {
+        const earlier = this.toldTo(event.agentSession);
+        this.told = { agentSession: event.agentSession, files: new Map([...earlier, ...Object.entries(event.files)]) };
+        return [];
+      }
+    }
+  }
+
+  /** An agent that starts afresh knows nothing of what the one before it was told. */
+  toldTo(agentSession: string | undefined): ReadonlyMap<string, string> {
+    return (this.told.agentSession ?? agentSession) === agentSession ? this.told.files : new Map();
+  }
+
+  /** Whether it was taken back as a turn, and not hunk by hunk or file by file. */
+  isUndone({ id }: TurnRecord): boolean {
+    return this.undos.some(({ turns, unwritten }) => unwritten.size === 0 && turns.includes(id));
+  }
+
+  /** What Redo would take back. */
+  get lastUndo(): UndoRecord | undefined {
+    return this.undos.findLast(({ writes }) => writes.size > 0);
+  }
+
+  #fileAt(path: string, current: Version): FileHistory {
+    const file = this.files.get(path) ?? { path, steps: [], current, state: "foreign" };
+    this.files.set(path, file);
+    this.seenInTurn.add(file);
+    file.current = current;
+    return file;
+  }
+
+  #change({ path, before, after, author }: EventOf<"change">): FileHistory {
+    const file = this.#fileAt(path, after);
+    file.steps.push({ type: "change", before, after, author });
+    if (author.turn === undefined) return file;
+    file.state = "open";
+    this.turns.findLast(({ id }) => id === author.turn)?.files.add(file);
+    return file;
+  }
+
+  #move({ from, to }: EventOf<"move">): FileHistory[] {
+    const file = this.files.get(from);
+    if (!file) return [];
+    this.seenInTurn.delete(this.files.get(to) ?? file);
+    this.seenInTurn.add(file);
+    this.files.delete(from);
+    this.files.set(to, file);
+    file.path = to;
+    return [file];
+  }
+
+  #keep(path: string, { hunk, upTo }: EventOf<"keep">): FileHistory[] {
+    const file = this.files.get(path);
+    if (file?.state !== "open") return [];
+    file.steps.push({ type: "keep", hunk, upTo });
+    if (hunk === undefined && !upTo) file.state = "kept";
+    return [file];
+  }
+
+  #wrote(unwritten: ReadonlySet<string>): FileHistory[] {
+    const event = this.writing;
+    this.writing = undefined;
+    const written = event?.writes.filter(({ path }) => !unwritten.has(path)) ?? [];
+    if (!event || (unwritten.size > 0 && written.length === 0)) return [];
+    const { type, id } = event;
+    let undo = this.undos.find((each) => each.id === id);
+    if (!undo && event.type === "undo") {
+      const { label, at, since, turns } = event;
+      undo = { id, label, at, since, turns, writes: new Map(), unwritten };
+      this.undos.push(undo);
+    }
+    if (!undo) return [];
+    undo.unwritten = unwritten;
+    if (type === "redo" && unwritten.size === 0) this.undos.splice(this.undos.indexOf(undo), 1);
+    return written.map((write) => {
+      const file = this.#fileAt(write.path, write.after);
+      file.steps.push({ ...write, type, id, scope: event.type === "undo" ? event.scope : undefined });
+      file.state = "open";
+      if (type === "undo") undo.writes.set(file, write);
+      else undo.writes.delete(file);
+      return file;
+    });
+  }
+}

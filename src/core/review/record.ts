@@ -1,0 +1,99 @@
+import * as z from "zod/mini";
+
+/** The record of a session's changes only grows. All that review shows or does is derived from these events. */
+export const RECORD_FORMAT = 2;
+
+export const KINDS = ["absent", "file", "executable", "link", "uncopied"] as const;
+
+/** What is at a path. `id` names a copy of its bytes. For an uncopied file it is a stamp, or empty if nothing is known. */
+export const version = z.object({ kind: z.enum(KINDS), id: z.string() });
+
+/**
+ * Only evidence names an author: the `agent` by a call's diff or its write through us, the `person` by a document's own
+ * edits, an `other` session by the same. A change with a `turn` is this session's to review.
+ */
+const author = z.object({
+  by: z.enum(["agent", "person", "other", "unknown"]),
+  turn: z.optional(z.string()),
+  /** Another session that was working in the folder at the time. */
+  perhaps: z.optional(z.string()),
+});
+
+export const checkpoint = z.object({
+  folder: z.string(),
+  commit: z.string().check(z.regex(/^[0-9a-f]+$/)),
+  leftOut: z.array(z.string()),
+  stamps: z.array(z.tuple([z.string(), z.string()])),
+});
+
+/** Whole turns, kept or not; else one hunk; else all that is unreviewed. `known` leaves what has no known author. */
+const scope = z.object({
+  turns: z.optional(z.array(z.string())),
+  hunk: z.optional(z.string()),
+  known: z.optional(z.boolean()),
+});
+
+const write = z.object({
+  path: z.string(),
+  before: version,
+  after: version,
+  /** The person chose to overwrite later edits. */
+  force: z.optional(z.boolean()),
+  /** Copies of the unsaved text that this overwrote, and of what it became. */
+  unsaved: z.optional(z.object({ before: z.string(), after: z.string() })),
+});
+
+const event = <Type extends string, Shape extends z.core.$ZodLooseShape>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), ...shape });
+
+export const recordEvent = z.discriminatedUnion("type", [
+  event("turn", {
+    id: z.string(),
+    title: z.string(),
+    at: z.number(),
+    checkpoints: z.array(checkpoint),
+    branches: z.array(z.string()),
+  }),
+  /** `missed` says why some of the turn's changes may not be on record. */
+  event("end", {
+    checkpoints: z.array(checkpoint),
+    cautions: z.array(z.string()),
+    missed: z.optional(z.string()),
+  }),
+  /** If the file was last seen as something else than `before`, someone changed it outside any turn. */
+  event("change", { path: z.string(), before: version, after: version, author }),
+  event("move", { from: z.string(), to: z.string() }),
+  /** Whole files, one hunk, or as much as the version `upTo` holds. */
+  event("keep", { paths: z.array(z.string()), hunk: z.optional(z.string()), upTo: z.optional(version) }),
+  /** A repository has another commit checked out, in which the files on record that it changed are these. */
+  event("head", { repository: z.string(), commit: z.string(), files: z.record(z.string(), version) }),
+  /** An undo and a redo are stored before they write, and count once `wrote` follows. An id can be used again to go on. */
+  event("undo", {
+    id: z.number(),
+    label: z.string(),
+    at: z.number(),
+    since: z.number(),
+    scope: z.optional(scope),
+    turns: z.array(z.string()),
+    writes: z.array(write),
+  }),
+  event("redo", { id: z.number(), writes: z.array(write) }),
+  event("wrote", { unwritten: z.array(z.string()) }),
+  /** For each file, the undos of which the agent has been told. */
+  event("told", { agentSession: z.optional(z.string()), files: z.record(z.string(), z.string()) }),
+]);
+
+export type Version = z.infer<typeof version>;
+export type Author = z.infer<typeof author>;
+export type RecordedCheckpoint = z.infer<typeof checkpoint>;
+export type Scope = z.infer<typeof scope>;
+export type Write = z.infer<typeof write>;
+export type RecordEvent = z.infer<typeof recordEvent>;
+export type EventOf<Type extends RecordEvent["type"]> = Extract<RecordEvent, { type: Type }>;
+
+/** Whoever changed a file while no turn ran, unseen. Their lines are as safe as the person's. */
+export const OUTSIDER: Author = { by: "unknown" };
+
+export function sameVersion(a: Version, b: Version): boolean {
+  return a.kind === b.kind && a.id === b.id;
+}

@@ -1,0 +1,136 @@
+import * as vscode from "vscode";
+import { logged } from "../../base/log.ts";
+import { Serial } from "../../base/serial.ts";
+import { RecentTexts } from "../../core/files/recent-texts.ts";
+import { normalized } from "../../core/files/text-style.ts";
+import { findHunks, splitLines } from "../../core/review/hunks.ts";
+import type { UnsavedDocument } from "../../host/files/documents.ts";
+import type { Written } from "../../host/files/file-events.ts";
+import { realPathNow } from "../../host/files/paths.ts";
+import { ABSENT, isRegular, readState } from "../../host/review/file-state.ts";
+import { decodeLike, diskText } from "./disk-text.ts";
+import { allowSaveOver, reload } from "./workarounds.ts";
+
+/** A text document, with the text on disk that its unsaved edits build on. */
+export class FollowedDocument {
+  readonly path: string;
+  /** Unknown if the unsaved edits are older than this window. */
+  #base: string | undefined;
+  /** The base before the latest change, while that may be the first key typed and not a reload. */
+  #unconfirmed: { base: string | undefined; version: number } | undefined;
+  #recent: RecentTexts;
+  /** The person typed during the last save. Extensions are then told that the document is clean, which it is not. */
+  #typedDuringSave = false;
+  /** Its text holds a newer disk text than the editor knows of. */
+  #merged = false;
+  #saving = false;
+  /** Saves being worked out, and reloads. */
+  readonly #serial = new Serial();
+
+  constructor(readonly document: vscode.TextDocument) {
+    this.path = realPathNow(document.uri.fsPath);
+    this.#base = document.isDirty ? undefined : document.getText();
+    this.#recent = new RecentTexts(document.getText());
+  }
+
+  async isUnsaved(): Promise<boolean> {
+    await this.#serial.run(() => {}, "save");
+    return this.document.isDirty || this.#typedDuringSave;
+  }
+
+  /** Whether saving the document would overwrite a change on disk that is not merged into it. */
+  async diskIsNewer(): Promise<boolean> {
+    await this.#serial.run(() => {}, "save");
+    return this.#base !== undefined && (await diskText(this.document)) !== normalized(this.#base);
+  }
+
+  snapshot(): UnsavedDocument {
+    const { document } = this;
+    const { version } = document;
+    return {
+      text: document.getText(),
+      base: this.#base,
+      decode: (bytes) => decodeLike(document, bytes),
+      replace: async (text, base) => {
+        if (document.version !== version || !(await replaceText(document, text))) return false;
+        this.#base = base;
+        this.#unconfirmed = undefined;
+        this.#merged = true;
+        if (this.#saving) await this.#avoidSaveConflict();
+        return true;
+      },
+    };
+  }
+
+  reload(): Promise<void> {
+    return this.#serial.run(async () => void ((await this.isUnsaved()) || (await reload(this.document))), "reload");
+  }
+
+  /** The first key that the person types looks like a reload, until the next event says that the document is dirty. */
+  changed({ contentChanges }: vscode.TextDocumentChangeEvent): void {
+    const { document } = this;
+    const { isDirty, version } = document;
+    if (contentChanges.length === 0) {
+      if (isDirty && this.#unconfirmed?.version === version) this.#base = this.#unconfirmed.base;
+      this.#unconfirmed = undefined;
+      return;
+    }
+    this.#recent.edited(contentChanges);
+    this.#typedDuringSave = false;
+    const unconfirmed = isDirty ? undefined : { base: this.#base, version };
+    this.#unconfirmed = unconfirmed;
+    if (!unconfirmed) return;
+    const text = document.getText();
+    this.#base = text;
+    void diskText(document).then((disk) => {
+      if (this.#unconfirmed === unconfirmed && disk === normalized(text)) this.#unconfirmed = undefined;
+    });
+  }
+
+  willSave(event: vscode.TextDocumentWillSaveEvent): void {
+    this.#saving = true;
+    this.#recent = new RecentTexts(this.document.getText());
+    if (this.#merged) event.waitUntil(this.#avoidSaveConflict());
+  }
+
+  /** Works out what was saved. With `onSaved`, also in bytes, and over what. */
+  didSave(onSaved?: (written: Written) => void): Promise<void> {
+    const { document, path } = this;
+    const [recent, text, version, now] = [this.#recent, document.getText(), document.version, readState(path)];
+    this.#recent = new RecentTexts(text);
+    this.#saving = false;
+    return this.#serial.run(async () => {
+      // What is no longer text has been written over since, or is too large to follow.
+      const disk = isRegular(now) ? await decodeLike(document, now.bytes).catch(() => undefined) : undefined;
+      const saved = disk === undefined || disk === text ? text : recent.nearestTo(disk);
+      const base = this.#base;
+      this.#base = saved;
+      this.#merged &&= saved !== text;
+      this.#typedDuringSave = saved !== text && document.version === version;
+      if (!onSaved || now.kind === "uncopied") return;
+      const kind = isRegular(now) ? now.kind : "file";
+      const encoded = async (each: string): Promise<Written["after"]> => {
+        const styled = each.replace(/\r?\n/g, document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n");
+        return { kind, bytes: Buffer.from(await vscode.workspace.encode(styled, { encoding: document.encoding })) };
+      };
+      // Save As makes an empty file first.
+      const before = base === undefined ? undefined : base === "" ? ABSENT : await encoded(base);
+      onSaved({ path, before, after: saved === disk ? now : await encoded(saved), by: "person" });
+    }, "save");
+  }
+
+  async #avoidSaveConflict(): Promise<void> {
+    if (!(await this.diskIsNewer())) await allowSaveOver(this.path).catch(logged("A merged document may not save"));
+  }
+}
+
+/** Touches only the lines that differ, so that the cursor stays where it is. */
+async function replaceText(document: vscode.TextDocument, text: string): Promise<boolean> {
+  const lines = splitLines(text);
+  const edit = new vscode.WorkspaceEdit();
+  for (const { oldStart, oldEnd, newStart, newEnd } of findHunks(splitLines(normalized(document.getText())), lines)) {
+    const range = document.validateRange(new vscode.Range(oldStart, 0, oldEnd, 0));
+    edit.replace(document.uri, range, lines.slice(newStart, newEnd).join(""));
+  }
+  return edit.size === 0 || vscode.workspace.applyEdit(edit);
+}

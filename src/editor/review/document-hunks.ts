@@ -1,0 +1,67 @@
+import type * as vscode from "vscode";
+import { logged } from "../../base/log.ts";
+import type { Review } from "../../host/review/review.ts";
+import type { Reviews } from "../../host/review/reviews.ts";
+import {
+  type FileHunks,
+  hunksOnDisk,
+  placeHunks,
+  type ShownHunk,
+  withoutTwins,
+} from "../../host/review/shown-hunks.ts";
+import { decodeLike } from "../files/disk-text.ts";
+import type { OpenDocuments } from "../files/open-documents.ts";
+
+interface Cached {
+  /** Changes when any session's changes to the file do. */
+  key: string;
+  onDisk: Promise<(FileHunks | undefined)[]>;
+  placed?: { version: number; hunks: Promise<ShownHunk[]> };
+}
+
+/** The unreviewed changes of every session, in the editor's documents. */
+export class DocumentHunks {
+  readonly #cache = new WeakMap<vscode.TextDocument, Cached>();
+
+  constructor(
+    private readonly reviews: Reviews,
+    private readonly documents: OpenDocuments,
+  ) {}
+
+  /** Empty if the document has none. */
+  keyOf(document: vscode.TextDocument): string {
+    return this.#sources(document)
+      .map(({ key }) => key)
+      .join();
+  }
+
+  /** From the top. */
+  of(document: vscode.TextDocument): Promise<ShownHunk[]> {
+    const key = this.keyOf(document);
+    let cached = this.#cache.get(document);
+    if (cached?.key !== key) {
+      const decode = (bytes: Uint8Array): Promise<string> => decodeLike(document, bytes);
+      const found = this.#sources(document).map(({ review }) =>
+        hunksOnDisk(review, this.documents.pathOf(document), decode).catch(logged("A file's changes cannot be marked")),
+      );
+      cached = { key, onDisk: Promise.all(found) };
+      this.#cache.set(document, cached);
+    }
+    if (cached.placed?.version !== document.version) {
+      const hunks = cached.onDisk.then((all) =>
+        withoutTwins(all.flatMap((each) => (each ? placeHunks(each, document.getText()) : []))),
+      );
+      cached.placed = { version: document.version, hunks };
+    }
+    return cached.placed.hunks;
+  }
+
+  #sources(document: vscode.TextDocument): { review: Review; key: string }[] {
+    if (document.uri.scheme !== "file") return [];
+    return this.reviews.all().flatMap((review) => {
+      const file = review.changes.fileAt(this.documents.pathOf(document));
+      if (!file || !review.changes.isListed(file)) return [];
+      return { review, key: `${review.session.id} ${file.steps.length} ${review.pathsOf(file.path).length}` };
+    });
+  }
+}

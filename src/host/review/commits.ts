@@ -1,0 +1,101 @@
+import { dirname, join } from "node:path";
+import { logged } from "../../base/log.ts";
+import type { FileHistory } from "../../core/review/ledger.ts";
+import type { Version } from "../../core/review/record.ts";
+import { Git } from "../../platform/git.ts";
+import { differences, filesIn, type StoredFile } from "../../platform/git-objects.ts";
+import { headOf, headStamp, type Repository, repositoryOf } from "../../platform/git-repository.ts";
+import { realOrGiven } from "../files/paths.ts";
+import type { Changes } from "./changes.ts";
+import { withStates } from "./checkpoints.ts";
+
+interface Head {
+  repository: Repository;
+  stamp: string;
+  commit: string;
+}
+
+/** Follows what the repositories of a session's files have checked out, since what is committed counts as kept. */
+export class Commits {
+  readonly #repositories = new Map<string, { repository: Repository; stamp?: string }>();
+  readonly #placed = new Set<string>();
+
+  constructor(
+    private readonly changes: Changes,
+    private readonly folders: readonly string[],
+  ) {}
+
+  /** Quick enough to ask every few seconds. */
+  get haveMoved(): boolean {
+    return [...this.#repositories.values()].some(({ repository, stamp }) => headStamp(repository) !== stamp);
+  }
+
+  /**
+   * Runs `look`, which brings the record up to date, and then records what was committed before it began. `see` records
+   * one file as it is now.
+   */
+  async around(look: () => unknown, see: (file: FileHistory) => unknown): Promise<void> {
+    const heads = await this.#moved();
+    await look();
+    for (const head of heads) await this.#record(head, see).catch(logged("A commit could not be read"));
+    // A nested repository is found with its first changed file, and its commits count from here on.
+    for (const head of await this.#moved())
+      if (!this.changes.ledger.heads.has(head.repository.top)) await this.#record(head, see);
+  }
+
+  async #moved(): Promise<Head[]> {
+    const folders = new Set(await Promise.all(this.folders.map(realOrGiven)));
+    for (const [path, { state }] of this.changes.ledger.files) {
+      if (state === "foreign" || this.#placed.has(path)) continue;
+      this.#placed.add(path);
+      folders.add(dirname(path));
+    }
+    const known = new Map<string, Repository | undefined>();
+    for (const folder of folders) {
+      const repository = repositoryOf(folder, known);
+      if (repository && !this.#repositories.has(repository.top)) this.#repositories.set(repository.top, { repository });
+    }
+    const heads: Head[] = [];
+    for (const each of this.#repositories.values()) {
+      const { repository } = each;
+      const stamp = headStamp(repository);
+      if (stamp === each.stamp) continue;
+      const commit = await headOf(repository).catch(logged(`The commit of ${repository.top} could not be read`));
+      if (commit === undefined) each.stamp = stamp;
+      else heads.push({ repository, stamp, commit });
+    }
+    return heads;
+  }
+
+  async #record({ repository, stamp, commit }: Head, see: (file: FileHistory) => unknown): Promise<void> {
+    const { changes } = this;
+    const { top } = repository;
+    this.#repositories.set(top, { repository, stamp });
+    const earlier = changes.ledger.heads.get(top);
+    if (earlier === commit) return;
+    const git = Git.users(repository);
+    const isRelevant = earlier !== undefined && commit !== "" && changes.ledger.files.size > 0;
+    const changed = isRelevant ? await changedFiles(git, earlier, commit) : [];
+    const ours = [...changed].flatMap(([name, stored]) => {
+      const file = changes.fileAt(join(top, name));
+      return file && file.state !== "foreign" ? { file, stored } : [];
+    });
+    const files: Record<string, Version> = {};
+    await withStates(
+      git,
+      ours.map(({ stored }) => stored),
+      (next) =>
+        changes.each("Listing", ours, async ({ file }) => {
+          await see(file);
+          files[file.path] = changes.copies.keep(await next(), file.current);
+        }),
+    );
+    changes.record({ type: "head", repository: top, commit, files });
+  }
+}
+
+/** Each as `to` has it. All its files count if there was no commit before, or if that one is gone. */
+async function changedFiles(git: Git, from: string, to: string): Promise<Map<string, StoredFile | undefined>> {
+  const found = from ? await differences(git, from, to).catch(logged("An earlier commit is gone")) : undefined;
+  return found ? new Map([...found].map(([name, { after }]) => [name, after])) : filesIn(git, to);
+}

@@ -1,0 +1,114 @@
+import { normalized } from "../../core/files/text-style.ts";
+import type { FileHistory } from "../../core/review/ledger.ts";
+import { merge, type Side } from "../../core/review/merge.ts";
+import type { Write } from "../../core/review/record.ts";
+import { type Choice, type Plan, planFlip } from "../../core/review/undo-plan.ts";
+import type { Weave } from "../../core/review/weave.ts";
+import { type Documents, mergeUnsaved, type Overlap } from "../files/documents.ts";
+import type { Changes } from "./changes.ts";
+import { type FileState, isRegular, isText, sameState } from "./file-state.ts";
+import type { PlannedWrite } from "./restore.ts";
+
+/** What an undo or a redo would do to one file. Working that out changes nothing. */
+export interface FilePlan extends Pick<Plan, "known" | "unknown" | "committed"> {
+  file: FileHistory;
+  /** How many steps the file had. With more, this plan is out of date. */
+  steps: number;
+  uncopied: boolean;
+  /** Later edits, saved or not, are in the way. */
+  overlap: boolean;
+  /** The person's text, and what it would be if the undo won. */
+  texts(): Pick<Overlap, "yours" | "changed">;
+  /** Undefined if that leaves the file as it is. */
+  write(prefer: Side): PlannedWrite | undefined;
+}
+
+/** Undefined if there is nothing to do. For a redo, `lost` is the unsaved text that its undo overwrote. */
+export async function planFile(
+  { changes, documents }: { changes: Changes; documents: Documents },
+  file: FileHistory,
+  choose: (weave: Weave) => Choice,
+  lost?: Write["unsaved"],
+): Promise<FilePlan | undefined> {
+  const { copies, weaves } = changes;
+  const weave = await weaves.of(file);
+  const choice = choose(weave);
+  const gentle = planFlip(weave, choice, false);
+  const forced = gentle.overlap ? planFlip(weave, choice, true) : gentle;
+  if (!forced.changes && !gentle.changes) return undefined;
+
+  const { path, current } = file;
+  const steps = file.steps.length;
+  const now = weaves.stateOf(weave.content());
+  const mine = weaves.stateOf(gentle.content);
+  const states = { ours: mine, theirs: forced === gentle ? mine : weaves.stateOf(forced.content) };
+  const uncopied = forced.uncopied || now.kind === "uncopied" || states.theirs.kind === "uncopied";
+  const unsaved = uncopied
+    ? undefined
+    : await planUnsaved(
+        documents,
+        path,
+        now,
+        states.theirs,
+        lost && {
+          before: copies.read(lost.before).toString(),
+          after: copies.read(lost.after).toString(),
+        },
+      );
+  // Held as copies, since an undo of thousands of files would otherwise hold them all.
+  const ours = copies.keep(states.ours, current);
+  const versions = { ours, theirs: forced === gentle ? ours : copies.keep(states.theirs, current) };
+  const stays = { ours: sameState(states.ours, now), theirs: sameState(states.theirs, now) };
+  const deletesUnsaved = unsaved?.agreed !== undefined && !isRegular(states.ours);
+
+  function texts(): Pick<Overlap, "yours" | "changed"> {
+    if (unsaved) return { yours: unsaved.yours, changed: unsaved.theirs };
+    const [yours, changed] = [copies.load(current), copies.load(versions.theirs)];
+    return isText(yours) && isText(changed) ? { yours: yours.bytes.toString(), changed: changed.bytes.toString() } : {};
+  }
+
+  function write(prefer: Side): PlannedWrite | undefined {
+    const force = prefer === "theirs";
+    if (stays[prefer] || versions[prefer].kind === "uncopied" || (deletesUnsaved && !force)) return undefined;
+    const copyOf = (text: string): string => copies.add(Buffer.from(text));
+    const overwrites = force && unsaved?.conflict && unsaved.agreed !== undefined;
+    const stored = overwrites ? { before: copyOf(unsaved.yours), after: copyOf(unsaved.theirs) } : undefined;
+    return {
+      write: { path, before: current, after: versions[prefer], force: force || undefined, unsaved: stored },
+      agreed: unsaved?.agreed,
+      text: lost && unsaved && { from: unsaved.yours, to: unsaved[prefer] },
+    };
+  }
+
+  const { known, unknown, committed } = forced;
+  const overlap = gentle.overlap || Boolean(unsaved?.conflict);
+  return { file, steps, known, unknown, committed, uncopied, overlap, texts, write };
+}
+
+interface UnsavedPlan extends Record<Side, string> {
+  yours: string;
+  /** The same, if it is a document's unsaved text and not the disk's. */
+  agreed: string | undefined;
+  conflict: boolean;
+}
+
+async function planUnsaved(
+  documents: Documents,
+  path: string,
+  now: FileState,
+  after: FileState,
+  lost: { before: string; after: string } | undefined,
+): Promise<UnsavedPlan | undefined> {
+  const document = await documents.unsaved(path);
+  const agreed = document && normalized(document.text);
+  if (lost) {
+    const open = document ?? (isRegular(now) ? await documents.open(path) : undefined);
+    const yours = agreed ?? normalized(open ? await open.decode(now.bytes) : "");
+    const { text: theirs, conflict } = merge(lost.after, yours, lost.before, "theirs");
+    return { yours, agreed, theirs, conflict, ours: merge(lost.after, yours, lost.before, "ours").text };
+  }
+  if (!document || agreed === undefined) return undefined;
+  if (!isRegular(after)) return { yours: agreed, agreed, ours: agreed, theirs: "", conflict: true };
+  const { text, conflict } = await mergeUnsaved(document, { before: now.bytes, after: after.bytes }, "theirs");
+  return { yours: agreed, agreed, ours: agreed, theirs: text, conflict };
+}

@@ -1,0 +1,70 @@
+import { splitLines } from "../../core/review/hunks.ts";
+import type { FileHistory } from "../../core/review/ledger.ts";
+import { type Content, opaqueLine, opaqueVersion } from "../../core/review/lines.ts";
+import type { Version } from "../../core/review/record.ts";
+import { type Replay, replayStep, startReplay } from "../../core/review/replay.ts";
+import type { Weave } from "../../core/review/weave.ts";
+import { type Copies, hasCopy, idOf } from "./copies.ts";
+import { ABSENT, type FileState, isRegular, UNKNOWN } from "./file-state.ts";
+import { WOVEN_LINES } from "./limits.ts";
+import { breathe } from "./pace.ts";
+
+/** Replays files' histories from the copies, and keeps the ones that were used last. */
+export class Weaves {
+  readonly #cache = new Map<FileHistory, { replay: Replay; lines: number }>();
+  #lines = 0;
+
+  constructor(private readonly copies: Copies) {}
+
+  /** With all the file's steps so far. It changes as later steps are replayed. */
+  async of(file: FileHistory): Promise<Weave> {
+    const read = (version: Version): Content => this.#read(version);
+    const first = file.steps.find((step) => "before" in step);
+    const replay = this.#cache.get(file)?.replay ?? startReplay(first?.before ?? file.current, read);
+    this.#remember(file, replay);
+    await breathe();
+    for (let step = file.steps[replay.done]; step; step = file.steps[replay.done]) {
+      replayStep(replay, step, read);
+      if (replay.done < file.steps.length) await breathe();
+    }
+    return replay.weave;
+  }
+
+  /** Unknown for content that mixes text with what is not. */
+  stateOf(content: Content): FileState {
+    const opaque = opaqueVersion(content);
+    if (opaque) return content.lines.length === 1 ? this.copies.load(opaque) : UNKNOWN;
+    return content.kind === "absent" ? ABSENT : { kind: content.kind, bytes: bytesOf(content.lines) };
+  }
+
+  #read(version: Version): Content {
+    const { kind, id } = version;
+    if (kind === "absent") return { kind, lines: [] };
+    const bytes = hasCopy(kind) ? this.copies.find(id) : undefined;
+    if (!bytes) return { kind, lines: [opaqueLine({ kind: "uncopied", id })] };
+    const isText = isRegular(version) && !bytes.includes(0);
+    return { kind, lines: isText ? splitLines(bytes.toString("latin1")) : [opaqueLine(version)] };
+  }
+
+  #remember(file: FileHistory, replay: Replay): void {
+    const lines = replay.weave.lines.length + 20;
+    this.#lines += lines - (this.#cache.get(file)?.lines ?? 0);
+    this.#cache.delete(file);
+    this.#cache.set(file, { replay, lines });
+    if (this.#lines <= WOVEN_LINES) return;
+    for (const [old, cached] of this.#cache) {
+      if (old === file || this.#lines <= WOVEN_LINES / 2) break;
+      this.#cache.delete(old);
+      this.#lines -= cached.lines;
+    }
+  }
+}
+
+export function bytesOf(lines: readonly string[]): Buffer {
+  return Buffer.from(lines.join(""), "latin1");
+}
+
+/** The id that a copy of this content has, or would have. */
+export function fingerprintOf(content: Content): string {
+  return opaqueVersion(content)?.id ?? idOf(bytesOf(content.lines));
+}
