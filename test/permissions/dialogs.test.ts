@@ -5,7 +5,7 @@ import { reviewDocument } from "../../src/host/permissions/review-document.ts";
 import { outline } from "../support/sessions.ts";
 import { askAll, asking, requesting, shell } from "./support.ts";
 
-const EXACTLY = "Always allow exactly this command here";
+const EXACTLY = "Always allow exactly this here (adds a rule)";
 
 test("the whole command and its folder are shown, whatever the title, and Reject sends the reject option", async () => {
   const { run, dialog, session, told } = requesting(shell("rm -rf build && make"));

@@ -142,7 +142,7 @@ test("the dialog's rule allows that command from then on, and no other", async (
     { data: ["git checkout -b feature", "git checkout -b feature", "git checkout -- ."].map((line) => shell(line)) },
   );
   void run();
-  (await dialog(1)).press("Always allow exactly this command here");
+  (await dialog(1)).press("Always allow exactly this here (adds a rule)");
   expect((await dialog(2)).text).toContain("git checkout -- .");
   expect(told()).toEqual(["yes", "yes"]);
 });

@@ -115,7 +115,7 @@ function approvalsOf({ options, offers, answer, allowByRule }: Question): Dialog
   return [
     ...own.map((option) => ({ title: labelOf(option), press: () => answer(option) })),
     ...offers.slice(-1).map((offer) => ({
-      title: offer.rules[0]?.match === "exact" ? "Always allow exactly this command here" : offer.label,
+      title: `${offer.rules[0]?.match === "exact" ? "Always allow exactly this here" : offer.label} (adds a rule)`,
       press: () => allowByRule(offer),
     })),
   ];

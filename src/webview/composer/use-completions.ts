@@ -52,7 +52,7 @@ export function useCompletions(
   const items = trigger ? itemsFor(trigger) : [];
   const isUnanswered = isStale || (searching && items.every(({ loose }) => loose));
   const chosen = choice?.word === word ? items.findIndex(({ key }) => key === choice?.key) : -1;
-  const selected = chosen === -1 && items[0] && !items[0].loose ? 0 : chosen;
+  const selected = chosen === -1 ? items.findIndex(({ loose }) => !loose) : chosen;
 
   const accept = (index: number): void => {
     const item = items[index];
@@ -67,7 +67,7 @@ export function useCompletions(
     if (key && isUnanswered) return;
     earlyKey.current = undefined;
     if (key === "Enter" && selected === -1) sendAsTyped();
-    else if (key) accept(0);
+    else if (key) accept(Math.max(selected, 0));
   });
 
   if (!trigger || dismissed === word || (trigger.kind === "command" && items.length === 0)) return undefined;
@@ -84,6 +84,8 @@ export function useCompletions(
     } else if (key !== "Enter" && key !== "Tab") {
       return false;
     } else if (isUnanswered && choice?.word !== word) {
+      // A language server may never answer, so a second Enter does not wait for it.
+      if (key === "Enter" && earlyKey.current && !isStale) return false;
       earlyKey.current = { word, key };
     } else if (
       items.length === 0 ||
