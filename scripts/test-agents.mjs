@@ -24,4 +24,6 @@ const vitest = [
   ...process.argv.slice(2),
 ];
 const [command, ...args] = trial.status === 0 ? [...confined, ...vitest] : vitest;
-process.exitCode = spawn.sync(command, args, { cwd: root, stdio: "inherit" }).status ?? 1;
+// The tests name a proxy of their own.
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/_proxy$/i.test(name)));
+process.exitCode = spawn.sync(command, args, { cwd: root, env, stdio: "inherit" }).status ?? 1;

@@ -33,7 +33,8 @@ const [command, ...args] =
   process.platform === "win32"
     ? [process.execPath, "--test-reporter=spec", suite, root]
     : ["wine", await installWindowsNode(), "--test-reporter=spec", windowsPath(suite), windowsPath(root)];
-const env = process.platform === "win32" ? process.env : wineEnvironment;
+const NODE_OPTIONS = `--require ${JSON.stringify(windowsPath(join(source, "wine.cjs")))}`;
+const env = process.platform === "win32" ? process.env : { ...wineEnvironment, NODE_OPTIONS };
 // Under Wine, Node cannot write to a pipe of this system.
 const log = join(folder, "output.txt");
 const output = openSync(log, "w");

@@ -109,6 +109,14 @@ export class Conversation {
   cannotShow(what: string): void {
     const title = `The agent sent ${what.slice(0, 200)}, which cannot be shown.`;
     this.log(title);
+    this.#sayOnce(title);
+  }
+
+  declined(method: string): void {
+    this.#sayOnce(`The agent sent the unknown request ${JSON.stringify(method.slice(0, 200))}, which was declined.`);
+  }
+
+  #sayOnce(title: string): void {
     if (this.#unknown.has(title) || this.#unknown.size >= MAX_UNKNOWN_NOTICES) return;
     this.#unknown.add(title);
     this.emit({ type: "notice", severity: "quiet", title });

@@ -5,6 +5,7 @@ import type { TurnEndEntry } from "../core/thread/entries.ts";
 import { Conversation } from "./conversation.ts";
 import { type Fields, fields, list, present, text } from "./json.ts";
 import { Questions } from "./questions.ts";
+import type { Quirks } from "./quirks.ts";
 import { readAccount } from "./read/auth.ts";
 import { REQUEST_CANCELLED, readError } from "./read/errors.ts";
 import { readSessionInfo } from "./read/session.ts";
@@ -45,10 +46,10 @@ export interface Link {
 export class Refusal extends AgentError {
   readonly code: unknown;
 
-  constructor(error: unknown, signInCodes: unknown[] = []) {
+  constructor(error: unknown, meansSignIn?: Quirks["meansSignIn"]) {
     const { code } = fields(error);
     const { kind, message } = readError(error);
-    super(signInCodes.includes(code) ? "signInRequired" : kind, message);
+    super(meansSignIn?.(code, message) ? "signInRequired" : kind, message);
     this.code = code;
   }
 }
@@ -80,6 +81,7 @@ export class Peer<Message> {
   async #answer({ method, params, signal }: Incoming): Promise<unknown> {
     if (method === "session/request_permission") return this.#questions.permission(fields(params), signal);
     if (method === "elicitation/create") return this.#questions.elicit(fields(params), signal);
+    if (!this.conversation.quirks.optionalRequests?.includes(method)) this.conversation.declined(method);
     throw RequestError.methodNotFound(method);
   }
 
@@ -102,7 +104,7 @@ export class Peer<Message> {
       return fields(await this.#connection.agent.request(method, params, options));
     } catch (error) {
       signal?.throwIfAborted();
-      if (error instanceof RequestError) throw new Refusal(error, this.conversation.quirks.signInCodes);
+      if (error instanceof RequestError) throw new Refusal(error, this.conversation.quirks.meansSignIn);
       if (this.#connection.signal.aborted) throw (await this.closed) ?? closedError();
       throw new AgentError("other", `The agent's answer to ${method} is not valid: ${messageOf(error)}`);
     }

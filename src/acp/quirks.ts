@@ -1,4 +1,5 @@
 import type { AuthMethod } from "../core/agent.ts";
+import type { Content } from "../core/content.ts";
 import type { ThreadEvent } from "../core/thread/events.ts";
 import {
   type AnswerQuirk,
@@ -11,6 +12,7 @@ import {
 import { count, type Fields, fields, list, number, text } from "./json.ts";
 import type { ShellCommand } from "./read/command.ts";
 import { readError } from "./read/errors.ts";
+import { linkAsText, mediaBesideResources } from "./write.ts";
 
 /** What one agent does in a way of its own. An agent that is not listed gets none of it. */
 export interface Quirks {
@@ -21,8 +23,14 @@ export interface Quirks {
   missingFileIsEmpty?: boolean;
   /** The only types of embedded binary resource that it reads, though it advertises all. */
   binaryTypes?: string[];
-  /** Error codes that mean "sign in", besides the protocol's. */
-  signInCodes?: number[];
+  /** It advertises images and more, but passes them on only to a model that it knows to take them. */
+  mediaDependsOnModel?: boolean;
+  /** Spells a prompt so that all of it reaches the model. */
+  prompt?(blocks: Content[]): Content[];
+  /** Requests of its own that it sends to every client, and does well without. */
+  optionalRequests?: string[];
+  /** Whether an error means "sign in", though its code is not the protocol's for that. */
+  meansSignIn?(code: unknown, message: string): boolean;
   authMethods?(methods: AuthMethod[]): AuthMethod[];
   /** Finds the shell command of a tool call that has none in its raw input. */
   command?(call: Fields): ShellCommand | undefined;
@@ -112,8 +120,12 @@ function gemini(): Quirks {
     answer: geminiAnswer,
     // It reads a file before it creates it, and gives up on -32002.
     missingFileIsEmpty: true,
-    // It passes on the HTTP status of the model's API as the error code.
-    signInCodes: [401],
+    // It passes on the HTTP status of the model's API as the error code. With no key, it tries Google Cloud's.
+    meansSignIn: (code, message) => code === 401 || message.startsWith("Could not load the default credentials"),
+    // It passes on any type as it is, also one that its models do not read.
+    binaryTypes: ["application/pdf", "video/mp4"],
+    // It does not decode a link's address, and it drops images and audio that stand beside a link or a resource.
+    prompt: (blocks) => mediaBesideResources(blocks.map(linkAsText)),
     // A shell call has no raw input: the title is the command, and the folder is in a line of its content.
     command(call) {
       if (!text(call.toolCallId)?.startsWith("run_shell_command")) return undefined;
@@ -138,11 +150,21 @@ function gemini(): Quirks {
   };
 }
 
+function opencode(): Quirks {
+  // After a resource of any other type, every prompt of the session fails.
+  return { binaryTypes: ["application/pdf"], mediaDependsOnModel: true };
+}
+
 function qwen(): Quirks {
   return {
     // It starts in `auto`, where a model decides what to ask.
     modes: { asks: "default", neverEdit: ["plan"] },
     answer: qwenAnswer,
+    binaryTypes: ["application/pdf"],
+    mediaDependsOnModel: true,
+    // It drops a link to a folder, to an ignored file, or whose address has an escape, without a word.
+    prompt: (blocks) => blocks.map(linkAsText),
+    optionalRequests: ["craft/drainMidTurnQueue"],
     // Its one method needs a key in the environment, or its own dialog, which does not open in ACP mode.
     authMethods: (methods) =>
       methods.flatMap((method): AuthMethod[] => {
@@ -192,6 +214,7 @@ const KNOWN = new Map<string, () => Quirks>([
   ["codex-acp", codex],
   ["gemini-cli", gemini],
   ["OpenCode", openCode],
+  ["OpenCode", opencode],
   ["qwen-code", qwen],
 ]);
 

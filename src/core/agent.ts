@@ -56,6 +56,8 @@ export interface AgentAccepts {
   embeddedContext: boolean;
   /** The only MIME types of embedded binary resources that it reads. Without the list, it reads any. */
   binaryTypes?: readonly string[] | undefined;
+  /** Whether an image, a recording or a PDF reaches the model depends on the model, and the agent does not say. */
+  mediaDependsOnModel?: boolean | undefined;
   mcpHttp: boolean;
   mcpSse: boolean;
   additionalDirectories: boolean;

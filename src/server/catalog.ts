@@ -1,14 +1,12 @@
 import { stat } from "node:fs/promises";
-import { isAbsolute, relative } from "node:path";
+import { isAbsolute } from "node:path";
 import type { ListSessionsRequest, ListSessionsResponse } from "@agentclientprotocol/sdk/unstable";
+import { identityOf, isSameFile } from "../platform/file-identity.ts";
 import { invalidParams, unknownSession } from "./errors.ts";
 import type { SessionRecord, SessionStore } from "./stores/store.ts";
 
 const PAGE_SIZE = 50;
 const MAX_DIRECTORIES = 64;
-
-/** Equal but for a trailing separator or, on Windows, case. */
-const samePath = (a: string, b: string): boolean => relative(a, b) === "";
 
 function requireAbsolute(path: string): void {
   if (!isAbsolute(path)) throw invalidParams(`"${path}" must be an absolute path.`);
@@ -28,7 +26,7 @@ export async function findSession(store: SessionStore, id: string, cwd: string):
   requireAbsolute(cwd);
   const record = await store.get(id);
   if (!record) throw unknownSession(id);
-  if (!samePath(record.cwd, cwd)) throw invalidParams(`This session belongs to "${record.cwd}", not to "${cwd}".`);
+  if (!isSameFile(record.cwd, cwd)) throw invalidParams(`This session belongs to "${record.cwd}", not to "${cwd}".`);
   return record;
 }
 
@@ -42,8 +40,14 @@ export async function listSessions(store: SessionStore, request: ListSessionsReq
   if (after !== undefined && !/^\d{4}-\S+Z \S+$/.test(after)) {
     throw invalidParams("The cursor is not one that session/list returned.");
   }
-  const matches = (await store.list())
-    .filter((record) => (cwd == null || samePath(record.cwd, cwd)) && (!after || keyOf(record) < after))
+  const records = await store.list();
+  // Sessions are many and their folders few.
+  const wanted = cwd == null ? undefined : identityOf(cwd);
+  const folders = new Set(
+    [...new Set(records.map((record) => record.cwd))].filter((folder) => !wanted || identityOf(folder) === wanted),
+  );
+  const matches = records
+    .filter((record) => folders.has(record.cwd) && (!after || keyOf(record) < after))
     .sort((a, b) => (keyOf(a) < keyOf(b) ? 1 : -1));
   const page = matches.slice(0, PAGE_SIZE);
   const last = matches.length > PAGE_SIZE ? page.at(-1) : undefined;

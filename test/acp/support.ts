@@ -97,6 +97,8 @@ export function dial({ protocol = 1, services = {} } = {}) {
   const events = [];
   const trace = [];
   const onEvent = (event) => {
+    // `flush` sends this request only to wait for its refusal.
+    if (event.type === "notice" && event.title.includes("_test/ping")) return;
     events.push(event);
     applyEvent(thread, event);
   };

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { cautionOf } from "../../src/core/composer/attachment.ts";
 import {
   blockAttachment,
   excerptAttachment,
@@ -33,7 +34,8 @@ test.each([
   ["a #1 é.ts", "let é;\r\n\t", { type: "resource", text: "let é;\r\n\t" }],
   ["empty.txt", "", { type: "resource", text: "" }],
   ["a.svg", "<svg/>", { type: "resource", text: "<svg/>" }],
-  ["a.bin", BINARY, { type: "resource", mimeType: "application/octet-stream", data: "AP8B" }],
+  ["a.bin", BINARY, { type: "link" }],
+  ["latin-1.txt", Buffer.from("caf\xe9", "latin1"), { type: "link" }],
   ["a.pdf", "%PDF", { type: "resource", mimeType: "application/pdf", data: "JVBERg==" }],
   ["a.PNG", BINARY, { type: "image", mimeType: "image/png", data: "AP8B" }],
   ["a.mp3", BINARY, { type: "audio", mimeType: "audio/mpeg", data: "AP8B" }],
@@ -94,4 +96,19 @@ test("what is too large is refused with its size and the limit", async () => {
   expect(() => textAttachment("Terminal", "terminal", "é".repeat(MIB))).toThrow("Terminal is 2 MiB");
   const attachments = ["a.wav", "b.wav"].map((name) => pasted(name, "audio/wav", Buffer.alloc(10 * MIB)));
   await expect(toBlocks({ text: "", attachments }, ALL, () => undefined)).rejects.toThrow("With b.wav, the prompt is");
+});
+
+test("where the model decides whether media arrive, their chips say so", () => {
+  const attachments = [
+    onDisk("a.PNG", BINARY).attachment,
+    pasted("b.pdf", "application/pdf", BINARY),
+    onDisk("c.txt", "c").attachment,
+  ];
+  const cautions = (accepts) => attachments.map((attachment) => cautionOf(attachment, accepts));
+  expect(cautions({ ...ALL, mediaDependsOnModel: true })).toEqual([
+    "This agent passes a.PNG on only if the chosen model takes images.",
+    "This agent passes b.pdf on only if the chosen model takes PDFs.",
+    undefined,
+  ]);
+  expect(cautions(ALL)).toEqual([undefined, undefined, undefined]);
 });

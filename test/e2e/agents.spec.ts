@@ -1,6 +1,7 @@
-import { readdir, readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { readdir, readFile, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { MockModel } from "../agents/support/model.ts";
+import { proxyTo } from "../catalog/loopback-proxy.ts";
 import { binaryAgent, serve, sha256, zip } from "../catalog/loopback-registry.ts";
 import { lockedAgent } from "../sign-in/locked-agent.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
@@ -34,6 +35,8 @@ test("a new user adds, updates and signs in to agents without editing JSON", asy
     env: { HOME: scratch, USERPROFILE: scratch, XDG_CONFIG_HOME: scratch, APPDATA: scratch },
     settings: {
       "acpHost.registry.url": await release(server, "1.0.0", sample.entry),
+      // So that a terminal's text is in the page.
+      "terminal.integrated.gpuAcceleration": "off",
       "acp.agents": { Imported: { ...sample.entry, env: { SAMPLE_KEY: KEY } } },
     },
   });
@@ -84,6 +87,27 @@ test("a new user adds, updates and signs in to agents without editing JSON", asy
     await manage("Sample", "Go Back to 1.0.0");
     await expect(editor.notifications.filter({ hasText: "now at 1.0.0" })).toBeVisible();
     await editor.command("Notifications: Clear All Notifications");
+  });
+
+  await test.step("the registry is fetched through the editor's proxy, unless it is on loopback", async () => {
+    const proxy = await proxyTo(server.url);
+    using _ = { [Symbol.dispose]: proxy.close };
+    const set = (name, value) =>
+      editor.evaluate(
+        (vscode, [name, value]) => vscode.workspace.getConfiguration().update(name, value, true),
+        [name, value],
+      );
+    await set("http.proxy", proxy.url);
+    for (const address of [server.url, "http://registry.invalid"]) {
+      await set("acpHost.registry.url", `${address}/registry.json`);
+      const before = server.requests.length;
+      await manage("Sample", "Check for Updates");
+      await editor.answer("Cancel");
+      expect(server.requests.slice(before)).toEqual(["/registry.json"]);
+    }
+    expect(proxy.hosts).toEqual(["registry.invalid"]);
+    await set("acpHost.registry.url", `${server.url}/registry.json`);
+    await set("http.proxy", undefined);
   });
 
   await test.step("an imported agent gets its key, which is in neither our settings nor the traffic", async () => {
@@ -155,6 +179,12 @@ test("a new user adds, updates and signs in to agents without editing JSON", asy
     await card.getByRole("button", { name: "Use a terminal" }).click();
     await expect(page.locator(".xterm-helper-textarea")).toBeFocused();
     await editor.screenshot("agents-sign-in-terminal");
+    await page.keyboard.type("wrong\n");
+    await expect(page.locator(".xterm-rows")).toContainText("Signing in failed");
+    await page.keyboard.press("Enter");
+    await expect(card).toContainText("exit code 3");
+    await card.getByRole("button", { name: "Use a terminal" }).click();
+    await expect(page.locator(".xterm-rows")).toHaveText(/^\s*Word:\s*$/);
     await page.keyboard.type("open\n");
     await expect(editor.transcript).toContainText("You said: second");
   });
@@ -170,6 +200,36 @@ test("a new user adds, updates and signs in to agents without editing JSON", asy
     await type("The API's address", `${model.url}/v1`);
     await type("The API key", KEY);
     await ask("local-model", "The model answers.");
+  });
+
+  await test.step("Sign Out names the key that remains, and removes it", async () => {
+    await editor.command("ACP Host: Sign Out");
+    await editor.answer("Sign Out");
+    await expect(editor.modal).toContainText("Its settings still give it OPENAI_API_KEY.");
+    await editor.screenshot("agents-sign-out");
+    await editor.answer("Remove the Keys");
+    await expect(editor.notifications.filter({ hasText: "Signed out of local-model" })).toBeVisible();
+    expect(Object.keys((await agentsSetting())["local-model"].env)).not.toContain("OPENAI_API_KEY");
+  });
+
+  await test.step("a stored key is deleted by itself", async () => {
+    await manage("Imported", "Delete Secret…");
+    await editor.answer("Delete");
+    await expect.poll(async () => (await agentsSetting()).imported.env).toBeUndefined();
+  });
+
+  await test.step("the MCP servers of the user's mcp.json are imported, without their keys", async () => {
+    const servers = { db: { command: "db", env: { DB_TOKEN: KEY } }, boxed: { command: "a", sandboxEnabled: true } };
+    await writeFile(join(dirname(editor.settingsFile), "mcp.json"), JSON.stringify({ servers }));
+    await editor.command("ACP Host: Import MCP Servers…");
+    await expect(editor.modal).toContainText("sandboxEnabled");
+    await editor.answer("Choose from the Others");
+    await expect(editor.picker).toContainText("1 Selected");
+    await editor.screenshot("agents-import-mcp");
+    await editor.picker.getByRole("button", { name: "OK" }).click();
+    await expect(editor.notifications.filter({ hasText: "Imported db" })).toBeVisible();
+    expect(await readFile(editor.settingsFile, "utf8")).toContain("secret:imported.mcp.db.DB_TOKEN");
+    await editor.command("Notifications: Clear All Notifications");
   });
 
   await test.step("removing an agent takes its entry and its files", async () => {
@@ -197,7 +257,7 @@ test("a new user adds, updates and signs in to agents without editing JSON", asy
   });
 });
 
-test("a workspace starts nothing until it is trusted and its command has been seen", async ({ launch }) => {
+test("a workspace starts nothing until it is trusted and its command has been seen", async ({ launch, workspace }) => {
   const agent = fakeAgent();
   const settings = { "acpHost.agents": { theirs: agent.entry, wrong: { command: "a", args: "--acp" } } };
   const editor = await launch({
@@ -235,4 +295,32 @@ test("a workspace starts nothing until it is trusted and its command has been se
   expect(agent.starts()).toEqual([]);
   await editor.pick("Allow");
   await expect.poll(agent.starts).toHaveLength(1);
+
+  await test.step("its MCP servers can be allowed after an Escape", async () => {
+    await editor.command("View: Close All Editors");
+    await writeFile(
+      join(workspace, ".mcp.json"),
+      JSON.stringify({ mcpServers: { db: { command: process.execPath } } }),
+    );
+    await editor.command("ACP Host: Open Chat");
+    await expect(editor.modal).toContainText("MCP servers");
+    await page.keyboard.press("Escape");
+    const notice = chat.getByRole("region", { name: "MCP servers that are not allowed" });
+    await expect(notice).toContainText("db");
+    await editor.screenshot("agents-mcp-not-allowed");
+    await notice.getByRole("button", { name: "Ask Again…" }).click();
+    await editor.answer("Allow");
+    await expect(notice).toBeHidden();
+    await expect.poll(() => agent.received("session/new").at(-1).mcpServers).toMatchObject([{ name: "db" }]);
+  });
+
+  await test.step("Make Default says when the workspace chooses another", async () => {
+    await editor.evaluate(({ workspace }) =>
+      workspace.getConfiguration("acpHost").update("defaultAgent", "theirs", false),
+    );
+    await editor.command("ACP Host: Manage Agents…");
+    await editor.pick("Reference Agent");
+    await editor.pick("Make Default");
+    await expect(editor.notifications.filter({ hasText: "this workspace's settings choose Fake" })).toBeVisible();
+  });
 });

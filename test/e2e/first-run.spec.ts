@@ -19,7 +19,10 @@ test("the walkthrough leads to a first reviewed edit", async ({ launch }) => {
       return text;
     });
     const bindings = parse(text);
-    const ours = new Set(bindings.filter(({ command }) => command.startsWith("acpHost.")).map(({ key }) => key));
+    // In a document of our own, such as a plan, a key of the editor's is ours to take.
+    const isShared = ({ command, when = "" }) =>
+      command.startsWith("acpHost.") && !when.includes("acpHost.planTabActive");
+    const ours = new Set(bindings.filter(isShared).map(({ key }) => key));
     expect(ours.size).toBeGreaterThan(0);
     expect(bindings.filter(({ key, command }) => ours.has(key) && !command.startsWith("acpHost."))).toEqual([]);
   });

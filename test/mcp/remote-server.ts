@@ -11,7 +11,7 @@ function multiplier() {
   const server = new McpServer({ name: "remote", version: "1.0.0" });
   const inputSchema = z.object({ a: z.number(), b: z.number() });
   server.registerTool("times", { description: "Multiplies", inputSchema }, ({ a, b }) => ({
-    content: [{ type: "text", text: String(a * b) }],
+    content: [{ type: "text", text: `It is ${a * b}.` }],
   }));
   return server;
 }

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { keptOpenOnFailure } from "../../src/host/sign-in/terminal-command.ts";
 import { Terminals } from "../../src/host/terminals/terminals.ts";
 import { findCommand, ownNode, startProcess } from "../../src/platform/process.ts";
 import { isRunning } from "../support/processes.ts";
-import { folder, notUnderWine, outputOf, pathWith, until, withShim } from "./support.ts";
+import { folder, notUnderWine, outputOf, pathWith, startHost, until, withShim } from "./support.ts";
 
 const PRINT_ARGS = "console.log(JSON.stringify(process.argv.slice(2)))";
 const FROM_PROJECT = "@echo project\r\n";
@@ -58,6 +60,20 @@ describe("starting", () => {
     assert.match(await findCommand("TOOL", ".", { Path: `"${tools}"` }), /tool\.cmd$/i);
   });
 
+  test("a sign-in's terminal passes on its arguments, and says when it has failed", () => {
+    const command = join(
+      folder(withShim("agent", `${PRINT_ARGS}; process.exitCode = process.argv.length > 3 ? 0 : 3`)),
+      "agent.cmd",
+    );
+    const run = (...args) => {
+      const { shellPath, shellArgs } = keptOpenOnFailure({ command, args });
+      return spawnSync(shellPath, [shellArgs], { windowsVerbatimArguments: true, input: "\r\n", encoding: "utf8" });
+    };
+    const signedIn = run("a b", "C:\\dir\\");
+    assert.deepEqual([signedIn.status, JSON.parse(signedIn.stdout)], [0, ["a b", "C:\\dir\\"]]);
+    assert.equal(run("login").status, 1);
+  });
+
   test("a shim's exit code 1 is its own", async () => {
     const child = await startProcess({ command: join(folder(withShim("agent", "process.exit(1)")), "agent") });
     child.stdout.resume();
@@ -85,11 +101,10 @@ describe("ending", () => {
   });
 
   test("an agent ends with a host that is killed", async () => {
-    const server = await startProcess({ ...ownNode, args: [join(import.meta.dirname, "host.mjs")] });
-    const pid = Number((await once(server.stdout, "data"))[0]);
-    assert.equal(isRunning(pid), true);
-    process.kill(server.pid, "SIGKILL");
-    await until(() => !isRunning(pid));
+    const { host, agentPid } = await startHost();
+    assert.equal(isRunning(agentPid), true);
+    process.kill(host.pid, "SIGKILL");
+    await until(() => !isRunning(agentPid));
   });
 
   const skip = notUnderWine("PowerShell, and no taskkill /t");

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startProcess } from "../../src/platform/process.ts";
+import { ownNode, startProcess } from "../../src/platform/process.ts";
 
 assert.equal(process.platform, "win32", "Run these with npm run test:windows.");
 
@@ -42,6 +43,12 @@ export async function outputOf(options) {
   const [stdout, stderr, exit] = await Promise.all([text(child.stdout), text(child.stderr), child.exited]);
   assert.equal(exit.code, 0, stderr);
   return stdout.trim();
+}
+
+/** Starts host.ts, which is bundled beside the suite. */
+export async function startHost(journal = join(folder(), "journal")) {
+  const host = await startProcess({ ...ownNode, args: [join(import.meta.dirname, "host.mjs"), journal] });
+  return { host, agentPid: Number((await once(host.stdout, "data"))[0]) };
 }
 
 export async function until(check) {

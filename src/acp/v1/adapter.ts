@@ -62,6 +62,7 @@ function readInfo(answer: Fields, quirks: Quirks): AgentInfo {
       audio: prompt.audio === true,
       embeddedContext: prompt.embeddedContext === true,
       binaryTypes: quirks.binaryTypes,
+      mediaDependsOnModel: quirks.mediaDependsOnModel,
       mcpHttp: mcp.http === true,
       mcpSse: mcp.sse === true,
       additionalDirectories: isFields(fields(capabilities.sessionCapabilities).additionalDirectories),
@@ -92,7 +93,8 @@ function adapt(peer: V1Peer, answer: Fields): AgentConnection {
     fork: has("fork") ? (id, setup) => open("session/fork", setup, id) : undefined,
     prompt: (sessionId, content) =>
       peer.turn(sessionId, async () => {
-        const request: acp.PromptRequest = { sessionId, prompt: content.map(writeContent) };
+        const blocks = conversation.quirks.prompt?.(content) ?? content;
+        const request: acp.PromptRequest = { sessionId, prompt: blocks.map(writeContent) };
         return readTurnEnd(await peer.request("session/prompt", request));
       }),
     steer: fields(fields(answer._meta).steering).supported ? (id, content) => steer(peer, id, content) : undefined,

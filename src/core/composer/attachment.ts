@@ -11,6 +11,20 @@ export const MAX_TEXT_BYTES = MIB;
 export const MAX_PROMPT_BYTES = 24 * MIB;
 export const MAX_ATTACHMENTS = 100;
 
+const MIME_TYPES: Record<string, string> = {
+  ".png": "image/png",
+  ".jpg": "image/jpeg",
+  ".jpeg": "image/jpeg",
+  ".gif": "image/gif",
+  ".webp": "image/webp",
+  ".wav": "audio/wav",
+  ".mp3": "audio/mpeg",
+  ".m4a": "audio/mp4",
+  ".ogg": "audio/ogg",
+  ".flac": "audio/flac",
+  ".pdf": "application/pdf",
+};
+
 /** Something that goes with a prompt, shown as a chip. Drafts and queued prompts are stored with these. */
 export interface Attachment {
   label: string;
@@ -32,7 +46,10 @@ export type Source =
   /** Pasted bytes, or a block of a prompt that was sent before. */
   | { kind: "block"; block: Content };
 
-export type PromptAccepts = Pick<AgentAccepts, "image" | "audio" | "embeddedContext" | "binaryTypes">;
+export type PromptAccepts = Pick<
+  AgentAccepts,
+  "image" | "audio" | "embeddedContext" | "binaryTypes" | "mediaDependsOnModel"
+>;
 
 /** Why the agent cannot take this at all. What lies on disk can always go as a link, and text as text. */
 export function refusalOf({ source }: Attachment, accepts: PromptAccepts): string | undefined {
@@ -47,6 +64,19 @@ export function refusalOfBlock(block: Content, accepts: PromptAccepts): string |
     if (!isRead) return "This agent does not take files of this type. Mention one with @ to send a link to it.";
   }
   return block.type === "unknown" ? "Content of this type cannot be sent." : undefined;
+}
+
+/** What may keep this from the model, although the agent takes it. */
+export function cautionOf({ label, source }: Attachment, accepts: PromptAccepts): string | undefined {
+  if (!accepts.mediaDependsOnModel) return undefined;
+  const block = source.kind === "block" && "mimeType" in source.block ? source.block : undefined;
+  const mimeType = (source.kind === "file" ? mimeTypeOf(source.path) : block?.mimeType) ?? "";
+  const kind = mimeType === "application/pdf" ? "PDFs" : mediaKind(mimeType)?.replace("image", "images");
+  return kind && `This agent passes ${label} on only if the chosen model takes ${kind}.`;
+}
+
+export function mimeTypeOf(path: string): string | undefined {
+  return MIME_TYPES[/\.\w+$/.exec(path.toLowerCase())?.[0] ?? ""];
 }
 
 /** Which block bytes of this type make, if it is no embedded resource. SVG is text to a model. */

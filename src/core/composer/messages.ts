@@ -46,6 +46,8 @@ export interface Chip {
   thumbnail?: string | undefined;
   /** Why the agent cannot take it. */
   refusal?: string | undefined;
+  /** What may keep it from the model. */
+  caution?: string | undefined;
 }
 
 export interface QueuedPrompt {

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { readFile, stat } from "node:fs/promises";
-import { basename, extname } from "node:path";
+import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import {
   type Attachment,
@@ -8,6 +8,7 @@ import {
   MAX_ATTACHMENT_BYTES,
   MAX_PROMPT_BYTES,
   mediaKind,
+  mimeTypeOf,
   type PromptAccepts,
   refusalOf,
   refusalOfBlock,
@@ -15,20 +16,6 @@ import {
 } from "../../core/composer/attachment.ts";
 import type { Content, LinkContent } from "../../core/content.ts";
 import { codeBlock } from "../../core/escaping.ts";
-
-const MIME_TYPES: Record<string, string> = {
-  ".png": "image/png",
-  ".jpg": "image/jpeg",
-  ".jpeg": "image/jpeg",
-  ".gif": "image/gif",
-  ".webp": "image/webp",
-  ".wav": "audio/wav",
-  ".mp3": "audio/mpeg",
-  ".m4a": "audio/mp4",
-  ".ogg": "audio/ogg",
-  ".flac": "audio/flac",
-  ".pdf": "application/pdf",
-};
 
 /** The editor's text of a file that has unsaved edits. */
 export type UnsavedText = (path: string) => string | undefined;
@@ -89,6 +76,8 @@ async function fileBlock(path: string, accepts: PromptAccepts, unsaved: string |
 
   const bytes = unsaved === undefined ? await readFile(path) : Buffer.from(unsaved);
   const block = blockOfBytes(link.uri, link.mimeType, bytes);
+  // No model reads bytes of an unknown type, such as text that is not UTF-8, but the agent's tools may.
+  if (sizeClass(block) === "binary" && !link.mimeType) return link;
   return bytes.length > limitOf(sizeClass(block)) || refusalOfBlock(block, accepts) ? link : block;
 }
 
@@ -109,8 +98,7 @@ export function sizeClass(block: Content): Parameters<typeof limitOf>[0] {
 }
 
 function linkTo(path: string): LinkContent {
-  const mimeType = MIME_TYPES[extname(path).toLowerCase()];
-  return { type: "link", uri: pathToFileURL(path).href, name: basename(path), mimeType };
+  return { type: "link", uri: pathToFileURL(path).href, name: basename(path), mimeType: mimeTypeOf(path) };
 }
 
 function quote(label: string, text: string): string {

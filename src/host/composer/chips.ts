@@ -1,4 +1,4 @@
-import { type PromptAccepts, refusalOf } from "../../core/composer/attachment.ts";
+import { cautionOf, type PromptAccepts, refusalOf } from "../../core/composer/attachment.ts";
 import type { Chip } from "../../core/composer/messages.ts";
 import type { Attached } from "./draft.ts";
 
@@ -12,6 +12,7 @@ export function toChip(attachment: Attached, accepts: PromptAccepts | undefined)
     thumbnail,
     detail: detailOf(attachment),
     refusal: accepts && refusalOf(attachment, accepts),
+    caution: accepts && cautionOf(attachment, accepts),
   };
 }
 

@@ -1,8 +1,9 @@
 import { readFile } from "node:fs/promises";
-import { relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import { parseEnv } from "node:util";
 import type { McpServer } from "../../core/agent.ts";
 import type { ServerEntry } from "../../core/mcp/config.ts";
+import { isSameFile } from "../../platform/file-identity.ts";
 import { findCommand } from "../../platform/process-command.ts";
 import { expandValues, expandVariables, type VariableScope } from "../agents/variables.ts";
 
@@ -30,7 +31,7 @@ async function resolveStdio(entry: StdioEntry, scope: VariableScope, agentFolder
   const command = await findCommand(written, cwd, { ...process.env, ...env });
   if (!command) throw new Error(`The command "${written}" was not found. Install it, or give its full path.`);
   const server = { type: "stdio", name: entry.name, command, args, env } as const;
-  if (relative(cwd, agentFolder) === "") return server;
+  if (isSameFile(cwd, agentFolder)) return server;
 
   // The protocol has no field for a server's folder.
   if (process.platform === "win32") throw new Error(`It must start in ${cwd}, and agents start it in ${agentFolder}.`);

@@ -33,7 +33,10 @@ export async function terminalCommand(
 export function keptOpenOnFailure({ command, args }: Program): { shellPath: string; shellArgs: string[] | string } {
   if (process.platform === "win32") {
     const line = [command, ...args].map((word) => `"${word.replace(/(\\*)("|$)/g, "$1$1$2$2")}"`).join(" ");
-    return { shellPath: process.env.ComSpec ?? "cmd.exe", shellArgs: `/d /s /c "${line} || (pause & exit 1)"` };
+    return {
+      shellPath: process.env.ComSpec ?? "cmd.exe",
+      shellArgs: `/d /s /c "${line} & if errorlevel 1 (pause & exit 1)"`,
+    };
   }
   const wait = 'printf "\\nSigning in failed. Press Enter to close this terminal."; read -r line';
   return {

@@ -10,6 +10,7 @@ export function Notes(): VNode {
   const busy = filesInProgress.value > 0 || slice("attaching").value;
   const problem = [localNote.value, slice("composerNote").value].filter(Boolean).join(" ");
   const refused = slice("chips").value?.find((chip) => chip.refusal);
+  const caution = slice("chips").value?.find((chip) => chip.caution && !chip.refusal)?.caution;
   const dismiss = (): void => {
     localNote.value = undefined;
     send({ type: "dismissComposerNote" });
@@ -28,6 +29,12 @@ export function Notes(): VNode {
           <Icon name="warning" />
           <span>{problem}</span>
           <IconButton icon="close" label="Dismiss" onClick={dismiss} />
+        </p>
+      )}
+      {caution && (
+        <p class="composer-note muted" role="status">
+          <Icon name="info" />
+          <span>{caution}</span>
         </p>
       )}
       {refused && (

@@ -144,7 +144,14 @@ const opencode: Recipe = {
         mock: {
           npm: "@ai-sdk/openai-compatible",
           options: { baseURL: `${url}/v1`, apiKey: "{env:MOCK_API_KEY}" },
-          models: { "mock-model": { reasoning: true, tool_call: true, limit: { context: 128_000, output: 8000 } } },
+          models: {
+            "mock-model": {
+              modalities: { input: ["text", "image", "pdf"], output: ["text"] },
+              reasoning: true,
+              tool_call: true,
+              limit: { context: 128_000, output: 8000 },
+            },
+          },
         },
       },
     }),
@@ -171,6 +178,7 @@ const qwen: Recipe = {
   files: () => ({
     ".qwen/settings.json": JSON.stringify({
       ...googleSettings,
+      model: { generationConfig: { modalities: { image: true, pdf: true, audio: true } } },
       ui: { enableFollowupSuggestions: false },
       memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
       security: { auth: { selectedType: "openai" } },
