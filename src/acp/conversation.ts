@@ -1,6 +1,7 @@
 import type { ProtocolVersion, TraceLine } from "../core/agent.ts";
 import type { ThreadEvent } from "../core/thread/events.ts";
 import { Controls } from "./controls.ts";
+import { Cursors } from "./cursors.ts";
 import { type Fields, fields, text } from "./json.ts";
 import type { Quirks } from "./quirks.ts";
 import { readCommands } from "./read/session.ts";
@@ -24,6 +25,7 @@ export class Conversation {
   onState: ((state: Fields) => void) | undefined;
   onEcho: (() => void) | undefined;
   readonly controls = new Controls();
+  readonly cursors = new Cursors();
   readonly subagents = new Subagents();
   readonly tools: ToolCalls;
   readonly #unknown = new Set<string>();
@@ -50,7 +52,9 @@ export class Conversation {
     const handle = UPDATES.get(update.sessionUpdate);
     if (handle) handle(update, scope, this);
     else this.cannotShow(`an update of kind ${JSON.stringify(update.sessionUpdate)}`);
-    if (scope.parentId === undefined) this.emit(this.quirks.extra?.(update));
+    if (scope.parentId !== undefined) return;
+    this.cursors.notice(update);
+    this.emit(this.quirks.extra?.(update));
   }
 
   scopeOf(id: unknown): Scope {

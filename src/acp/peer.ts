@@ -137,13 +137,17 @@ export class Peer<Message> {
     conversation.sessionId = sessionId;
     conversation.prompting = true;
     let end: TurnEndEntry | undefined;
+    conversation.cursors.begin();
     try {
-      end = await run();
-      return end;
-    } catch (error) {
-      if (error instanceof Refusal && error.code === REQUEST_CANCELLED) return { type: "turnEnd", reason: "cancelled" };
-      throw error;
+      end = await run().catch((error): TurnEndEntry => {
+        if (error instanceof Refusal && error.code === REQUEST_CANCELLED)
+          return { type: "turnEnd", reason: "cancelled" };
+        throw error;
+      });
+      const id = conversation.cursors.ofTurn;
+      return id === undefined ? end : { ...end, cursor: { sessionId, id } };
     } finally {
+      conversation.cursors.end();
       conversation.prompting = false;
       if (!end?.background) conversation.tools.running.clear();
       this.#questions.reopen();

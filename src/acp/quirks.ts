@@ -31,6 +31,8 @@ export interface Quirks {
   optionalRequests?: string[];
   /** Whether an error means "sign in", though its code is not the protocol's for that. */
   meansSignIn?(code: unknown, message: string): boolean;
+  /** `session/fork` takes the id of the message with which the copy ends, in `_meta`. */
+  forksAtMessage?: boolean;
   authMethods?(methods: AuthMethod[]): AuthMethod[];
   /** Finds the shell command of a tool call that has none in its raw input. */
   command?(call: Fields): ShellCommand | undefined;
@@ -57,6 +59,7 @@ function claude(): Quirks {
     // It starts in `auto`, where it edits without asking.
     modes: { asks: "default", neverEdit: ["plan", "dontAsk"] },
     answer: claudeAnswer,
+    forksAtMessage: true,
     // Plan limits ride on usage updates, one limit at a time.
     extra(update) {
       const limit = fields(fields(update._meta)["_claude/rateLimit"]);
@@ -102,6 +105,7 @@ function codex(): Quirks {
     // Despite its name, `read-only` edits after asking.
     modes: { asks: "read-only", neverEdit: [] },
     answer: codexAnswer,
+    forksAtMessage: true,
     // It gives the model a binary resource as base64 text.
     binaryTypes: [],
     rewrite(update) {

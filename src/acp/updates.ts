@@ -131,7 +131,7 @@ export const UPDATES = new Map<unknown, Handler>(
 
     // The answer to `session/resume` follows this marker, and not every agent sends it.
     replay_complete: nothing,
-    // Cursors serve only to fork from the middle of a session. Version 2 sends them unasked.
+    // `Cursors` sees every update, since a cursor's place depends on those around it.
     cursor_update: nothing,
   } satisfies Record<string, Handler>),
 );

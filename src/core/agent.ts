@@ -20,7 +20,8 @@ export interface AgentConnection {
   resume?: ((sessionId: string, setup: SessionSetup) => Promise<void>) | undefined;
   /** Replays the conversation as events, all of them before it resolves. */
   load?: ((sessionId: string, setup: SessionSetup) => Promise<void>) | undefined;
-  fork?: ((sessionId: string, setup: SessionSetup) => Promise<string>) | undefined;
+  /** With `at`, the copy ends there, or the request is refused. */
+  fork?: ((sessionId: string, setup: SessionSetup, at?: ForkPoint) => Promise<string>) | undefined;
   /** Reads every page. */
   list?: ((cwd?: string) => Promise<AgentSessionInfo[]>) | undefined;
   close?: ((sessionId: string) => Promise<void>) | undefined;
@@ -39,6 +40,9 @@ export interface AgentConnection {
   logout?: (() => Promise<void>) | undefined;
   dispose(): void;
 }
+
+/** A cursor that the agent announced, or else the end of one of its messages. */
+export type ForkPoint = { cursorId: string } | { messageId: string };
 
 export interface AgentInfo {
   name?: string | undefined;

@@ -3,6 +3,7 @@ import type { AgentConnection, AgentInfo, ClientServices, McpServer, SessionSetu
 import type { Content } from "../../core/content.ts";
 import { AgentError } from "../../core/errors.ts";
 import type { ControlValue } from "../../core/thread/controls.ts";
+import { writeForkPoint } from "../fork.ts";
 import { type Fields, fields, isFields, text } from "../json.ts";
 import { type Link, Peer } from "../peer.ts";
 import { type Quirks, quirksOf } from "../quirks.ts";
@@ -39,7 +40,7 @@ function offer({ files, terminals, elicit }: ClientServices): acp.ClientCapabili
     fs: { readTextFile: !!files, writeTextFile: !!files },
     terminal: !!terminals,
     auth: { terminal: true },
-    session: { compaction: {}, notices: {}, promptSuggestions: {}, configOptions: { boolean: {} } },
+    session: { compaction: {}, cursors: {}, notices: {}, promptSuggestions: {}, configOptions: { boolean: {} } },
     plan: {},
     subagents: {},
     ...(elicit && { elicitation: { form: {}, url: {} } }),
@@ -76,8 +77,8 @@ function adapt(peer: V1Peer, answer: Fields): AgentConnection {
   const info = readInfo(answer, conversation.quirks);
   const capabilities = fields(answer.agentCapabilities);
   const has = (name: string): boolean => isFields(fields(capabilities.sessionCapabilities)[name]);
-  const open = (method: string, setup: SessionSetup, sessionId?: string): Promise<string> =>
-    peer.open(method, { ...writeSetup(setup, info), ...(sessionId !== undefined && { sessionId }) });
+  const open = (method: string, setup: SessionSetup, sessionId?: string, more?: object): Promise<string> =>
+    peer.open(method, { ...writeSetup(setup, info), ...more, ...(sessionId !== undefined && { sessionId }) });
   const load = async (sessionId: string, setup: SessionSetup): Promise<void> => {
     const written = conversation.written;
     await open("session/load", setup, sessionId);
@@ -90,7 +91,9 @@ function adapt(peer: V1Peer, answer: Fields): AgentConnection {
     newSession: (setup) => open("session/new", setup),
     resume: has("resume") ? async (id, setup) => void (await open("session/resume", setup, id)) : undefined,
     load: capabilities.loadSession === true ? load : undefined,
-    fork: has("fork") ? (id, setup) => open("session/fork", setup, id) : undefined,
+    fork: has("fork")
+      ? async (id, setup, at) => open("session/fork", setup, id, writeForkPoint(at, conversation.quirks))
+      : undefined,
     prompt: (sessionId, content) =>
       peer.turn(sessionId, async () => {
         const blocks = conversation.quirks.prompt?.(content) ?? content;

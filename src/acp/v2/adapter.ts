@@ -1,6 +1,7 @@
 import * as acp from "@agentclientprotocol/sdk/experimental/v2/unstable";
 import type { AgentConnection, AgentInfo, SessionSetup } from "../../core/agent.ts";
 import { AgentError, messageOf } from "../../core/errors.ts";
+import { writeForkPoint } from "../fork.ts";
 import { type Fields, fields, isFields, text } from "../json.ts";
 import { type Link, Peer } from "../peer.ts";
 import { type Quirks, quirksOf } from "../quirks.ts";
@@ -91,7 +92,10 @@ function adapt(peer: V2Peer, answer: Fields): AgentConnection {
       await open("session/resume", setup, { sessionId, replayFrom: { type: "start" } });
       conversation.settle();
     },
-    fork: isFields(session.fork) ? (sessionId, setup) => open("session/fork", setup, { sessionId }) : undefined,
+    fork: isFields(session.fork)
+      ? async (sessionId, setup, at) =>
+          open("session/fork", setup, { sessionId, ...writeForkPoint(at, conversation.quirks) })
+      : undefined,
     prompt: (sessionId, content) =>
       peer.turn(sessionId, () =>
         turns.run(() => peer.request("session/prompt", { sessionId, prompt: content.map(writeContent) })),

@@ -112,6 +112,18 @@ export interface NoticeEntry extends Nested {
   severity: "quiet" | "info" | "warning" | "error";
   title: string;
   detail?: string | undefined;
+  /** The conversation goes on from an earlier place here. What it leaves stays in the thread. */
+  rewind?: Rewound | undefined;
+}
+
+export interface Rewound {
+  id: string;
+  /** To before the prompt that is this many back, or to the end of the attempt that another rewind left. */
+  to: { promptsBack: number } | { attempt: string };
+  /** The turns whose changes were undone already, and stay so on a return. */
+  undone: string[];
+  /** The agent's session that holds the attempt which is left, and the session of ours that began it. */
+  left?: { agentSession: string; owner: string } | undefined;
 }
 
 export interface CompactionEntry extends Nested {
@@ -137,6 +149,8 @@ export interface TurnEndEntry {
   reason: string;
   error?: string | undefined;
   usage?: TurnUsage | undefined;
+  /** Where the agent can fork that session of its own so that the copy ends before this turn. */
+  cursor?: { sessionId: string; id: string } | undefined;
   /** The ids of the tool calls and subagents that go on after the turn. */
   background?: string[] | undefined;
   /** In milliseconds since 1970. Missing where the end was not seen, and in older journals. */

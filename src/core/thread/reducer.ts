@@ -27,6 +27,8 @@ export function applyEvent(thread: Thread, event: ThreadEvent): number[] {
     case "plan":
       return [replacePlan(thread, event)];
     case "notice":
+      // Both were about the attempt that is left.
+      if (event.rewind) Object.assign(thread, { suggestions: [], usage: { ...thread.usage, used: undefined } });
       return [addEntry(thread, { ...event }).index];
     case "compaction":
       return [updateCompaction(thread, event).index];
