@@ -1,6 +1,8 @@
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { Copies } from "../../src/host/review/copies.ts";
 import { outline, scratchFolder } from "../support/sessions.ts";
 import { copyStoredFixture } from "../support/stored-fixture.ts";
 import { midTurn, reviewed } from "./support.ts";
@@ -30,11 +32,13 @@ test("the changes still to review come back after a crash in mid-turn, before an
   const turn = first.run((agent, gate) => agent.write("c", "C\n") ?? agent.pause(gate), gate);
   await reached();
 
-  const second = reviewed({}, { cwd: first.cwd, storage: copyOf(first.storage), id: first.session.id });
+  const storage = copyOf(first.storage);
+  const second = reviewed({ c: "C\nmine\n" }, { cwd: first.cwd, storage, id: first.session.id });
   await expect.poll(() => second.session.view.get("review")?.files.map(({ label }) => label)).toEqual(["b", "c"]);
   expect(second.agent.starts()).toEqual([]);
   await second.undo.lastTurn();
   expect(second.asked.unnamed[0].cautions).toEqual([expect.stringMatching(/editor closed/)]);
+  expect(second.asked.unnamed[0].files[0].texts().yours).toContain("mine");
   expect(second.read("c")).toBe("c\n");
   open();
   await turn;
@@ -75,6 +79,8 @@ test.each(["redo", "lastTurn"])(
     const second = reviewed({ a: "a\n", b: "B\n" }, { cwd: first.cwd, storage: killed, id: first.session.id });
     await second.undo[action]();
     expect(second.read("a") + second.read("b")).toBe(action === "redo" ? "A\nB\n" : "a\nb\n");
+    await second.undo.redo();
+    expect(snapshot(second.cwd)).toEqual({ a: "- A\n", b: "- B\n" });
   },
 );
 
@@ -187,4 +193,81 @@ test("the fixture of format 2 opens, with what was kept, undone, moved, committe
   await undo.lastTurn();
   expect(await undo.lastTurn()).toMatchObject({ committed: true, skipped: [] });
   expect(Object.keys(files).map(read)).toEqual([numbered(900, { 5: "mine" }), "old\n", "done\n", "undone\n"]);
+});
+
+test("a record from a newer version is refused and left as it is, and a damaged line costs only itself", async () => {
+  const first = reviewed({ a: "a\n", b: "b\n" });
+  await first.run(editBoth);
+  const record = fs.readFileSync(recordOf(first), "utf8");
+  function reopenWith(content) {
+    const storage = copyOf(first.storage);
+    fs.writeFileSync(recordOf({ ...first, storage }), content);
+    return reviewed({}, { cwd: first.cwd, storage, id: first.session.id });
+  }
+  const future = record.replace('"format":2', '"format":3');
+  const newer = reopenWith(future);
+  await newer.run(() => {});
+  await expect(newer.undo.lastTurn()).rejects.toThrow("newer ACP Host");
+  expect(fs.readFileSync(recordOf(newer), "utf8")).toBe(future);
+
+  const damaged = reopenWith(
+    `\uFEFF${record.replace('"type":"change"', '"type":"cha').replaceAll("\n", "\r\n")}{"type":"ke`,
+  );
+  await expect.poll(damaged.listed).toEqual(["edited b +1 -1"]);
+  expect(outline(damaged.session)).toEqual([expect.stringMatching(/Damaged lines .*: 1/)]);
+});
+
+test("a format 1 ledger opens with a kept hunk, an undone hunk, forgotten turns and a turn that was cut short", async () => {
+  const [cwd, storage] = [scratchFolder(), scratchFolder()];
+  const folder = path.join(storage, "sessions", "old");
+  function copy(changes) {
+    const id = createHash("sha256").update(numbered(9, changes)).digest("hex");
+    writeFiles(folder, { [`copies/${id}`]: numbered(9, changes) });
+    return { kind: "file", id };
+  }
+  const [a, b] = ["a", "b"].map((name) => path.join(cwd, name));
+  const step = (before, after) => ({ before: copy(before), after: copy(after) });
+  const [all, left] = [
+    { 2: "kept", 5: "undone", 8: "open" },
+    { 2: "kept", 8: "open" },
+  ];
+  const turn = { title: "Work", branches: [], cautions: [], undone: false };
+  const ledger = {
+    format: 1,
+    turns: [
+      { ...turn, id: "1", startedAt: 10, files: { [a]: { steps: [step({}, all)], named: true } } },
+      { ...turn, id: "2", startedAt: 30, files: {} },
+    ],
+    open: { checkpoints: [], known: {} },
+    pending: {
+      [a]: { ...step({ 2: "kept" }, left), since: 10, partlyKept: true },
+      [b]: { ...step({}, { 1: "long ago" }), since: 1, partlyKept: false },
+    },
+    cancelledOut: {},
+    undos: [{ label: "a change to a", turns: [], since: 10, at: 20, files: { [a]: step(all, left) } }],
+    untold: {},
+  };
+  writeFiles(folder, { "ledger.json": JSON.stringify(ledger) });
+  const files = { a: numbered(9, left), b: numbered(9, { 1: "long ago" }) };
+  const { listed, undo, read } = reviewed(files, { cwd, storage, id: "old" });
+  await expect.poll(listed).toEqual(["edited a +1 -1", "edited b +1 -1"]);
+  await undo.redo();
+  expect([read("a"), listed()[0]]).toEqual([numbered(9, all), "edited a +2 -2"]);
+  await undo.files();
+  expect([read("a"), read("b")]).toEqual([numbered(9, { 2: "kept" }), numbered(9)]);
+});
+
+test("a large file that changes a little is stored once, and every state of it comes back", async () => {
+  const folder = scratchFolder();
+  const copies = new Copies(folder);
+  const lines = Array.from({ length: 2000 }, (_, at) => `${createHash("sha256").update(`${at}`).digest("hex")}\xe9\n`);
+  const states = Array.from({ length: 20 }, (_, at) =>
+    Buffer.from(lines.fill(`${at}\n`, at * 90, at * 90 + 1).join(""), "latin1"),
+  );
+  const ids = [];
+  for (const state of states) ids.push(copies.add(state, ids.at(-1)));
+  await copies.save();
+  const reopened = await new Copies(folder).open();
+  expect(ids.every((id, at) => reopened.read(id).equals(states[at]))).toBe(true);
+  expect(fs.statSync(path.join(folder, "copies.pack")).size).toBeLessThan(states[0].length);
 });

@@ -32,9 +32,10 @@ export function reviewed(files = {}, { cwd = scratchFolder(), storage = scratchF
   function add(extra) {
     const session = sessions.add({ agentId: "agent", cwd, ...extra });
     const review = reviews.of(session);
+    const prompt = (action, data) => session.prompt(text(script(action, data)));
     /** Runs a turn, and resolves to its id once all of it is accounted for. */
     async function run(action, data) {
-      const end = await session.prompt(text(script(action, data)));
+      const end = await prompt(action, data);
       if (end.reason !== "end_turn") throw new Error(end.error ?? end.reason);
       await review.changes.idle();
       return session.thread.entries.findLast(({ turnId }) => turnId).turnId;
@@ -42,7 +43,7 @@ export function reviewed(files = {}, { cwd = scratchFolder(), storage = scratchF
     const listed = () => review.files().map((file) => `${file.status} ${file.label} +${file.added} -${file.removed}`);
     const cards = () => session.thread.entries.flatMap((entry) => (entry.type === "tool" && editsOf(entry)) || []);
     const hunks = async (name) => (await hunksOnDisk(review, path.join(cwd, name), String))?.hunks ?? [];
-    return { session, review, undo: review.undo, run, listed, cards, hunks };
+    return { session, review, undo: review.undo, prompt, run, listed, cards, hunks };
   }
 
   const at = (name) => path.join(cwd, name);

@@ -3,12 +3,7 @@ import { expect, test } from "vitest";
 import { hunksOnDisk, placeHunks, textWithout } from "../../src/host/review/shown-hunks.ts";
 import { outline, scratchFolder } from "../support/sessions.ts";
 import { midTurn, reviewed } from "./support.ts";
-import { git, numbered, snapshot, writeFiles } from "./workspace.ts";
-
-const editLine = (agent, [line, text]) => {
-  agent.replace("a.txt", `line ${line}\n`, `${text}\n`);
-  agent.report("a.txt", { oldText: `line ${line}\n`, newText: `${text}\n` });
-};
+import { editLine, git, numbered, snapshot, writeFiles } from "./workspace.ts";
 
 test("undo of an edit that was reported as a fragment returns the whole file, at once, and the agent is told once", async () => {
   const { run, undo, read, asked, agent } = reviewed({ "a.txt": numbered(600) });

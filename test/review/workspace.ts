@@ -61,3 +61,9 @@ export function obedientAgent() {
 }
 
 export const script = (action, data) => `Work\nSCRIPT (${action})(agent, ${JSON.stringify(data)})`;
+
+/** For `script`: replaces a line of a.txt, and reports the diff. */
+export const editLine = (agent, [line, text]) => {
+  agent.replace("a.txt", `line ${line}\n`, `${text}\n`);
+  agent.report("a.txt", { oldText: `line ${line}\n`, newText: `${text}\n` });
+};

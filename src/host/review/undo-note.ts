@@ -36,7 +36,7 @@ export class UndoNote {
         now.set(path, `${now.get(path) ?? ""}${index ? "from " : ""}${undos}`);
 
     const compactions = session.thread.entries.filter(({ type }) => type === "compaction").length;
-    const agentSession = `${session.agentSessionId} ${compactions}`;
+    const agentSession = `${session.live?.sessionId} ${compactions}`;
     // Of a file that has been moved, or whose session has been deleted, there is no news.
     const isKnown = (path: string): boolean => now.has(path) || records.some(({ ledger }) => ledger.files.has(path));
     const due = [...filesToTell(now, changes.ledger.toldTo(agentSession))].filter(([path]) => isKnown(path));

@@ -20,6 +20,8 @@ export type UndoResult =
   | { outcome: "nothing" | "cancelled" | "repeated" }
   | {
       outcome: "done";
+      /** The undo's, for `redo`. */
+      id: number;
       label: string;
       written: string[];
       skipped: Skipped[];
@@ -66,12 +68,19 @@ export class Undo {
   }
 
   /** Brings files back to how they were before this prompt. */
-  since(turnId: string): Promise<UndoResult> {
-    return this.#undo(`since ${turnId}`, true, () => {
+  async since(turnId: string): Promise<UndoResult> {
+    const { ledger, loaded } = this.services.changes;
+    await loaded;
+    const first = ledger.turns.findIndex(({ id }) => id === turnId);
+    if (first < 0) throw new Error("There is no checkpoint for this prompt any more.");
+    return this.turns(ledger.turns.slice(first).map(({ id }) => id));
+  }
+
+  /** Takes back these turns, kept changes included. An id that is not on record is passed over. */
+  turns(ids: readonly string[]): Promise<UndoResult> {
+    return this.#undo(`turns ${ids}`, true, () => {
       const { ledger } = this.services.changes;
-      const first = ledger.turns.findIndex(({ id }) => id === turnId);
-      if (first < 0) throw new Error("There is no checkpoint for this prompt any more.");
-      const turns = ledger.turns.slice(first).filter((turn) => !ledger.isUndone(turn));
+      const turns = ledger.turns.filter((turn) => ids.includes(turn.id) && !ledger.isUndone(turn));
       return this.#ofTurns(turns.filter((turn) => turn.files.size > 0 || this.#missed(turn)));
     });
   }
@@ -93,13 +102,13 @@ export class Undo {
     });
   }
 
-  /** Takes back the latest undo, even one that was cut short. */
-  redo(): Promise<UndoResult> {
+  /** Takes back an undo, or else the latest, even one that was cut short. */
+  redo(id?: number): Promise<UndoResult> {
     const { changes } = this.services;
-    return this.#alone("redo", async () => {
+    return this.#alone(`redo ${id}`, async () => {
       const plans: FilePlan[] = [];
       const undo = await changes.run(async () => {
-        const last = changes.ledger.lastUndo;
+        const last = id === undefined ? changes.ledger.lastUndo : changes.ledger.undos.find((each) => each.id === id);
         if (!last) return undefined;
         await this.#catchUp([...last.writes.keys()]);
         await changes.each("Checking", [...last.writes], async ([file, { unsaved }]) => {
@@ -169,16 +178,12 @@ export class Undo {
         possible.filter(({ file, steps }) => file.steps.length !== steps).map(({ file }) => file.path),
       );
       const planned = possible.flatMap((plan) => plan.write(sides.get(plan.file.path) ?? "ours") ?? []);
-      const failed = await carryOut(
-        eventOf(planned.map(({ write }) => write)),
-        planned,
-        { since, outdated },
-        this.services,
-      );
+      const event = eventOf(planned.map(({ write }) => write));
+      const failed = await carryOut(event, planned, { since, outdated }, this.services);
       const left = new Set(failed.map(({ path }) => path));
       const written = planned.map(({ write }) => write.path).filter((path) => !left.has(path));
       const committed = cause === "undo" && possible.some((plan) => plan.committed);
-      return { outcome: "done", label, written, skipped: [...skipped, ...failed], committed };
+      return { outcome: "done", id: event.id, label, written, skipped: [...skipped, ...failed], committed };
     });
   }
 
