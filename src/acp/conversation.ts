@@ -47,7 +47,9 @@ export class Conversation {
       this.log(`An update for another session, ${scope.sessionId}, was ignored.`);
       return;
     }
-    const update = this.quirks.rewrite ? this.quirks.rewrite(fields(sent), this.prompting) : fields(sent);
+    const { rewrite, plans } = this.quirks;
+    let update = rewrite ? rewrite(fields(sent), this.prompting) : fields(sent);
+    if (plans && update?.sessionUpdate === "plan_update") update = plans(update, this.prompting);
     if (!update) return;
     const handle = UPDATES.get(update.sessionUpdate);
     if (handle) handle(update, scope, this);
@@ -89,7 +91,8 @@ export class Conversation {
     this.emit({ type: "controls", controls: this.controls.snapshot(this.quirks) });
   }
 
-  readToolCall(call: Fields, toolCallId: string, scope: Scope): ToolEvent {
+  readToolCall(sent: Fields, toolCallId: string, scope: Scope): ToolEvent {
+    const call = this.quirks.plans?.(sent, this.prompting) ?? sent;
     const event = this.tools.read(call, toolCallId, scope);
     if (event.command === undefined) Object.assign(event, this.quirks.command?.(call));
     if (event.command !== undefined) event.cwd ??= this.subagents.cwdOf(scope.sessionId);

@@ -10,6 +10,7 @@ import {
   qwenAnswer,
 } from "./answer-quirks.ts";
 import { count, type Fields, fields, list, number, text } from "./json.ts";
+import { claudePlans, codexPlans, geminiPlans, type PlanQuirk } from "./plan-quirks.ts";
 import type { ShellCommand } from "./read/command.ts";
 import { readError } from "./read/errors.ts";
 import { linkAsText, mediaBesideResources } from "./write.ts";
@@ -19,6 +20,7 @@ export interface Quirks {
   /** The mode in which it asks before it edits, and those in which it edits nothing. All others edit unasked. */
   modes?: { asks: string; neverEdit: string[] };
   answer?: AnswerQuirk;
+  plans?: PlanQuirk;
   /** Answer `fs/read_text_file` for a missing file with no text, not with an error. */
   missingFileIsEmpty?: boolean;
   /** The only types of embedded binary resource that it reads, though it advertises all. */
@@ -54,11 +56,11 @@ const CLAUDE_LIMITS = new Map([
 
 function claude(): Quirks {
   const limits = new Map<string, { name: string; used: number | undefined; resetsAt: number | undefined }>();
-  let proposed: string | undefined;
   return {
     // It starts in `auto`, where it edits without asking.
     modes: { asks: "default", neverEdit: ["plan", "dontAsk"] },
     answer: claudeAnswer,
+    plans: claudePlans(),
     forksAtMessage: true,
     // Plan limits ride on usage updates, one limit at a time.
     extra(update) {
@@ -76,11 +78,6 @@ function claude(): Quirks {
     // It skips any other binary resource without a word.
     binaryTypes: ["application/pdf"],
     rewrite(update) {
-      // Once a plan is approved, it sends the text that its call already shows again.
-      if (update.kind === "switch_mode")
-        [proposed = proposed] = list(update.content, ({ content }) => text(fields(content).text));
-      if (update.sessionUpdate === "plan_update" && proposed && fields(update.plan).content === proposed.trim())
-        return undefined;
       // A replay has its note of a stopped turn as if the person had typed it.
       const said = update.sessionUpdate === "user_message_chunk" ? text(fields(update.content).text) : undefined;
       if (/^\[Request interrupted by user[\w ]*\]$/.test(said ?? ""))
@@ -105,6 +102,7 @@ function codex(): Quirks {
     // Despite its name, `read-only` edits after asking.
     modes: { asks: "read-only", neverEdit: [] },
     answer: codexAnswer,
+    plans: codexPlans(),
     forksAtMessage: true,
     // It gives the model a binary resource as base64 text.
     binaryTypes: [],
@@ -122,6 +120,7 @@ function gemini(): Quirks {
   return {
     modes: { asks: "default", neverEdit: ["plan"] },
     answer: geminiAnswer,
+    plans: geminiPlans(),
     // It reads a file before it creates it, and gives up on -32002.
     missingFileIsEmpty: true,
     // It passes on the HTTP status of the model's API as the error code. With no key, it tries Google Cloud's.
