@@ -18,7 +18,8 @@ import { registerLog } from "./editor/log.ts";
 import { registerMcp } from "./editor/mcp/register.ts";
 import { registerPermissions } from "./editor/permissions/register.ts";
 import { createRuleBook } from "./editor/permissions/rule-stores.ts";
-import { createReviewServices, registerReview, restoreFiles } from "./editor/review/register.ts";
+import { createReviewServices, registerReview } from "./editor/review/register.ts";
+import { registerRewind } from "./editor/rewind/register.ts";
 import { settings } from "./editor/settings.ts";
 import { createSignIns, registerSignIn } from "./editor/sign-in/register.ts";
 import { registerStatus } from "./editor/status/register.ts";
@@ -56,7 +57,6 @@ export function activate(context: vscode.ExtensionContext): void {
     releaseAfterMs: () => historySettings.releaseAfterMinutes() * 60_000,
     saveFiles: (isWanted) => saveFiles(isWanted, (document) => review.documents.diskIsNewer(document)),
     unsavedText,
-    restoreFiles,
     showLocation: (location) => highlighter.show(location),
   });
 
@@ -65,6 +65,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const parts = { ...base, chats: new Chats(base) };
   registerHistory(parts);
   registerReview(parts);
+  registerRewind(parts);
   registerAgents(parts);
   registerSignIn(parts);
   registerTraffic(parts);

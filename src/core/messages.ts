@@ -7,6 +7,7 @@ import { type ElicitationSlices, elicitationIntents } from "./elicitation/messag
 import { type HistorySlices, historyIntents } from "./history/messages.ts";
 import { type PermissionSlices, permissionIntents } from "./permissions/messages.ts";
 import { type ReviewSlices, reviewIntents } from "./review/messages.ts";
+import { rewindIntents } from "./rewind/messages.ts";
 import { type SignInSlices, signInIntents } from "./sign-in/messages.ts";
 import { type StatusSlices, statusIntents } from "./status/messages.ts";
 import { type TranscriptSlices, transcriptIntents } from "./transcript/messages.ts";
@@ -22,6 +23,7 @@ export const intentSchema = z.discriminatedUnion("type", [
   ...historyIntents,
   ...permissionIntents,
   ...reviewIntents,
+  ...rewindIntents,
   ...signInIntents,
   ...transcriptIntents,
 ]);

@@ -16,6 +16,7 @@ import type { Guard } from "./permissions/guard.ts";
 import type { PermissionRequests } from "./permissions/requests.ts";
 import type { Review } from "./review/review.ts";
 import type { Reviews } from "./review/reviews.ts";
+import { Rewind } from "./rewind/rewind.ts";
 import type { Session, SessionFeatures, SessionInit } from "./sessions/session.ts";
 import type { Sessions } from "./sessions/sessions.ts";
 import { publishSlices } from "./sessions/slices.ts";
@@ -24,7 +25,7 @@ import { Terminals } from "./terminals/terminals.ts";
 import { TrafficLog } from "./traffic/log.ts";
 
 /** What the sessions of a window share. */
-export interface Shared extends Omit<ComposerServices, "restoreFiles"> {
+export interface Shared extends Omit<ComposerServices, "rewind"> {
   catalog: AgentCatalog;
   masker: Masker;
   store: SessionStore;
@@ -34,8 +35,6 @@ export interface Shared extends Omit<ComposerServices, "restoreFiles"> {
   elicitations: Elicitations;
   signIns: SignIns;
   mcp: McpServers;
-  /** Brings files back to how they were before a prompt. False if that was cancelled, or failed and has said why. */
-  restoreFiles(review: Review, turnId: string): Promise<boolean>;
   showLocation(location: ToolLocation): Promise<void>;
   releaseAfterMs(): number;
 }
@@ -43,6 +42,7 @@ export interface Shared extends Omit<ComposerServices, "restoreFiles"> {
 export interface Features extends SessionFeatures {
   recorder: Recorder;
   review: Review;
+  rewind: Rewind;
   composer: Composer;
   grants: Grants;
   follower: Follower;
@@ -61,7 +61,8 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
   const loading = stored && finishLoading(session, stored);
   const review = reviews.add(session);
   const handOver = new HandOver(session, masker, review);
-  const composer = new Composer(session, { ...shared, restoreFiles: (turnId) => shared.restoreFiles(review, turnId) });
+  const rewind = new Rewind(session, review, recorder);
+  const composer = new Composer(session, { ...shared, rewind: (turnId) => rewind.before(turnId) });
   const grants = new Grants(session, requests);
   const follower = new Follower(session, shared.showLocation);
   const traffic = new TrafficLog(masker);
@@ -72,6 +73,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
   return {
     recorder,
     review,
+    rewind,
     composer,
     grants,
     follower,

@@ -39,12 +39,12 @@ test("an empty draft sends nothing and saves nothing", () => {
   expect([queued(), session.saved.all()]).toEqual([[], {}]);
 });
 
-test("a sent prompt is edited and sent again with its attachments, after the files are restored", async () => {
+test("a sent prompt is edited and sent again with its attachments, after a rewind", async () => {
   const restored = [];
-  const restoreFiles = async (turnId) => restored.push([turnId, session.turn]) > 0;
+  const rewind = async (turnId) => !turnId || restored.push([turnId, session.turn]) > 0;
   const { composer, submit, settled, type, draft, prompts, session } = setUp({
     capabilities: { image: true },
-    services: { restoreFiles },
+    services: { rewind },
   });
   await composer.attach(image);
   submit("first try");
@@ -52,20 +52,20 @@ test("a sent prompt is edited and sent again with its attachments, after the fil
   type("my draft");
   composer.editSent(0);
   expect(draft()).toMatchObject({ text: "first try", editing: "sent", turnId: session.thread.entries[0].turnId });
-  submit("second try", { restoreFiles: true });
+  submit("second try", { rewinds: true });
   await settled(2);
   expect(prompts()[1]).toEqual([{ type: "text", text: "second try" }, prompts()[0][1]]);
   expect([restored, draft().text]).toEqual([[[session.thread.entries[0].turnId, undefined]], "my draft"]);
   expect(session.view.get("earlierPrompts")).toEqual(["second try", "first try"]);
 });
 
-test("an edited prompt waits when the person cancels the restore", async () => {
-  const { composer, submit, settled, queue, idOf } = setUp({ services: { restoreFiles: async () => false } });
+test("an edited prompt waits when the person cancels the rewind", async () => {
+  const { composer, submit, settled, queue, idOf } = setUp({ services: { rewind: async (turnId) => !turnId } });
   submit("first try");
   await settled(1);
   composer.editSent(0);
-  submit("second try", { restoreFiles: true });
-  await expect.poll(() => queue().prompts[0].problem).toBe("The files were not restored.");
+  submit("second try", { rewinds: true });
+  await expect.poll(() => queue().prompts[0].problem).toContain("The rewind was cancelled.");
   composer.queue.sendNow(idOf("second try"));
   await settled(2);
 });

@@ -22,15 +22,14 @@ export function setUp({ capabilities = {}, steering, services = {}, saved, loade
     },
     { capabilities, steering },
   );
-  const editor = { saveFiles: async () => undefined, unsavedText: () => undefined, restoreFiles: async () => true };
+  const editor = { saveFiles: async () => undefined, unsavedText: () => undefined };
   const init = { saved: saved && JSON.parse(JSON.stringify(saved)) };
   const session = testSession(agent, { loaded, composer: { ...editor, ...services } }, init);
   const { composer } = session.features;
   const draft = () => session.view.get("draft");
   const prompts = () => agent.received("session/prompt").map(({ prompt }) => prompt);
   const sent = () => prompts().map(([first]) => first.text);
-  const submit = (text, options = {}) =>
-    composer.submit({ id: draft().id, text, now: false, restoreFiles: false, ...options });
+  const submit = (text, options = {}) => composer.submit({ id: draft().id, text, ...options });
   const queue = () => session.view.get("queue");
   return {
     agent,

@@ -276,17 +276,19 @@ test("the composer", async ({ launch, workspace, scratch }) => {
     ).toEqual(["first", "second, edited"]);
   });
 
-  await test.step("a sent prompt is edited and sent again, after its files are restored", async () => {
+  await test.step("a sent prompt is edited and sent again, after a rewind", async () => {
     await editor.send("write");
     await answered("write");
     await transcript.getByText("write", { exact: true }).hover();
     await button("Edit and send again").last().click();
     await expect(composer).toHaveValue("write");
-    await chat.getByRole("checkbox", { name: "First restore the files to that point" }).check();
+    await expect(chat.getByRole("checkbox", { name: "Rewind to this prompt first" })).toBeChecked();
     await editor.send("think again");
     await editor.answer("Undo");
-    await answered("<editor_note>");
-    expect(prompts().at(-1)).toMatchObject([{ text: expect.stringContaining("stale.txt") }, { text: "think again" }]);
+    await expect.poll(() => prompts().at(-1).at(-1).text).toBe("think again");
+    await editor.turnEnds();
+    expect(prompts().at(-1)[0].text).toContain("User: second, edited");
+    expect(prompts().at(-1)[0].text).not.toContain("User: write");
     expect(await editor.read("stale.txt")).toBe("new\n");
     await composer.fill("my draft");
   });

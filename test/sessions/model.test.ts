@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { attemptBefore, currentAttempt, isPrompt, leftSpans } from "../../src/core/thread/attempts.ts";
+import { returnToAttempt, rewind } from "../../src/host/rewind/actions.ts";
 import { machine, submit } from "../support/host.ts";
 import { isRunning } from "../support/processes.ts";
 import { outline } from "../support/sessions.ts";
@@ -17,6 +19,8 @@ class World {
   owed = new Set();
   /** In the queue when it was stopped or reloaded, and not let go since. */
   held = new Set();
+  /** What the last rewind has left, of which the agent must hear no more. */
+  left = { prompts: [], since: 0 };
   count = 0;
 
   constructor(seed) {
@@ -64,6 +68,19 @@ class World {
     question?.answer(question.options[choice % question.options.length]);
   }
 
+  async goBack(move) {
+    this.holdQueue();
+    await move();
+    this.composer.cancelEdit();
+    const { entries } = this.session.thread;
+    const said = (some) => some.filter(isPrompt).map(({ content }) => content[0].text);
+    const known = [...said(currentAttempt(entries)), ...this.queued.map(({ preview }) => preview)];
+    this.left = {
+      prompts: said(entries).filter((prompt) => !known.includes(prompt)),
+      since: this.agent.diary().length,
+    };
+  }
+
   async reopen(close) {
     await close();
     expect(
@@ -102,6 +119,14 @@ class World {
     expect(
       delivered.filter((prompt) => !this.owed.has(prompt)),
       "prompts that were taken back",
+    ).toEqual([]);
+    const heard = this.agent
+      .diary()
+      .slice(this.left.since)
+      .flatMap(({ handedOver }) => handedOver ?? []);
+    expect(
+      heard.filter((prompt) => this.left.prompts.includes(prompt)),
+      "rewound prompts handed over",
     ).toEqual([]);
     const answers = this.agent.answers().map(({ pid, id }) => `${pid} ${id}`);
     expect(answers, "requests answered twice").toEqual([...new Set(answers)]);
@@ -161,6 +186,15 @@ const ACTIONS = {
   crash: (world) => {
     const last = world.agent.diary().findLast(({ started }) => started);
     if (last && isRunning(last.pid)) process.kill(last.pid, "SIGUSR2");
+  },
+  rewind: async (world, choice) => {
+    const { entries } = world.session.thread;
+    const prompts = attemptBefore(entries).filter((index) => isPrompt(entries[index]));
+    if (prompts.length > 0) await world.goBack(() => rewind(world.session, prompts[choice % prompts.length]));
+  },
+  return: async (world, choice) => {
+    const spans = leftSpans(world.session.thread.entries);
+    if (spans.length > 0) await world.goBack(() => returnToAttempt(world.session, spans[choice % spans.length].to));
   },
   restart: (world) => void world.session.restart(),
   reload: (world) =>

@@ -41,7 +41,8 @@ function script(agent, { seed, diary, steers }) {
   agent.on("session/cancel", () => {
     if (turn) turn.isCancelled = true;
   });
-  agent.onPrompt(async (_text, { prompt }) => {
+  agent.onPrompt(async (text, { prompt }) => {
+    note({ handedOver: text.match(/(?<=User: )prompt \d+/g) });
     if (turn) note({ fault: "two turns overlap" });
     const mine = { steering: [], isCancelled: false };
     turn = mine;

@@ -10,6 +10,11 @@ import { SignIns } from "../../src/host/sign-in/sign-ins.ts";
 import { memoryCatalog } from "../catalog/memory-catalog.ts";
 import { memoryChoices, scratchFolder } from "./sessions.ts";
 
+const refuse = async () => undefined;
+const refusing = { unnamed: refuse, overlap: refuse, overlaps: refuse, earlierTurn: refuse };
+/** A person who lets an undo take back changes of unknown author, and cancels at an overlap. */
+export const agreeing = { ...refusing, unnamed: async () => "all" };
+
 /** Stands for the editor's state or its secret storage. */
 export function memoryStorage(values = new Map()) {
   const set = async (key, value) => void values.set(key, value);
@@ -20,7 +25,7 @@ export function memoryStorage(values = new Map()) {
  * A machine with a store and a project. Each `window()` is the extension's own wiring without the editor: one more
  * window on the machine, or the next after a reload. `agents` maps ids to what has an `entry`; `parts` replaces ours.
  */
-export function machine(agents, { mcpServers = {}, cwd = scratchFolder(), ...parts } = {}) {
+export function machine(agents, { mcpServers = {}, questions = refusing, cwd = scratchFolder(), ...parts } = {}) {
   const root = scratchFolder();
   const checkpoints = join(scratchFolder(), "checkpoints");
   const secretStorage = memoryStorage();
@@ -29,8 +34,7 @@ export function machine(agents, { mcpServers = {}, cwd = scratchFolder(), ...par
 
   function window() {
     const { catalog, secrets, masker } = memoryCatalog({ user });
-    const refuse = async () => undefined;
-    const reviews = new Reviews({ storage: checkpoints, questions: { unnamed: refuse, overlap: refuse } });
+    const reviews = new Reviews({ storage: checkpoints, questions });
     const services = {
       catalog,
       masker,
@@ -46,7 +50,6 @@ export function machine(agents, { mcpServers = {}, cwd = scratchFolder(), ...par
       releaseAfterMs: () => 0,
       saveFiles: refuse,
       unsavedText: () => undefined,
-      restoreFiles: async () => true,
       showLocation: refuse,
       ...parts,
     };
@@ -62,5 +65,5 @@ export function machine(agents, { mcpServers = {}, cwd = scratchFolder(), ...par
 /** Types a prompt into a session's composer, and presses Enter. */
 export function submit(session, text, options = {}) {
   const { id } = session.view.get("draft");
-  session.features.composer.submit({ id, text, now: false, restoreFiles: false, ...options });
+  session.features.composer.submit({ id, text, ...options });
 }

@@ -28,7 +28,7 @@ export function memoryChoices(choices = {}) {
 function testFeatures(session, { reviews, composer: composerServices, ...services }) {
   const bound = (name) => services[name] && ((...args) => services[name](session, ...args));
   const review = reviews?.add(session);
-  const composer = composerServices && new Composer(session, composerServices);
+  const composer = composerServices && new Composer(session, { rewind: async () => true, ...composerServices });
   publishSlices(session);
   return {
     review,

@@ -8,7 +8,7 @@ const draft = { id, text: z.string() };
 export const composerIntents = [
   z.object({ type: z.literal("draft"), ...draft }),
   /** `now` steers or stops a running turn, rather than waiting for it. */
-  z.object({ type: z.literal("submit"), ...draft, now: z.boolean(), restoreFiles: z.boolean() }),
+  z.object({ type: z.literal("submit"), ...draft, now: z.boolean(), rewinds: z.boolean() }),
   z.object({ type: z.literal("editPrompt"), entry: z.int() }),
   z.object({ type: z.literal("cancelEdit") }),
   z.object({ type: z.literal("useSuggestion"), index: z.int() }),

@@ -1,5 +1,6 @@
 import type { Content } from "../content.ts";
 import type { Masker } from "../masker.ts";
+import { currentAttempt } from "../thread/attempts.ts";
 import type { Entry, ToolEntry } from "../thread/entries.ts";
 
 /** In characters: about 25,000 tokens, which leaves room in any agent's context. */
@@ -27,7 +28,8 @@ const NOTHING: Conversation = { parts: [], files: [], trimmed: false };
  * output. Past the limit it keeps the first prompt, which set the task, and the end. `before` is what the session was
  * itself handed.
  */
-export function conversationOf(entries: readonly Entry[], masker: Masker, before = NOTHING): Conversation {
+export function conversationOf(thread: readonly Entry[], masker: Masker, before = NOTHING): Conversation {
+  const entries = currentAttempt(thread);
   let trimmed = before.trimmed;
   const cut = (text: string): string => {
     const masked = masker.text(text);

@@ -1,16 +1,17 @@
 import type { Content } from "../content.ts";
 import { codeBlock } from "../escaping.ts";
+import { currentAttempt } from "../thread/attempts.ts";
 import type { Entry, PlanEntry, ToolContent, ToolEntry } from "../thread/entries.ts";
 import type { Thread } from "../thread/thread.ts";
 import { plainOutput } from "./terminal-text.ts";
 import { asText, inputText, unfenced } from "./tool-row.ts";
 import { describeExit, describePermission, describeTurnEnd, statusNames } from "./wording.ts";
 
-/** The whole conversation as Markdown, with nothing folded or cut. */
+/** The current attempt of a conversation as Markdown, with nothing folded or cut. */
 export function transcriptMarkdown({ entries }: Pick<Thread, "entries">, agentName = "Agent"): string {
   const parts: string[] = [];
   let speaker = "";
-  for (const entry of entries) {
+  for (const entry of currentAttempt(entries)) {
     const text = entryMarkdown(entry);
     if (!/\S/.test(text)) continue;
     const next = entry.type === "message" && entry.role === "user" ? "You" : agentName;

@@ -1,4 +1,5 @@
 import type { Content } from "../content.ts";
+import { isPrompt, type LeftSpan, leftSpans, rewindOf } from "../thread/attempts.ts";
 import type { Entry } from "../thread/entries.ts";
 import type { Thread } from "../thread/thread.ts";
 import { Nesting } from "./nesting.ts";
@@ -20,6 +21,7 @@ interface Place {
 type Part =
   | { kind: "entry"; open: boolean }
   | { kind: "work"; open: boolean; title: string; detail: string }
+  | { kind: "left"; open: boolean; to: number }
   | { kind: "run"; open: boolean; calls: number[] }
   | { kind: "text"; block: number; pieces: Pieces; quiet: boolean }
   | { kind: "attachment"; block: number };
@@ -40,6 +42,7 @@ export class Outline {
   /** Turns that end after this many entries do not fold yet. */
   #foldsUpTo = Infinity;
   #sought: { entry: number; pattern: RegExp } | undefined;
+  #left: LeftSpan[] = [];
   #entriesSeen = 0;
   #staleFrom = Infinity;
   #root = 0;
@@ -84,11 +87,14 @@ export class Outline {
   update(): number {
     for (const index of this.#touched) this.#notice(index);
     this.#touched.clear();
+    let wasRewound = false;
     for (; this.#entriesSeen < this.thread.entries.length; this.#entriesSeen++) {
+      wasRewound ||= rewindOf(this.#entry(this.#entriesSeen)) !== undefined;
       this.#notice(this.#entriesSeen);
       this.#markFinished(this.#turns.notice(this.#entriesSeen, this.#entry(this.#entriesSeen)));
     }
     this.#markFinished(this.#turns.settle(this.thread.settledAt));
+    if (wasRewound) [this.#left, this.#staleFrom] = [leftSpans(this.thread.entries), 0];
     if (this.#staleFrom < Infinity) this.#layOutFrom(this.#staleFrom);
     this.#staleFrom = Infinity;
     return this.#count;
@@ -109,6 +115,9 @@ export class Outline {
     this.#sought = pattern && { entry: index, pattern };
     this.update();
     const [root = index] = this.nesting.lineage(index);
+    const left = this.leftHolding(root);
+    if (left) this.setOpen(leftKey(left.from), true);
+    this.update();
     const turn = this.#turns.holding(root);
     if (turn && this.#sectionsOf(root).length === 0) this.setOpen(workKey(turn.from), true);
     for (const entry of this.nesting.lineage(index)) {
@@ -121,12 +130,18 @@ export class Outline {
     return this.#sectionsOf(index);
   }
 
+  leftHolding(index: number): LeftSpan | undefined {
+    return this.#left.find(({ from, to }) => from <= index && index < to);
+  }
+
   soughtIn(index: number): RegExp | undefined {
     return this.#sought?.entry === index ? this.#sought.pattern : undefined;
   }
 
   #sectionsOf(index: number): Section[] {
-    return this.#sections.filter(({ entry, kind }) => entry === index && kind !== "run" && kind !== "work");
+    return this.#sections.filter(
+      ({ entry, kind }) => entry === index && kind !== "run" && kind !== "work" && kind !== "left",
+    );
   }
 
   get #count(): number {
@@ -158,17 +173,38 @@ export class Outline {
   #layOutFrom(stale: number): void {
     // What came just before may change too: a run grows, and a thought folds once something follows it.
     const before = this.#sections.findLast(({ root }) => root < stale)?.root ?? 0;
-    // A finished turn is laid out as a whole.
-    let start = this.#turns.holding(before)?.from ?? before;
+    // A finished turn is laid out as a whole, and so is an attempt that was left.
+    const turnStart = this.#turns.holding(before)?.from ?? before;
+    let start = this.leftHolding(turnStart)?.from ?? turnStart;
     this.#sections.length = this.#sections.findLastIndex(({ root }) => root < start) + 1;
-    for (let index = start; index < this.#entriesSeen; index++) {
+    for (const left of this.#left) {
+      if (left.from < start) continue;
+      this.#addTurns({ from: start, to: left.from });
+      this.#addLeft(left);
+      start = left.to;
+    }
+    this.#addTurns({ from: start, to: this.#entriesSeen });
+  }
+
+  #addLeft({ from, to }: LeftSpan): void {
+    // Between a rewind and the return from it there may be only notices.
+    if (!this.thread.entries.slice(from, to).some(isPrompt)) return;
+    const open = this.#chosenOpen.get(leftKey(from)) ?? false;
+    this.#root = from;
+    this.#add({ entry: from, depth: 0 }, { kind: "left", open, to });
+    if (open) this.#addTurns({ from, to });
+  }
+
+  #addTurns({ from, to }: Span): void {
+    let start = from;
+    for (let index = from; index < to; index++) {
       const turn = this.#turns.holding(index);
-      if (turn?.from !== index || turn.to > this.#foldsUpTo) continue;
+      if (turn?.from !== index || turn.to > Math.min(to, this.#foldsUpTo)) continue;
       this.#addSiblings(this.#rootsIn({ from: start, to: turn.from }), 0);
       this.#addTurn(turn);
       start = turn.to;
     }
-    this.#addSiblings(this.#rootsIn({ from: start, to: this.#entriesSeen }), 0);
+    this.#addSiblings(this.#rootsIn({ from: start, to }), 0);
   }
 
   #rootsIn({ from, to }: Span): number[] {
@@ -250,6 +286,10 @@ export class Outline {
 
 export function runKey(firstCall: number): string {
   return `${firstCall} run`;
+}
+
+export function leftKey(firstEntry: number): string {
+  return `${firstEntry} left`;
 }
 
 export function workKey(firstEntry: number): string {

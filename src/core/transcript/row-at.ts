@@ -1,8 +1,9 @@
 import { textOf } from "../content.ts";
+import { isPrompt } from "../thread/attempts.ts";
 import type { Entry, MessageEntry, PlanEntry, ToolEntry } from "../thread/entries.ts";
 import { around, attachmentOf, counted, shorten, startOf } from "./excerpts.ts";
 import { hasAnswerBefore } from "./markdown.ts";
-import { type Outline, runKey, workKey } from "./outline.ts";
+import { leftKey, type Outline, runKey, workKey } from "./outline.ts";
 import type { Attachment, FoldRow, PlanRow, PromptRow, Row, RowBody } from "./rows.ts";
 import { blocksOf } from "./shape.ts";
 import { toolRow } from "./tool-row.ts";
@@ -20,7 +21,13 @@ const compactionTitles = {
 };
 
 /** A row as it is now. It shares nothing with the thread that the reducer changes later. */
-export function rowAt(outline: Outline, row: number): Row | undefined {
+export function rowAt(outline: Outline, index: number): Row | undefined {
+  const row = plainRowAt(outline, index);
+  const isFold = row?.type === "fold" && row.kind === "left";
+  return row && !isFold && outline.leftHolding(row.entry) ? { ...row, isLeft: true } : row;
+}
+
+function plainRowAt(outline: Outline, row: number): Row | undefined {
   const section = outline.sectionAt(row);
   const shown = section && outline.thread.entries[section.entry];
   if (!section || !shown) return undefined;
@@ -63,6 +70,8 @@ export function rowAt(outline: Outline, row: number): Row | undefined {
         open,
       };
     }
+    case "left":
+      return { key: leftKey(entry), entry, depth, ...leftRow(outline.thread.entries, entry, section) };
     case "entry":
       return { key: `${entry}`, entry, depth, ...entryRow(outline, entry, section.open) };
   }
@@ -143,6 +152,12 @@ function planRow({ items = [], path, removed = false }: PlanEntry, open: boolean
     done: items.filter(({ status }) => status === "completed").length,
     items: removed ? [] : items.slice(0, mostPlanItems).map((item) => ({ ...item, text: shorten(item.text, 500) })),
   };
+}
+
+function leftRow(entries: readonly Entry[], from: number, { to, open }: { to: number; open: boolean }): FoldRow {
+  const prompts = entries.slice(from, to).filter(isPrompt);
+  const detail = `${counted(prompts.length, "prompt")} · ${firstLine(textOf(prompts[0]?.content ?? []))}`;
+  return { type: "fold", kind: "left", title: "Earlier attempt", detail, status: "completed", open, leftAt: to };
 }
 
 function runRow(calls: ToolEntry[], open: boolean): FoldRow {

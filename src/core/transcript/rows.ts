@@ -13,6 +13,8 @@ export interface RowPlace {
   entry: number;
   /** How many subagents, thoughts and runs it is inside. */
   depth: number;
+  /** It is of an attempt that was rewound. */
+  isLeft?: true | undefined;
 }
 
 export type RowBody =
@@ -56,12 +58,14 @@ export interface TextRow extends Piece {
 /** One line that opens to the rows under it. */
 export interface FoldRow {
   type: "fold";
-  kind: "work" | "thought" | "run" | "subagent" | "compaction";
+  kind: "left" | "work" | "thought" | "run" | "subagent" | "compaction";
   title: string;
   detail: string;
   status: ToolStatus;
   open: boolean;
   stoppable?: boolean | undefined;
+  /** For an attempt that was left, the entry of the rewind that left it. */
+  leftAt?: number | undefined;
 }
 
 export interface ToolRow extends Pick<ToolEntry, "id" | "title" | "kind" | "status" | "locations" | "permission"> {

@@ -6,6 +6,7 @@ import type { Attention } from "../../host/history/attention.ts";
 import { dropHandOver } from "../../host/history/hand-over.ts";
 import type { History } from "../../host/history/history.ts";
 import { SessionStore } from "../../host/history/store.ts";
+import type { Reviews } from "../../host/review/reviews.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands, reportingErrors } from "../commands.ts";
@@ -24,6 +25,7 @@ interface Parts {
   context: vscode.ExtensionContext;
   history: History;
   attention: Attention;
+  reviews: Reviews;
   intents: Intents;
   chats: Chats;
   catalog: AgentCatalog;
@@ -35,14 +37,23 @@ export function createStore(context: vscode.ExtensionContext, masker: Masker): S
   return new SessionStore(root, masker, { secrets: context.secrets });
 }
 
-export function registerHistory({ context, intents, chats, catalog, history, attention, snapshots }: Parts): void {
+export function registerHistory({
+  context,
+  intents,
+  chats,
+  catalog,
+  history,
+  attention,
+  snapshots,
+  reviews,
+}: Parts): void {
   const ui = { history, chats, catalog };
   const { text } = earlierSessions(history);
   notifyOfSessions(history, attention);
   registerCommands(context, {
     newSession: () => newSession(ui),
     openSession: (id?: unknown) => openSession(ui, id),
-    ...sessionCommands(ui),
+    ...sessionCommands({ ...ui, reviews }),
   });
   intents.handle({
     dropHandOver: (_intent, session) => dropHandOver(session),

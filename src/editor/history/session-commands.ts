@@ -4,6 +4,7 @@ import { messageOf } from "../../core/errors.ts";
 import { exportFileName, exportMarkdown } from "../../core/history/export.ts";
 import { type Summary, titleOf, toTitle } from "../../core/history/summary.ts";
 import { plain } from "../../core/plain-text.ts";
+import { realOrGiven } from "../../host/files/paths.ts";
 import {
   closeSession,
   continueWith,
@@ -11,13 +12,16 @@ import {
   deleteSession,
   forkSession,
 } from "../../host/history/actions.ts";
+import type { Reviews } from "../../host/review/reviews.ts";
+import { leftAgentSessions } from "../../host/rewind/actions.ts";
 import { pickAgent } from "../agents/pick-agent.ts";
 import { activeSession } from "../chat/active-session.ts";
 import { askInDialog } from "../dialog.ts";
 import { askText } from "../quick-input.ts";
 import type { HistoryUi } from "./opening.ts";
 
-type Action = (summary: Summary, ui: HistoryUi) => Promise<unknown>;
+type Parts = HistoryUi & { reviews: Reviews };
+type Action = (summary: Summary, ui: Parts) => Promise<unknown>;
 
 const actions: Record<string, Action> = {
   renameSession: rename,
@@ -31,7 +35,7 @@ const actions: Record<string, Action> = {
 };
 
 /** Each acts on the session whose id it is given, as from the Sessions view, and otherwise on the active one. */
-export function sessionCommands(ui: HistoryUi): Record<string, (target?: unknown) => Promise<void>> {
+export function sessionCommands(ui: Parts): Record<string, (target?: unknown) => Promise<void>> {
   const run = async (action: Action, target: unknown): Promise<void> => {
     const id = typeof target === "string" ? target : activeSession(ui.history.sessions).id;
     await action(await ui.history.summaryOf(id), ui);
@@ -66,11 +70,12 @@ async function close(summary: Summary, { history: { sessions } }: HistoryUi): Pr
 
 async function remove(summary: Summary, { history }: HistoryUi): Promise<void> {
   const { id, agentName, agentSessionId, agentDeletes } = summary;
-  const both = agentSessionId !== undefined && agentDeletes;
+  const earlier = agentDeletes ? leftAgentSessions(await whileBusy("Reading", history.threadOf(id)), id) : [];
+  const both = agentDeletes && (agentSessionId !== undefined || earlier.length > 0);
   const theirs = both
     ? `${agentName}'s own copy is deleted too, unless you keep it.`
     : `${agentName} offers no way to delete its own copy, so any that it has stays.`;
-  const detail = `Its transcript, draft and checkpoints are deleted for good. Your files stay as they are.${agentSessionId ? `\n\n${theirs}` : ""}`;
+  const detail = `Its transcript, draft and checkpoints are deleted for good. Your files stay as they are.${agentSessionId || both ? `\n\n${theirs}` : ""}`;
   const buttons = both ? ["Delete", "Delete, but Keep the Agent's Copy"] : ["Delete"];
   const chosen = await askInDialog({ message: plain(`Delete “${titleOf(summary)}”?`), detail, buttons });
   if (!chosen) return;
@@ -84,7 +89,7 @@ async function remove(summary: Summary, { history }: HistoryUi): Promise<void> {
   await vscode.window.withProgress(progress, async (_progress, token) => {
     const cancelled = new AbortController();
     token.onCancellationRequested(() => cancelled.abort());
-    await deleteAgentsCopy(history.sessions, summary, cancelled.signal).catch((error) => {
+    await deleteAgentsCopy(history.sessions, summary, cancelled.signal, earlier).catch((error) => {
       if (cancelled.signal.aborted) return;
       throw new Error(
         `The session is deleted here, but ${agentName} kept its own copy. ${history.masker.text(messageOf(error))}`,
@@ -98,7 +103,7 @@ async function handOver({ id }: Summary, { history, chats, catalog }: HistoryUi)
   if (agentId !== undefined) chats.show(await whileBusy("Reading", continueWith(history, id, agentId)));
 }
 
-async function save(summary: Summary, { history }: HistoryUi): Promise<void> {
+async function save(summary: Summary, { history, reviews }: Parts): Promise<void> {
   const defaultUri = vscode.Uri.joinPath(vscode.Uri.file(summary.cwd), exportFileName(summary));
   const uri = await vscode.window.showSaveDialog({
     title: "Export Session",
@@ -107,7 +112,8 @@ async function save(summary: Summary, { history }: HistoryUi): Promise<void> {
   });
   if (!uri) return;
   const thread = await whileBusy("Reading", history.threadOf(summary.id));
-  await vscode.workspace.fs.writeFile(uri, Buffer.from(exportMarkdown(summary, thread, history.masker)));
+  const bytes = Buffer.from(exportMarkdown(summary, thread, history.masker));
+  await reviews.events.byPerson([await realOrGiven(uri.fsPath)], async () => vscode.workspace.fs.writeFile(uri, bytes));
   await vscode.commands.executeCommand("vscode.open", uri);
 }
 

@@ -2,14 +2,14 @@ import { randomUUID } from "node:crypto";
 import type { Attachment, PromptAccepts } from "../../core/composer/attachment.ts";
 import type { Content } from "../../core/content.ts";
 import { messageOf } from "../../core/errors.ts";
+import { isPrompt, leftTurns } from "../../core/thread/attempts.ts";
 import { isInside } from "../../platform/real-path.ts";
 import type { Session } from "../sessions/session.ts";
-import { blockAttachment } from "./attachments.ts";
 import { toBlocks, type UnsavedText } from "./blocks.ts";
 import { toChip } from "./chips.ts";
 import { type Attached, attachmentsInUse, attachTo, type Draft, isBlank, newDraft } from "./draft.ts";
-import { publishEarlierPrompts, splitPrompt } from "./earlier-prompts.ts";
 import { PromptQueue } from "./queue.ts";
+import { draftOf, publishEarlierPrompts } from "./sent-prompts.ts";
 
 const SHOW_PROGRESS_AFTER_MS = 200;
 const TEXT_ONLY: PromptAccepts = { image: false, audio: false, embeddedContext: false };
@@ -19,8 +19,8 @@ export interface ComposerServices {
   /** Saves the dirty files that `isWanted` picks, and resolves to a note if some are left unsaved. */
   saveFiles(isWanted: (path: string) => boolean): Promise<string | undefined>;
   unsavedText: UnsavedText;
-  /** Resolves to false if the person cancelled it, or it failed. */
-  restoreFiles(turnId: string): Promise<boolean>;
+  /** Waits for any rewind that is under way, and then goes back to before this turn, if one is given. False if cancelled. */
+  rewind(turnId: string | undefined): Promise<boolean>;
 }
 
 /** A queued or sent prompt that has taken the draft's place in the composer for now. */
@@ -106,12 +106,12 @@ export class Composer {
     id,
     text,
     now,
-    restoreFiles,
+    rewinds,
   }: {
     id: string;
     text: string;
     now?: boolean;
-    restoreFiles?: boolean;
+    rewinds?: boolean;
   }): string | undefined {
     const edit = this.#edit?.draft.id === id ? this.#edit : undefined;
     const prompt = edit?.draft ?? this.#draft;
@@ -123,10 +123,10 @@ export class Composer {
     // The page has already emptied its text box, and may be typing under the same id again.
     if (!edit) this.#draft = { ...newDraft(), id };
     prompt.id = randomUUID();
-    if (restoreFiles) prompt.restoreTo = edit?.turnId;
+    if (rewinds) prompt.restoreTo = edit?.turnId;
     this.send(prompt, edit?.queuedId);
     this.#setEdit(edit ? undefined : this.#edit);
-    if (now) this.queue.sendNow(prompt.id);
+    if (now || prompt.restoreTo) this.queue.sendNow(prompt.id);
     return prompt.id;
   }
 
@@ -152,8 +152,19 @@ export class Composer {
   editSent(index: number): void {
     const entry = this.session.thread.entries[index];
     if (entry?.type !== "message" || entry.role !== "user") return;
-    const { text, rest } = splitPrompt(entry.content);
-    this.#beginEdit({ turnId: entry.turnId, draft: newDraft(text, rest.map(blockAttachment)) });
+    const isLeft = leftTurns(this.session.thread.entries).has(entry.turnId ?? "");
+    this.#beginEdit({ turnId: isLeft ? undefined : entry.turnId, draft: draftOf([entry]) });
+  }
+
+  /** After a rewind, its prompt takes the draft's place. What was typed in an edit before it waits in the queue. */
+  takeBack(prompt: Draft | undefined): void {
+    const edit = this.#edit;
+    const wasSent = ({ text }: Draft): boolean =>
+      this.session.thread.entries.some((entry) => isPrompt(entry) && draftOf([entry]).text === text);
+    const isTyped = edit !== undefined && !isBlank(edit.draft) && !wasSent(edit.draft);
+    if (isTyped && !prompt) return;
+    if (isTyped) this.queue.park(edit.draft, edit.queuedId);
+    this.#setEdit(prompt && { draft: prompt });
   }
 
   cancelEdit(): void {
@@ -183,7 +194,8 @@ export class Composer {
     await ready;
     signal.throwIfAborted();
     if (isBlank(prompt)) throw new Error("It is empty.");
-    if (restoreTo && !(await services.restoreFiles(restoreTo))) throw new Error("The files were not restored.");
+    if (restoreTo) this.queue.pause();
+    if (!(await services.rewind(restoreTo))) throw new Error("The rewind was cancelled. Send sends it without one.");
     if (prompt.attachments.length === 0) return toBlocks(prompt, TEXT_ONLY, services.unsavedText);
 
     const { connection } = await session.whenReady(signal);

@@ -99,6 +99,18 @@ export class PromptQueue {
     this.#store(this.#entries.filter((other) => other !== entry));
   }
 
+  pause(): void {
+    this.#paused = true;
+    this.#advance();
+  }
+
+  /** Keeps a prompt without sending it. */
+  park(prompt: Draft, inPlaceOf: string | undefined): void {
+    this.#paused = true;
+    if (inPlaceOf && this.find(inPlaceOf)) this.replace(inPlaceOf, prompt);
+    else this.#store([...this.#entries, queued(prompt, "inOrder")]);
+  }
+
   resume(): void {
     this.#paused = false;
     this.#advance();

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { logged } from "../../base/log.ts";
 import { abortable } from "../../core/abort.ts";
+import type { AgentConnection } from "../../core/agent.ts";
 import { AgentError } from "../../core/errors.ts";
 import { type Summary, titleOf } from "../../core/history/summary.ts";
 import type { OpenSession, OpenSessions } from "../features.ts";
@@ -31,25 +32,33 @@ export async function deleteSession(history: History, id: string): Promise<void>
   await history.store.delete(summary);
 }
 
-export async function deleteAgentsCopy(sessions: OpenSessions, summary: Summary, signal: AbortSignal): Promise<void> {
-  const { agentSessionId } = summary;
-  if (!agentSessionId) return;
-  try {
-    await sessions.withAgent(
-      summary,
-      (connection) => connection.delete?.(agentSessionId) ?? Promise.reject(new Error("It no longer offers that.")),
-      signal,
-    );
-  } catch (error) {
-    if (!(error instanceof AgentError && error.kind === "notFound")) throw error;
-  }
+/** `earlier` are the agent's sessions that hold attempts which were rewound. */
+export async function deleteAgentsCopy(
+  sessions: OpenSessions,
+  summary: Summary,
+  signal: AbortSignal,
+  earlier: string[] = [],
+): Promise<void> {
+  const ids = new Set([...earlier, summary.agentSessionId ?? []].flat());
+  const deleteAll = async (connection: AgentConnection): Promise<void> => {
+    if (!connection.delete) throw new Error("It no longer offers that.");
+    for (const id of ids) {
+      await connection.delete(id).catch((error) => {
+        if (!(error instanceof AgentError && error.kind === "notFound")) throw error;
+      });
+    }
+  };
+  if (ids.size > 0) await sessions.withAgent(summary, deleteAll, signal);
 }
 
-/**
- * Opens a copy of a session and starts its agent, which forks its own context if it can. If it cannot, the copy goes on
- * in a new session that is given the conversation.
- */
+/** Opens a copy of a session and starts its agent, which forks its own context if it can, and else gets a hand-over. */
 export async function forkSession(history: History, id: string): Promise<OpenSession> {
+  const session = await copySession(history, id);
+  void session.tryStart();
+  return session;
+}
+
+export async function copySession(history: History, id: string): Promise<OpenSession> {
   if (history.sessions.get(id)?.turn) throw new Error("A session can be forked between turns. Wait, or stop the turn.");
   const source = await history.summaryOf(id);
   if ((await history.conversationOf(id)).parts.length === 0) throw new Error("This session has nothing to fork yet.");
@@ -63,17 +72,20 @@ export async function forkSession(history: History, id: string): Promise<OpenSes
   for (const key of FORKED) session.saved.set(key, saved[key]);
   session.saved.set("cameFrom", id);
   session.saved.set("needsHandOver", true);
-  void session
-    .tryStart()
-    .then(() => (session.failure?.kind === "cannotContinue" ? session.restart({ afresh: true }) : undefined));
   return session;
 }
 
 /** Opens a session on another agent, which gets the conversation with its first prompt. */
-export async function continueWith(history: History, id: string, agentId: string): Promise<OpenSession> {
+export async function continueWith(
+  history: History,
+  id: string,
+  agentId: string,
+  { evenIfEmpty = false } = {},
+): Promise<OpenSession> {
   const source = await history.summaryOf(id);
   const conversation = await history.conversationOf(id);
-  if (conversation.parts.length === 0) throw new Error("This session has no conversation to go on with yet.");
+  if (conversation.parts.length === 0 && !evenIfEmpty)
+    throw new Error("This session has no conversation to go on with yet.");
   const { cwd, additionalDirectories, agentName } = source;
   const session = history.sessions.add({ agentId, cwd, additionalDirectories });
   session.record({ type: "title", title: `${titleOf(source)} (continued)` });

@@ -1,5 +1,6 @@
 import { type Conversation, conversationOf, handOverText } from "../../core/history/hand-over.ts";
 import type { Masker } from "../../core/masker.ts";
+import { leftTurns } from "../../core/thread/attempts.ts";
 import type { Review } from "../review/review.ts";
 import type { Saved } from "../sessions/saved.ts";
 import type { Session } from "../sessions/session.ts";
@@ -31,23 +32,23 @@ export class HandOver {
   constructor(
     private readonly session: Session,
     private readonly masker: Masker,
-    review: Pick<Review, "onDidChange" | "files">,
+    review: Pick<Review, "onDidChange" | "files" | "changes">,
   ) {
     const { saved } = session;
-    let { turn } = session;
+    let { turn, origin } = session;
     session.onDidChange(() => {
       if (session.agentSessionId) saved.set("needsHandOver", undefined);
-      if (turn === session.turn) return;
-      turn = session.turn;
+      if (turn === session.turn && origin === session.origin) return;
+      ({ turn, origin } = session);
       this.#publish();
     });
     saved.onDidChange((key) => key === "needsHandOver" && this.#publish());
     session.onDidReplaceThread(() => this.#publish());
-    review.onDidChange(() => {
-      const known = saved.get("changedFiles") ?? [];
-      const listed = review.files().slice(0, REMEMBERED_FILES);
-      const all = new Set([...known, ...listed.map(({ path }) => path)]);
-      if (all.size > known.length) saved.set("changedFiles", [...all].slice(-REMEMBERED_FILES));
+    review.onDidChange(() => this.#remember(review.files(), saved.get("changedFiles")));
+    session.onEvent((event) => {
+      if (event.type !== "notice" || !event.rewind) return;
+      const left = leftTurns(session.thread.entries);
+      this.#remember(review.changes.ledger.turns.flatMap(({ id, files }) => (left.has(id) ? [] : [...files])));
     });
     this.#publish();
   }
@@ -60,13 +61,18 @@ export class HandOver {
     this.session.record({ type: "notice", severity: "quiet", title });
   }
 
+  #remember(files: readonly { path: string }[], known: string[] = []): void {
+    const all = new Set([...known, ...files.slice(0, REMEMBERED_FILES).map(({ path }) => path)]);
+    this.session.saved.set("changedFiles", all.size > 0 ? [...all].slice(-REMEMBERED_FILES) : undefined);
+  }
+
   #due(): Conversation | undefined {
     const conversation = this.session.saved.get("needsHandOver") && conversationSoFar(this.session, this.masker);
     return conversation?.parts.length ? conversation : undefined;
   }
 
   #publish(): void {
-    const due = this.session.turn ? undefined : this.#due();
+    const due = this.session.turn || this.session.origin.is !== "new" ? undefined : this.#due();
     this.session.view.set("handOver", due && { characters: handOverText(due).length, trimmed: due.trimmed });
   }
 }

@@ -8,7 +8,7 @@ import type { Control } from "../../core/thread/controls.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import { type RunningAgent, startAgent } from "./agent-process.ts";
-import { describeFailure } from "./failure.ts";
+import { CannotContinue, describeFailure } from "./failure.ts";
 import { isSignInRequired, type Opener, Opening, type Origin } from "./opening.ts";
 import type { Launcher, LiveSession, OwnedTerminals, SessionServices } from "./services.ts";
 import type { Turn } from "./turn.ts";
@@ -42,12 +42,14 @@ export interface LinkedSession extends Opener {
   readonly additionalDirectories: string[];
   readonly visible: boolean;
   readonly turn: Turn | undefined;
+  readonly origin: Origin;
   readonly features: SessionServices;
   askPerson<T>(need: Need, answer: Promise<T>): Promise<T>;
 }
 
 export interface LinkOwner {
-  origin(): Origin;
+  /** The agent cannot make the copy, so a new session takes its place. */
+  onForkFailed(): void;
   onEvent(event: ThreadEvent): void;
   onTrace(line: TraceLine): void;
   onChange(): void;
@@ -174,7 +176,14 @@ export class AgentLink {
     const mcpServers = await session.features.mcpServers(connection.info.accepts);
     run.lifetime.signal.throwIfAborted();
     run.controls ??= session.thread.controls;
-    const sessionId = await opening.open(owner.origin(), { cwd, additionalDirectories, mcpServers });
+    const setup = { cwd, additionalDirectories, mcpServers };
+    const sessionId = await opening.open(session.origin, setup).catch((error) => {
+      run.lifetime.signal.throwIfAborted();
+      if (!(error instanceof CannotContinue) || session.origin.is !== "fork") throw error;
+      log.warn(error.message);
+      owner.onForkFailed();
+      return opening.open(session.origin, setup);
+    });
     await opening.setControls(sessionId, run.controls, launcher.choices.get(agentId));
     run.controls = undefined;
     return { connection, sessionId };

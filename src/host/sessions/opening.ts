@@ -1,5 +1,5 @@
 import { abortable } from "../../core/abort.ts";
-import type { SessionSetup } from "../../core/agent.ts";
+import type { ForkPoint, SessionSetup } from "../../core/agent.ts";
 import { AgentError } from "../../core/errors.ts";
 import type { Control, ControlValue } from "../../core/thread/controls.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
@@ -8,8 +8,8 @@ import type { RunningAgent } from "./agent-process.ts";
 import { CannotContinue } from "./failure.ts";
 import { describeDifferences, startingValue, valuesOf } from "./starting-controls.ts";
 
-/** Which of the agent's sessions to open: a new one, a copy, or one that holds this conversation. */
-export type Origin = { is: "new" } | { is: "fork" | "kept"; id: string };
+/** Which of the agent's sessions to open: a new one, a copy that may end early, or one that holds this conversation. */
+export type Origin = { is: "new" } | { is: "fork" | "kept"; id: string; at?: ForkPoint | undefined };
 
 export interface Opener {
   readonly agentName: string;
@@ -55,7 +55,8 @@ export class Opening {
     // What we showed live is kept, since a replay can leave things out.
     this.#dropsReplay = hasConversation(thread);
     const reopen = this.#dropsReplay ? (resume ?? load) : (load ?? resume);
-    const request = origin.is === "kept" ? reopen?.(origin.id, setup).then(() => origin.id) : fork?.(origin.id, setup);
+    const request =
+      origin.is === "kept" ? reopen?.(origin.id, setup).then(() => origin.id) : fork?.(origin.id, setup, origin.at);
     try {
       if (request) return await this.#answer(request);
       throw new CannotContinue(`${agentName} cannot go back to an earlier session.`);

@@ -27,6 +27,8 @@ const schemas = {
   "permissionRules.v1": z.array(z.unknown()),
   /** The agent's "always" options that the person chose, and that may outlive its process. */
   "grants.v1": z.array(grantSchema),
+  /** The id of a rewind, from before it touches a file until the conversation has followed. */
+  rewinding: z.string(),
   /** The conversation goes with each prompt, until the agent has taken one. */
   needsHandOver: z.literal(true),
   /** The id of the session that this one was forked or continued from. */

@@ -7,6 +7,7 @@ import { messageOf } from "../../core/errors.ts";
 import { toTitle } from "../../core/history/summary.ts";
 import type { Slices } from "../../core/messages.ts";
 import type { Failure, Need, SessionState } from "../../core/status/messages.ts";
+import { currentAttempt, isPrompt } from "../../core/thread/attempts.ts";
 import type { ControlValue } from "../../core/thread/controls.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
@@ -92,7 +93,7 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
     this.saved = new KeyedState(init.saved);
     this.saved.onDidChange((key) => key === "name" && this.#changes.emit());
     this.#link = new AgentLink(this, launcher, {
-      origin: () => this.#origin,
+      onForkFailed: () => this.#setOrigin({ is: "new" }),
       onEvent: (event) => this.#receive(event),
       onTrace: (line) => this.#traces.emit(line),
       onChange: () => this.#followAgent(),
@@ -128,6 +129,10 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
 
   get live(): LiveSession | undefined {
     return this.#link.state.is === "ready" ? this.#link.state.live : undefined;
+  }
+
+  get origin(): Origin {
+    return this.#origin;
   }
 
   /** Set once the agent holds context that is worth going back to. */
@@ -236,6 +241,12 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
     await this.tryStart();
   }
 
+  /** Between turns, ends the process, so that the next start opens another session of the agent. */
+  switchTo(origin: Origin): void {
+    void this.#link.stop();
+    this.#setOrigin(origin);
+  }
+
   /** Use `Sessions.close`, which also takes it off the list. */
   async close(): Promise<void> {
     this.isClosed = true;
@@ -256,7 +267,10 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
     try {
       await ready;
       await turn.prepare(steps);
+      // Nothing comes before the first turn of an agent's session, not even a hand-over that goes with it.
+      const isFirst = this.#origin.is === "new";
       end = await this.#link.prompt(turn);
+      if (isFirst) delete end.cursor;
       this.#keepAgentSession();
     } catch (error) {
       if (!turn.signal.aborted)
@@ -286,6 +300,16 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
   #keepAgentSession(): void {
     if (this.#origin.is === "kept" || !this.live) return;
     this.#origin = { is: "kept", id: this.live.sessionId };
+    this.#changes.emit();
+  }
+
+  #setOrigin(origin: Origin): void {
+    this.#origin = origin;
+    // Also for a copy, which a crash could keep from being made.
+    this.saved.set("needsHandOver", origin.is !== "kept" || undefined);
+    const title = `${this.agentName} gets a summary of the earlier turns, and not its full memory of them.`;
+    if (origin.is === "new" && currentAttempt(this.thread.entries).some(isPrompt))
+      this.record({ type: "notice", severity: "info", title });
     this.#changes.emit();
   }
 

@@ -3,7 +3,7 @@ import { textOf } from "../../core/content.ts";
 import { send, slice } from "../store.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Icon, Spinner } from "../ui/Icon.tsx";
-import { filesInProgress, isEmpty, localNote, refocus, restoreFiles, setText } from "./draft.ts";
+import { filesInProgress, isEmpty, localNote, refocus, rewinds, setText } from "./draft.ts";
 
 /** What was refused, left unsaved or is still being attached. */
 export function Notes(): VNode {
@@ -62,16 +62,16 @@ export function EditBanner(): ComponentChildren {
       <Button variant="link" onClick={cancel}>
         Cancel
       </Button>
-      {slice("restorable").value?.includes(draft.turnId ?? "") && (
+      {draft.turnId && (
         <label>
           <input
             type="checkbox"
-            checked={restoreFiles.value}
+            checked={rewinds.value}
             onChange={({ currentTarget }) => {
-              restoreFiles.value = currentTarget.checked;
+              rewinds.value = currentTarget.checked;
             }}
           />
-          First restore the files to that point
+          Rewind to this prompt first
         </label>
       )}
     </div>

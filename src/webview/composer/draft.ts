@@ -6,7 +6,8 @@ import { announce } from "../ui/Announcer.tsx";
 export const text = signal("");
 /** A problem that the page found by itself. */
 export const localNote = signal<string>();
-export const restoreFiles = signal(false);
+/** Whether sending an edited prompt first goes back to where it was sent. */
+export const rewinds = signal(false);
 /** How many pasted or dropped files are still being read or scaled. */
 export const filesInProgress = signal(0);
 /** Goes up by one each time a part of the composer hands the keyboard back to the text box. */
@@ -25,7 +26,7 @@ effect(() => {
   const typedAhead = shown ? "" : text.peek();
   if (shown || draft.text) deferredSubmit = undefined;
   shown = { id: draft.id, original: draft.text };
-  restoreFiles.value = false;
+  rewinds.value = draft.turnId !== undefined;
   text.value = draft.text;
   if (typedAhead) setText(draft.text + typedAhead);
   runDeferredSubmit();
@@ -73,8 +74,8 @@ export function submit(now: boolean): void {
   }
   const draft = { id: shown.id, text: text.value };
   const request = now || isCorrecting() ? slice("permissions").value?.[0] : undefined;
-  if (request && !restoreFiles.value) send({ type: "correctPermission", key: request.key, ...draft });
-  else send({ type: "submit", ...draft, now, restoreFiles: restoreFiles.value });
+  if (request && !rewinds.value) send({ type: "correctPermission", key: request.key, ...draft });
+  else send({ type: "submit", ...draft, now, rewinds: rewinds.value });
   // The host may take a while to close an edit, and may keep it open.
   if (!slice("draft").value?.editing) text.value = "";
 }

@@ -1,18 +1,32 @@
 import type { ComponentChildren, VNode } from "preact";
 import { isFinished } from "../../core/thread/update.ts";
 import type { FoldRow, RowPlace } from "../../core/transcript/rows.ts";
+import { ReturnButton } from "../rewind/RewindButtons.tsx";
 import { send } from "../store.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { Status, type StepState } from "./Status.tsx";
 
-const icons = { work: "history", thought: "lightbulb", run: "search", subagent: "hubot", compaction: "fold" };
+const icons = {
+  left: "discard",
+  work: "history",
+  thought: "lightbulb",
+  run: "search",
+  subagent: "hubot",
+  compaction: "fold",
+};
 
 export function Fold({ row }: { row: RowPlace & FoldRow }): VNode {
-  const hasState = row.kind !== "work" && row.kind !== "thought";
+  const hasState = row.kind !== "left" && row.kind !== "work" && row.kind !== "thought";
   return (
     <div class={`fold-${row.kind}`}>
-      <FoldButton row={row} icon={icons[row.kind]} detail={row.detail} state={hasState ? row.status : undefined}>
+      <FoldButton
+        row={row}
+        icon={icons[row.kind]}
+        detail={row.detail}
+        state={hasState ? row.status : undefined}
+        actions={row.leftAt !== undefined && <ReturnButton entry={row.leftAt} />}
+      >
         {row.title}
       </FoldButton>
     </div>

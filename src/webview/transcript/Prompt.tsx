@@ -2,13 +2,17 @@ import type { VNode } from "preact";
 import { directionOf } from "../../core/transcript/direction.ts";
 import type { PromptRow, RowPlace } from "../../core/transcript/rows.ts";
 import { EditPromptButton } from "../composer/EditPromptButton.tsx";
-import { RestoreButton } from "../review/RestoreButton.tsx";
+import { RewindButtons } from "../rewind/RewindButtons.tsx";
 import { send } from "../store.ts";
 import { Button } from "../ui/Button.tsx";
 import { AttachmentView } from "./AttachmentView.tsx";
 import { SentAt } from "./SentAt.tsx";
 
-export function Prompt({ row: { entry, depth, text, attachments, turnId, at } }: { row: RowPlace & PromptRow }): VNode {
+export function Prompt({
+  row: { entry, depth, text, attachments, turnId, at, isLeft },
+}: {
+  row: RowPlace & PromptRow;
+}): VNode {
   return (
     <div class="prompt">
       <span class="visually-hidden">{depth === 0 ? "You: " : "Task: "}</span>
@@ -29,7 +33,7 @@ export function Prompt({ row: { entry, depth, text, attachments, turnId, at } }:
       {depth === 0 && (
         <div class="prompt-actions">
           <EditPromptButton entry={entry} turnId={turnId} />
-          {turnId && <RestoreButton turnId={turnId} />}
+          {!isLeft && <RewindButtons entry={entry} />}
         </div>
       )}
     </div>

@@ -11,7 +11,7 @@ import { Prompt } from "./Prompt.tsx";
 import { ToolCard } from "./ToolCard.tsx";
 
 export const RowView = memo(({ row, index }: { row: Row; index: number }) => (
-  <div class={`row row-${row.type}`} data-row={index}>
+  <div class={`row row-${row.type}${row.isLeft ? " row-left" : ""}`} data-row={index}>
     <div class={row.depth > 0 ? "nested" : undefined} style={{ "--depth": row.depth }}>
       {body(row)}
     </div>

@@ -1,13 +1,26 @@
 import type { Content } from "../../core/content.ts";
+import type { MessageEntry } from "../../core/thread/entries.ts";
 import type { Session } from "../sessions/session.ts";
+import { blockAttachment } from "./attachments.ts";
+import { type Draft, newDraft } from "./draft.ts";
 
 const MAX_PROMPTS = 100;
 const MAX_CHARACTERS = 200_000;
 
 /** What the person typed is a prompt's first block. Text that follows it came from attachments. */
-export function splitPrompt(content: readonly Content[]): { text: string; rest: Content[] } {
+function splitPrompt(content: readonly Content[]): { text: string; rest: Content[] } {
   const [first, ...rest] = content;
   return first?.type === "text" ? { text: first.text, rest } : { text: "", rest: [...content] };
+}
+
+/** Sent prompts as one draft again, with their attachments. */
+export function draftOf(prompts: readonly MessageEntry[]): Draft {
+  const parts = prompts.map(({ content }) => splitPrompt(content));
+  const text = parts.flatMap((part) => part.text || []).join("\n\n");
+  return newDraft(
+    text,
+    parts.flatMap(({ rest }) => rest.map(blockAttachment)),
+  );
 }
 
 /** Keeps the page's list of the prompts that Up recalls. */

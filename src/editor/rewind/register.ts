@@ -1,0 +1,98 @@
+import * as vscode from "vscode";
+import { plain } from "../../core/plain-text.ts";
+import type { AgentCatalog } from "../../host/agents/catalog.ts";
+import type { OpenSession, OpenSessions } from "../../host/features.ts";
+import type { History } from "../../host/history/history.ts";
+import {
+  forkBefore,
+  type RetryWith,
+  retry,
+  returnToAttempt,
+  rewind,
+  rewindLastTurn,
+} from "../../host/rewind/actions.ts";
+import { activeSession } from "../chat/active-session.ts";
+import type { Chats } from "../chat/chats.ts";
+import type { Intents } from "../chat/intents.ts";
+import { registerCommands } from "../commands.ts";
+import { pickItem } from "../quick-input.ts";
+
+interface Parts {
+  context: vscode.ExtensionContext;
+  sessions: OpenSessions;
+  intents: Intents;
+  chats: Chats;
+  history: History;
+  catalog: AgentCatalog;
+}
+
+export function registerRewind({ context, sessions, intents, chats, history, catalog }: Parts): void {
+  /** The prompt is in the composer afterwards, so that is where the keyboard goes. */
+  const run = async (session: OpenSession, work: Promise<unknown>): Promise<void> => {
+    await whileBusy(work);
+    chats.show(session);
+  };
+  const pickRewind = async (session: OpenSession, entry: number): Promise<void> => {
+    const retryWith = async (): Promise<void> => {
+      const choice = await pickRetry(session, catalog);
+      const answering = choice && (await whileBusy(retry(history, session, entry, choice)));
+      if (answering) chats.show(answering);
+    };
+    const items = [
+      { label: "Retry…", description: "Rewind, and send the same prompt", run: retryWith },
+      {
+        label: "Rewind files only",
+        description: "The conversation stays",
+        run: () => whileBusy(rewind(session, entry, "files")),
+      },
+      {
+        label: "Rewind conversation only",
+        description: "The files stay",
+        run: () => run(session, rewind(session, entry, "conversation")),
+      },
+      {
+        label: "Fork from here",
+        description: "A new session, as it was before this prompt",
+        run: async () => chats.show(await whileBusy(forkBefore(history, session, entry))),
+      },
+    ];
+    await (await pickItem(items, { title: "Go Back to This Prompt" }))?.run();
+  };
+
+  registerCommands(context, {
+    rewindLastTurn: () => run(activeSession(sessions), rewindLastTurn(activeSession(sessions))),
+  });
+  intents.handle({
+    rewind: ({ entry }, session) => run(session, rewind(session, entry)),
+    pickRewind: ({ entry }, session) => pickRewind(session, entry),
+    returnToAttempt: ({ entry }, session) => run(session, returnToAttempt(session, entry)),
+  });
+}
+
+async function pickRetry(
+  { thread, agentId, agentName }: OpenSession,
+  catalog: AgentCatalog,
+): Promise<RetryWith | undefined> {
+  const control = thread.controls.find(({ category }) => category === "model");
+  const models =
+    control?.type === "select"
+      ? control.options.map(({ name, value }) => ({
+          label: plain(name),
+          description: plain(agentName),
+          current: value === control.value,
+          choice: value === control.value ? {} : { control: { id: control.id, value } },
+        }))
+      : [{ label: plain(agentName), current: true, choice: {} }];
+  const others = catalog.list().filter(({ id, mistake }) => id !== agentId && !mistake);
+  const agents = others.map(({ id, name }) => ({
+    label: plain(name),
+    description: "in a new session",
+    choice: { agentId: id },
+  }));
+  const items: (vscode.QuickPickItem & { choice: RetryWith })[] = [...models, ...agents];
+  return (await pickItem(items, { title: "Retry", placeHolder: "Choose a model or an agent" }))?.choice;
+}
+
+function whileBusy<T>(work: Promise<T>): Thenable<T> {
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Rewinding" }, () => work);
+}

@@ -1,0 +1,46 @@
+import type { Review } from "../review/review.ts";
+import type { UndoResult } from "../review/undo.ts";
+
+const SKIPPED_NAMED = 5;
+
+/** What could not be put back, as sentences. Undefined if the person cancelled, and then the files are as they were. */
+export type FilesOutcome = string[] | undefined;
+
+export function undoneTurns({ changes: { ledger } }: Review): string[] {
+  return ledger.turns.filter((turn) => ledger.isUndone(turn)).map(({ id }) => id);
+}
+
+/** Brings the files to where the turns in `wanted` are done and those in `unwanted` are not. Others stay as they are. */
+export async function switchTurns(review: Review, wanted: string[], unwanted: string[]): Promise<FilesOutcome> {
+  const { undo, changes } = review;
+  await changes.idle();
+  const { ledger } = changes;
+  const problems: string[] = [];
+  const succeeds = (result: UndoResult): boolean => {
+    if (result.outcome === "done") problems.push(...problemsOf(review, result));
+    return result.outcome === "done" || result.outcome === "nothing";
+  };
+
+  const ours = await undo.turns(unwanted);
+  if (!succeeds(ours)) return undefined;
+  const toRedo = ledger.undos.filter(({ turns }) => turns.some((id) => wanted.includes(id))).toReversed();
+  for (const [index, { id }] of toRedo.entries()) {
+    if (succeeds(await undo.redo(id))) continue;
+    if (index === 0 && (ours.outcome !== "done" || succeeds(await undo.redo(ours.id)))) return undefined;
+    return [...problems, "Some of its changes were not brought back, since you cancelled that."];
+  }
+  // One undo can have covered turns of both kinds.
+  if (toRedo.length > 0 && !succeeds(await undo.turns(unwanted)))
+    problems.push("Some later changes are back too, since you cancelled their undo.");
+  return problems;
+}
+
+function problemsOf(review: Review, { skipped, missed, committed }: UndoResult & { outcome: "done" }): string[] {
+  const named = skipped.slice(0, SKIPPED_NAMED).map(({ path, reason }) => `${review.label(path)} (${reason})`);
+  if (skipped.length > SKIPPED_NAMED) named.push(`and ${skipped.length - SKIPPED_NAMED} more`);
+  return [
+    named.length > 0 ? `Left unchanged: ${named.join(", ")}.` : [],
+    missed ? `Some changes may remain: ${missed}.` : [],
+    committed ? "Some of the changes are in a commit, which stays." : [],
+  ].flat();
+}
