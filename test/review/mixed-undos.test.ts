@@ -158,7 +158,7 @@ test("the agent is told what is undone now, with a real prompt, in a fork, a han
   const session = add();
   const { review } = session.features;
   async function noteWith(each, words = "Go on") {
-    await each.prompt(text(words));
+    expect(await each.prompt(text(words))).toMatchObject({ reason: "end_turn" });
     await each.features.review.changes.idle();
     return /"a\.txt": (.*)/.exec(
       agent
@@ -182,6 +182,7 @@ test("the agent is told what is undone now, with a real prompt, in a fork, a han
   expect([await noteWith(session, "/compact"), await noteWith(session)]).toEqual([undefined, part]);
 
   const fork = await forkSession(history, session.id);
+  await expect.poll(() => fork.live).toBeDefined();
   expect([await noteWith(fork), await noteWith(fork)]).toEqual([part, undefined]);
   await review.undo.redo();
   expect([await noteWith(session), await noteWith(fork)]).toEqual(["your edits are back", "your edits are back"]);

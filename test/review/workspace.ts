@@ -53,8 +53,10 @@ export function obedientAgent() {
     };
     agent.capabilities = { sessionCapabilities: { resume: {} } };
     agent.on("session/resume", () => {});
-    agent.onPrompt(async (prompt) => {
-      const script = /SCRIPT (.*)/s.exec(prompt)?.[1];
+    agent.onPrompt(async (_, { prompt }) => {
+      // Not from a hand-over, which quotes the earlier prompts.
+      const own = prompt.find(({ text }) => text?.includes("SCRIPT ") && !text.includes("earlier_conversation"));
+      const script = /SCRIPT (.*)/s.exec(own?.text ?? "")?.[1];
       if (script) await new Function("agent", `return ${script}`)(agent);
     });
   });

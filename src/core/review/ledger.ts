@@ -22,6 +22,7 @@ export interface TurnRecord {
   title: string;
   at: number;
   branches: string[];
+  broughtTo?: string | undefined;
   files: Set<FileHistory>;
   /** What else may have changed files during the turn, as sentences. */
   cautions: string[];
@@ -51,14 +52,17 @@ export class Ledger {
   writing: EventOf<"undo" | "redo"> | undefined;
   told = { agentSession: undefined as string | undefined, files: new Map<string, string>() };
   lastUndoId = 0;
+  /** The folder into which the session's work has been brought, if it works in a copy of that. */
+  broughtTo: string | undefined;
 
   /** Returns the files of which something is now different. */
   apply(event: RecordEvent): FileHistory[] {
     switch (event.type) {
       case "turn": {
-        const { id, title, at, branches } = event;
-        this.open = { id, title, at, branches, files: new Set(), cautions: [] };
+        const { id, title, at, branches, broughtTo } = event;
+        this.open = { id, title, at, branches, broughtTo, files: new Set(), cautions: [] };
         this.turns.push(this.open);
+        this.broughtTo = broughtTo ?? this.broughtTo;
         this.seenInTurn.clear();
         this.checkpoints = event.checkpoints;
         return [];
@@ -104,6 +108,15 @@ export class Ledger {
   /** Whether it was taken back as a turn, and not hunk by hunk or file by file. */
   isUndone({ id }: TurnRecord): boolean {
     return this.undos.some(({ turns, unwritten }) => unwritten.size === 0 && turns.includes(id));
+  }
+
+  /** Whether nothing is left of a turn: it did not finish, or each of its files was undone. */
+  isTakenBack(turn: TurnRecord): boolean {
+    const active = new Set(this.undos.flatMap(({ id, at }) => (at >= turn.at ? id : [])));
+    const isUndone = ({ steps }: FileHistory): boolean =>
+      steps.some((step) => step.type === "undo" && active.has(step.id) && step.scope?.hunk === undefined);
+    if (turn === this.open || turn.missed || this.isUndone(turn)) return true;
+    return turn.files.size > 0 && [...turn.files].every(isUndone);
   }
 
   /** What Redo would take back. */

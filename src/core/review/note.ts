@@ -8,11 +8,18 @@ const WHAT = { all: "your edits were undone", part: "some of your edits were und
 
 export type Undone = keyof typeof WHAT;
 
-/** For each file of which something is undone now, a text that changes when that does. */
-export function undoneFiles({ undos }: Ledger): Map<FileHistory, string> {
+/**
+ * For each file of which something is undone now, a text that changes when that does. The agent knows nothing of the
+ * turns in `forgotten`, or of work that was brought to another folder.
+ */
+export function undoneFiles({ undos, turns }: Ledger, forgotten?: ReadonlySet<string>): Map<FileHistory, string> {
+  const brought = turns.filter(({ broughtTo }) => broughtTo);
   const files = new Map<FileHistory, string>();
-  for (const { id, writes } of undos)
-    for (const file of writes.keys()) files.set(file, `${files.get(file) ?? ""}${id} `);
+  for (const undo of undos) {
+    if (undo.turns.length > 0 && undo.turns.every((id) => forgotten?.has(id))) continue;
+    for (const file of undo.writes.keys())
+      if (!brought.some((turn) => turn.files.has(file))) files.set(file, `${files.get(file) ?? ""}${undo.id} `);
+  }
   return files;
 }
 

@@ -53,6 +53,8 @@ export const recordEvent = z.discriminatedUnion("type", [
     at: z.number(),
     checkpoints: z.array(checkpoint),
     branches: z.array(z.string()),
+    /** This is no prompt's turn: the session's work was brought into that folder. */
+    broughtTo: z.optional(z.string()),
   }),
   /** `missed` says why some of the turn's changes may not be on record. */
   event("end", {

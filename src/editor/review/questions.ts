@@ -18,6 +18,7 @@ const WORDING = {
   write: { subject: "The agent's edit", result: "with the agent's edit", force: "Use the Agent's Lines" },
   undo: { subject: "This undo", result: "after the undo", force: "Undo Anyway" },
   redo: { subject: "This redo", result: "after the redo", force: "Redo Anyway" },
+  apply: { subject: "The worktree's change", result: "with the worktree's change", force: "Use the Worktree's Lines" },
 };
 
 export function createQuestions(texts: Texts): UndoQuestions {
@@ -25,7 +26,7 @@ export function createQuestions(texts: Texts): UndoQuestions {
     const { subject, result, force } = WORDING[cause];
     const name = basename(path);
     const isText = yours !== undefined && changed !== undefined;
-    const edits = cause === "write" ? "your unsaved edits" : "later edits";
+    const edits = cause === "write" ? "your unsaved edits" : cause === "apply" ? "your own edits" : "later edits";
     const message = `${subject} overlaps ${edits} in ${name}.`;
     const detail = isText
       ? `"${KEEP}" changes only the lines that do not overlap. Cancel changes nothing.`
@@ -63,7 +64,7 @@ export function createQuestions(texts: Texts): UndoQuestions {
 
   const overlaps: UndoQuestions["overlaps"] = async ({ files, cause }) => {
     const { subject, force } = WORDING[cause];
-    const message = `${subject} overlaps later edits in ${files.length} files.`;
+    const message = `${subject} overlaps ${cause === "apply" ? "your own" : "later"} edits in ${files.length} files.`;
     const note = `"${KEEP}" changes only the lines that do not overlap. Cancel changes nothing.`;
     const answer = await askAbout(files, message, [note], [KEEP, EACH, force]);
     return answer === KEEP ? "ours" : answer === force ? "theirs" : answer === EACH ? "each" : undefined;

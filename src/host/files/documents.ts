@@ -28,7 +28,7 @@ export const noDocuments: Documents = {
 /** A change to the same lines as the person's own. */
 export interface Overlap {
   path: string;
-  cause: "write" | "undo" | "redo";
+  cause: "write" | "undo" | "redo" | "apply";
   /** The person's text, and what it would be if the change won. Both are missing for what is not text. */
   yours?: string | undefined;
   changed?: string | undefined;

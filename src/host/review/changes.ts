@@ -122,9 +122,15 @@ export class Changes {
 
   /** The path from the session's folder with forward slashes, or the whole path if it lies elsewhere. */
   label(path: string): string {
-    const { cwd } = this;
+    const {
+      cwd,
+      ledger: { broughtTo },
+    } = this;
     if (path.startsWith(cwd + sep)) return path.slice(cwd.length + 1).replaceAll(sep, "/");
-    return isInside(path, cwd) ? relative(cwd, path).replaceAll(sep, "/") : path;
+    if (isInside(path, cwd)) return relative(cwd, path).replaceAll(sep, "/");
+    return broughtTo && isInside(path, broughtTo)
+      ? `workspace/${relative(broughtTo, path).replaceAll(sep, "/")}`
+      : path;
   }
 
   /** Works through many files without holding up the window, and shows how far it is if that takes a while. */

@@ -9,11 +9,13 @@ import type { Changes } from "./changes.ts";
 import { type FileState, isRegular, isText, sameState } from "./file-state.ts";
 import type { PlannedWrite } from "./restore.ts";
 
-/** What an undo or a redo would do to one file. Working that out changes nothing. */
-export interface FilePlan extends Pick<Plan, "known" | "unknown" | "committed"> {
-  file: FileHistory;
-  /** How many steps the file had. With more, this plan is out of date. */
-  steps: number;
+interface PlanServices {
+  changes: Changes;
+  documents: Documents;
+}
+
+/** What would be written to one file. Working that out changes nothing. */
+export interface WritePlan {
   uncopied: boolean;
   /** Later edits, saved or not, are in the way. */
   overlap: boolean;
@@ -23,26 +25,56 @@ export interface FilePlan extends Pick<Plan, "known" | "unknown" | "committed"> 
   write(prefer: Side): PlannedWrite | undefined;
 }
 
+/** What an undo or a redo would do to one file. */
+export interface FilePlan extends WritePlan, Pick<Plan, "known" | "unknown" | "committed"> {
+  file: FileHistory;
+  /** How many steps the file had. With more, this plan is out of date. */
+  steps: number;
+}
+
 /** Undefined if there is nothing to do. For a redo, `lost` is the unsaved text that its undo overwrote. */
 export async function planFile(
-  { changes, documents }: { changes: Changes; documents: Documents },
+  services: PlanServices,
   file: FileHistory,
   choose: (weave: Weave) => Choice,
   lost?: Write["unsaved"],
 ): Promise<FilePlan | undefined> {
-  const { copies, weaves } = changes;
+  const { weaves } = services.changes;
   const weave = await weaves.of(file);
   const choice = choose(weave);
   const gentle = planFlip(weave, choice, false);
   const forced = gentle.overlap ? planFlip(weave, choice, true) : gentle;
   if (!forced.changes && !gentle.changes) return undefined;
 
-  const { path, current } = file;
   const steps = file.steps.length;
-  const now = weaves.stateOf(weave.content());
-  const mine = weaves.stateOf(gentle.content);
-  const states = { ours: mine, theirs: forced === gentle ? mine : weaves.stateOf(forced.content) };
-  const uncopied = forced.uncopied || now.kind === "uncopied" || states.theirs.kind === "uncopied";
+  const ours = weaves.stateOf(gentle.content);
+  const states = {
+    now: weaves.stateOf(weave.content()),
+    ours,
+    theirs: forced === gentle ? ours : weaves.stateOf(forced.content),
+  };
+  const { known, unknown, committed } = forced;
+  const plan = await planWrite(services, file, states, lost);
+  return {
+    ...plan,
+    file,
+    steps,
+    known,
+    unknown,
+    committed,
+    uncopied: plan.uncopied || forced.uncopied,
+    overlap: plan.overlap || gentle.overlap,
+  };
+}
+
+/** `states` has the file as it is, and as it would be if the person's lines won and if they lost. */
+export async function planWrite(
+  { changes: { copies }, documents }: PlanServices,
+  { path, current }: Pick<FileHistory, "path" | "current">,
+  { now, ...states }: Record<Side | "now", FileState>,
+  lost?: Write["unsaved"],
+): Promise<WritePlan> {
+  const uncopied = now.kind === "uncopied" || states.theirs.kind === "uncopied";
   const unsaved = uncopied
     ? undefined
     : await planUnsaved(
@@ -57,7 +89,7 @@ export async function planFile(
       );
   // Held as copies, since an undo of thousands of files would otherwise hold them all.
   const ours = copies.keep(states.ours, current);
-  const versions = { ours, theirs: forced === gentle ? ours : copies.keep(states.theirs, current) };
+  const versions = { ours, theirs: states.theirs === states.ours ? ours : copies.keep(states.theirs, current) };
   const stays = { ours: sameState(states.ours, now), theirs: sameState(states.theirs, now) };
   const deletesUnsaved = unsaved?.agreed !== undefined && !isRegular(states.ours);
 
@@ -80,9 +112,7 @@ export async function planFile(
     };
   }
 
-  const { known, unknown, committed } = forced;
-  const overlap = gentle.overlap || Boolean(unsaved?.conflict);
-  return { file, steps, known, unknown, committed, uncopied, overlap, texts, write };
+  return { uncopied, overlap: Boolean(unsaved?.conflict), texts, write };
 }
 
 interface UnsavedPlan extends Record<Side, string> {

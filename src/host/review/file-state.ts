@@ -13,6 +13,7 @@ import {
   unlinkSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { merge, type Side } from "../../core/review/merge.ts";
 import type { Version } from "../../core/review/record.ts";
 import { isBehindLink } from "../../platform/file-identity.ts";
 import { stampOf } from "../../platform/git-scan.ts";
@@ -99,6 +100,26 @@ export function removeEmptyFolders(path: string, since: number): void {
   } catch {
     // It is not empty, or is gone already.
   }
+}
+
+/** A three-way merge of whole files: their bytes, their run bit, and whether they exist. */
+export function mergeStates(
+  ancestor: FileState,
+  ours: FileState,
+  theirs: FileState,
+  prefer: Side,
+): { state: FileState; conflict: boolean } {
+  if (sameState(ours, ancestor)) return { state: theirs, conflict: false };
+  if (sameState(theirs, ancestor) || sameState(theirs, ours)) return { state: ours, conflict: false };
+  const all = [ancestor, ours, theirs];
+  const whole = { state: prefer === "ours" ? ours : theirs, conflict: true };
+  if (!all.every(isRegular)) return whole;
+  // One character for each byte, so that any encoding comes through unchanged.
+  const [base = "", left = "", right = ""] = all.map(({ bytes }) => bytes.toString("latin1"));
+  if (!all.every(isText) && new Set([base, left, right]).size === 3) return whole;
+  const { text, conflict } = merge(base, left, right, prefer);
+  const kind = ours.kind === ancestor.kind ? theirs.kind : ours.kind;
+  return { state: { kind, bytes: Buffer.from(text, "latin1") }, conflict };
 }
 
 function statsOf(path: string): Stats | undefined {

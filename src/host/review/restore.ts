@@ -48,28 +48,40 @@ export async function carryOut(
   { since, outdated }: { since: number; outdated: ReadonlySet<string> },
   services: RestoreServices,
 ): Promise<Skipped[]> {
-  const { changes, documents } = services;
+  const { changes } = services;
   const unwritten = new Set(planned.map(({ write }) => write.path));
-  const failed: Skipped[] = [];
+  const stale = [...unwritten].flatMap((path) => (outdated.has(path) ? { path, reason: CHANGED } : []));
   changes.record(event);
   try {
-    await changes.save(true);
-    // Removals come first, since a file may have to take the place of a folder, or a folder that of a link.
-    const isRemoval = ({ write }: PlannedWrite): number => Number(write.after.kind === "absent");
-    await changes.each(
-      "Restoring",
-      planned.toSorted((a, b) => isRemoval(b) - isRemoval(a)),
-      async (each) => {
-        const { path } = each.write;
-        if (outdated.has(path)) return void failed.push({ path, reason: CHANGED });
-        await writeOne(each, since, services, () => unwritten.delete(path)).catch((error) => {
-          failed.push({ path, reason: messageOf(error) });
-        });
-      },
-    );
+    const due = planned.filter(({ write }) => !outdated.has(write.path));
+    return [...stale, ...(await writeAll(due, since, services, (path) => unwritten.delete(path)))];
   } finally {
     changes.record({ type: "wrote", unwritten: [...unwritten] });
   }
+}
+
+/** Within a job, once the writes are on record. If that cannot be stored, no file is touched. */
+export async function writeAll(
+  planned: readonly PlannedWrite[],
+  since: number,
+  services: RestoreServices,
+  onDisk: (path: string) => void = () => {},
+): Promise<Skipped[]> {
+  const { changes, documents } = services;
+  const failed: Skipped[] = [];
+  await changes.save(true);
+  // Removals come first, since a file may have to take the place of a folder, or a folder that of a link.
+  const isRemoval = ({ write }: PlannedWrite): number => Number(write.after.kind === "absent");
+  await changes.each(
+    "Restoring",
+    planned.toSorted((a, b) => isRemoval(b) - isRemoval(a)),
+    (each) => {
+      const { path } = each.write;
+      return writeOne(each, since, services, () => onDisk(path)).catch((error) =>
+        failed.push({ path, reason: messageOf(error) }),
+      );
+    },
+  );
   await Promise.all(planned.map(({ write }) => documents.reloaded(write.path)));
   return failed;
 }

@@ -10,13 +10,15 @@ import type { FileEvents } from "../files/file-events.ts";
 import { createFileService, type FileServiceOptions } from "../files/file-service.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
+import { type Brought, bringIn } from "./bring-in.ts";
 import { Changes } from "./changes.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { type FileState, isRegular, readState, readStateWhenFree } from "./file-state.ts";
 import { Presence } from "./presence.ts";
+import type { Skipped } from "./restore.ts";
 import { recoverWrites } from "./restore.ts";
 import { Tracker } from "./tracker.ts";
-import { Undo } from "./undo.ts";
+import { Undo, type UndoServices } from "./undo.ts";
 import { UndoNote } from "./undo-note.ts";
 import type { UndoQuestions } from "./undo-questions.ts";
 import { Watch } from "./watch.ts";
@@ -41,6 +43,7 @@ export class Review {
   readonly tracker: Tracker;
   readonly watch: Watch;
   readonly undo: Undo;
+  readonly #writing: UndoServices;
   readonly #note: UndoNote;
   readonly #changed = new Emitter();
   readonly onDidChange = this.#changed.on;
@@ -62,7 +65,8 @@ export class Review {
     this.watch = watch;
     const onWritten = (written: { path: string; before: FileState | undefined; after: FileState }): void =>
       events.wrote({ ...written, by: { session: id } });
-    this.undo = new Undo(session, { changes, tracker, documents, questions, onWritten });
+    this.#writing = { changes, tracker, documents, questions, onWritten };
+    this.undo = new Undo(session, this.#writing);
     this.#note = new UndoNote(session, changes, async () => {
       const source = session.saved.get("cameFrom");
       return source === undefined ? undefined : services.changesOf(source);
@@ -146,6 +150,17 @@ export class Review {
       const rest = shown.filter(({ file, version }) => hunk || file.current === version);
       if (rest.length > 0) changes.record({ type: "keep", paths: rest.map(({ file }) => file.path), hunk });
     });
+  }
+
+  /** Merges changes into files of another folder, as one turn to review. Undefined if cancelled, with nothing changed. */
+  bringIn(brought: Brought): Promise<{ skipped: Skipped[] } | undefined> {
+    return bringIn(this.session, brought, this.#writing);
+  }
+
+  /** Whether nothing is left of a turn that `bringIn` made. Await `changes.loaded` first. */
+  wasTakenBack(id: string): boolean {
+    const { ledger } = this.changes;
+    return ledger.turns.some((turn) => turn.id === id && ledger.isTakenBack(turn));
   }
 
   /** `fs/*` for this session's agent. */

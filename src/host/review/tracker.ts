@@ -59,7 +59,7 @@ export class Tracker {
     const [firstLine = ""] = textOf(content).trim().split("\n", 1);
     const title = firstLine.length > TITLE_LENGTH ? `${firstLine.slice(0, TITLE_LENGTH)}…` : firstLine;
     await this.#waitFor("start", signal, async (ready, skipped) => {
-      await this.#close({ giveUp: true });
+      await this.closeForGood();
       const [at, earlier] = [Date.now(), this.#between ?? changes.ledger.checkpoints];
       const start = async (): Promise<void> => {
         const without: Taken = { checkpoints: [], problem: "the prompt was sent without it" };
@@ -95,10 +95,24 @@ export class Tracker {
     await Promise.race([closed, delay(PATIENCE_MS, undefined, { ref: false })]);
   }
 
+  /** Within a job: ends a turn whose last checkpoint has failed so far, even if it fails again. */
+  closeForGood(): Promise<void> {
+    return this.#close({ giveUp: true });
+  }
+
   /** Within a job: takes up the turn that was running when the editor went away. */
   recover(): void {
     const { open } = this.changes.ledger;
     if (!open || this.open) return;
+    if (open.broughtTo) {
+      this.changes.record({
+        type: "end",
+        checkpoints: [],
+        cautions: [],
+        missed: "the editor closed while it was written",
+      });
+      return;
+    }
     this.open = new OpenTurn(open, this.#services);
     if (this.open.files.latest.length === 0) this.open.missed = "it has no checkpoint";
     this.open.ended = {

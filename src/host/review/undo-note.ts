@@ -1,6 +1,7 @@
 import { textOf } from "../../core/content.ts";
 import { filesToTell, howMuchIsUndone, noteText, type Undone, undoneFiles } from "../../core/review/note.ts";
 import type { EventOf } from "../../core/review/record.ts";
+import { leftTurns } from "../../core/thread/attempts.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
@@ -29,10 +30,11 @@ export class UndoNote {
       return;
     }
     const source = await this.source();
+    const forgotten = leftTurns(session.thread.entries);
     const records = source ? [changes, source] : [changes];
     const now = new Map([...(source?.ledger.told.files ?? [])].filter(([path]) => !source?.ledger.files.has(path)));
     for (const [index, { ledger }] of records.entries())
-      for (const [{ path }, undos] of undoneFiles(ledger))
+      for (const [{ path }, undos] of undoneFiles(ledger, forgotten))
         now.set(path, `${now.get(path) ?? ""}${index ? "from " : ""}${undos}`);
 
     const compactions = session.thread.entries.filter(({ type }) => type === "compaction").length;

@@ -1,6 +1,6 @@
 import type { Side } from "../../core/review/merge.ts";
 import type { AskOverlap, Overlap } from "../files/documents.ts";
-import type { FilePlan } from "./file-plan.ts";
+import type { WritePlan } from "./file-plan.ts";
 
 /** A file in a question. Its texts are read only if the person looks at them. */
 export interface QuestionedFile {
@@ -26,7 +26,10 @@ export interface UndoQuestions {
   earlierTurn(question: { title: string; reason: string }): Promise<boolean>;
 }
 
-export function questioned(plans: readonly FilePlan[], labelOf: (path: string) => string): QuestionedFile[] {
+export function questioned(
+  plans: readonly (WritePlan & { file: { path: string } })[],
+  labelOf: (path: string) => string,
+): QuestionedFile[] {
   const files = plans.map(({ file: { path }, texts }) => ({ path, label: labelOf(path), texts }));
   return files.sort((a, b) => (a.label < b.label ? -1 : 1));
 }
