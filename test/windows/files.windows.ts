@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { blockAttachment } from "../../src/host/composer/attachments.ts";
+import { noDocuments } from "../../src/host/files/documents.ts";
 import { createFileService } from "../../src/host/files/file-service.ts";
 import { FileNames, isSameFile } from "../../src/platform/file-identity.ts";
 import { JournalWriter } from "../../src/platform/journal.ts";
@@ -78,7 +79,7 @@ describe("writing", () => {
 
   test("an agent's write waits for a held file, and keeps its BOM and CRLF", async () => {
     const file = join(folder({ "a.txt": "\uFEFFone\r\n" }), "a.txt");
-    const files = createFileService({ documents: { unsaved: async () => undefined, reload: async () => {} } });
+    const files = createFileService({ documents: noDocuments });
     hold(file);
     await files.write(otherDriveCase(file).replaceAll("\\", "/"), "one\ntwo\n");
     assert.equal(readFileSync(file, "utf8"), "\uFEFFone\r\ntwo\r\n");
