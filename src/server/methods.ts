@@ -14,6 +14,7 @@ import type { Agent } from "./agent.ts";
 import { findSession, listSessions, requireFolders } from "./catalog.ts";
 import { toPrompt } from "./content.ts";
 import { MODE } from "./controls.ts";
+import { historyBefore } from "./cursors.ts";
 import { toRequestError } from "./errors.ts";
 import { validateMcpServers } from "./mcp/servers.ts";
 import type { SessionPool } from "./pool.ts";
@@ -76,7 +77,8 @@ export function addMethods(app: AgentApp, shared: Shared, pool: SessionPool, age
     const { additionalDirectories = source.additionalDirectories } = params;
     await requireFolders(params.cwd, additionalDirectories);
     const record = { ...source, ...fresh(), additionalDirectories };
-    const initialHistory = await store.history(source.id);
+    const history = await store.history(source.id);
+    const initialHistory = params.cursorId == null ? history : historyBefore(params.cursorId, source.id, history);
     return { sessionId: record.id, ...opened(await pool.open({ record, mcpServers, initialHistory }, signal)) };
   });
 

@@ -1,7 +1,8 @@
 import type { AgentContext, ClientCapabilities, SessionUpdate } from "@agentclientprotocol/sdk/unstable";
 import { Serial } from "../base/serial.ts";
-import type { Agent, BeforeToolCall, HistoryEvent, SessionState, Tool } from "./agent.ts";
+import type { Agent, BeforeToolCall, HistoryEvent, Part, SessionState, Tool } from "./agent.ts";
 import { MODE, type SessionControls } from "./controls.ts";
+import { TurnCursor, turnsOf } from "./cursors.ts";
 import { unknownSession } from "./errors.ts";
 import type { McpServers } from "./mcp/servers.ts";
 import type { SessionRecord, SessionStore } from "./stores/store.ts";
@@ -17,6 +18,12 @@ export interface Shared {
   clientCapabilities: ClientCapabilities;
 }
 
+interface TurnSender {
+  send(updates: SessionUpdate[]): Promise<void>;
+  /** Once the turn is stored: announces its cursor, to a client that takes cursors. */
+  end(): Promise<void>;
+}
+
 /** A session that is active in this process. */
 export class Session {
   readonly shared: Shared;
@@ -27,6 +34,7 @@ export class Session {
   readonly #mcpFailures: McpServers["failures"];
   readonly #saves = new Serial();
   #record: SessionRecord;
+  #hasSentTurns = false;
 
   constructor(shared: Shared, record: SessionRecord, history: HistoryEvent[], mcp: McpServers) {
     this.shared = shared;
@@ -71,7 +79,37 @@ export class Session {
   }
 
   async replay(): Promise<void> {
-    for (const event of this.history) await this.send(...toUpdates(event));
+    for (const { cursorId, events } of turnsOf(this.id, this.history)) {
+      const turn = this.#turnSender(cursorId);
+      for (const event of events) await turn.send(toUpdates(event));
+      await turn.end();
+    }
+  }
+
+  /** Resolves to what sends the updates of the turn that this prompt begins. */
+  async beginTurn(prompt: Part[]): Promise<TurnSender> {
+    const turns = turnsOf(this.id, [...this.history, { type: "user", parts: prompt }]);
+    const previous = turns.at(-2);
+    // After a resume or a fork, this client has not been told of the place where the turn begins.
+    if (previous && this.#takesCursors && !this.#hasSentTurns) {
+      const cursor = new TurnCursor(previous.cursorId);
+      for (const update of previous.events.flatMap(toUpdates)) cursor.follow(update);
+      await this.send(...cursor.announcement());
+    }
+    return this.#turnSender(turns.at(-1)?.cursorId ?? "");
+  }
+
+  get #takesCursors(): boolean {
+    return Boolean(this.shared.clientCapabilities.session?.cursors);
+  }
+
+  #turnSender(cursorId: string): TurnSender {
+    this.#hasSentTurns = true;
+    const cursor = this.#takesCursors ? new TurnCursor(cursorId) : undefined;
+    return {
+      send: (updates) => this.send(...updates.map((update) => cursor?.follow(update) ?? update)),
+      end: () => this.send(...(cursor?.announcement() ?? [])),
+    };
   }
 
   async announce(): Promise<void> {

@@ -55,6 +55,7 @@ async function* eventsOf(events: AsyncIterable<AgentEvent>, signal: AbortSignal)
 export async function runTurn(session: Session, prompt: Part[], cancelled: AbortSignal): Promise<PromptResponse> {
   const { agent, store, clientCapabilities } = session.shared;
   await session.save(() => ({ updatedAt: new Date().toISOString() }));
+  const sender = await session.beginTurn(prompt);
   const recorder = new Recorder(await store.beginTurn(session.id));
   const over = new AbortController();
   const signal = AbortSignal.any([cancelled, over.signal]);
@@ -65,7 +66,7 @@ export async function runTurn(session: Session, prompt: Part[], cancelled: Abort
 
   async function emit(event: HistoryEvent): Promise<void> {
     const updates = toUpdates(event);
-    await Promise.all([recorder.add(event), session.send(...updates)]);
+    await Promise.all([recorder.add(event), sender.send(updates)]);
   }
 
   async function handle(event: AgentEvent): Promise<void> {
@@ -86,7 +87,7 @@ export async function runTurn(session: Session, prompt: Part[], cancelled: Abort
         stopReason = event.reason;
         return stopReason === "refusal" ? emit({ type: "refusal" }) : undefined;
       case "update":
-        return session.send(event.update as SessionUpdate);
+        return sender.send([event.update as SessionUpdate]);
       default:
         return emit({ type: "agent", parts: [event] });
     }
@@ -129,6 +130,7 @@ export async function runTurn(session: Session, prompt: Part[], cancelled: Abort
     await Promise.allSettled(calls);
     await recorder.end();
     for (const event of recorder.events) session.history.push(event);
+    await sender.end();
   }
   return { stopReason: cancelled.aborted ? "cancelled" : (stopReason ?? "end_turn"), ...(usage && { usage }) };
 }

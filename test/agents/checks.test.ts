@@ -15,5 +15,5 @@ test("Check Agent finds the private methods of Qwen Code, and no fault that it d
     expect.objectContaining({ detail: expect.stringMatching(/qwen\/notify.*must begin with "_"/) }),
   ]);
   const skipped = results.filter(({ status }) => status === "skipped");
-  expect(skipped.map(({ name }) => name.split(" ")[0])).toEqual(["Close", "Fork", "Delete"]);
+  expect(skipped.map(({ name }) => name.split(" ")[0])).toEqual(["Close", "Fork", "Fork", "Delete"]);
 });

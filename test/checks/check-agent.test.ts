@@ -33,7 +33,7 @@ test("it reports what an agent supports, and each place where it breaks the prot
     "It sent part of the conversation after its answer to session/load.",
   ]);
   expect(formatReport(report)).toMatch(
-    /^Check of Unruly: 4 passed, 6 failed, 7 skipped\n.*SKIP {2}Fork.*?\n +Not adv/s,
+    /^Check of Unruly: 4 passed, 6 failed, 8 skipped\n.*SKIP {2}Fork.*?\n +Not adv/s,
   );
 });
 

@@ -58,8 +58,7 @@ test("the self-test passes, with a line for each check and every kind of update 
   expect(summaryOf(report)).toBe(`${progress.length} passed, 0 failed`);
   expect(formatReport(report).match(/(?<=^PASS {2}).*/gm)).toEqual(progress);
   const kinds = wireSchema(1).definitions.SessionUpdate.oneOf.map(({ properties }) => properties.sessionUpdate.const);
-  // The client does not advertise cursors, so no agent may send them.
-  expect(kinds.filter((kind) => !seen.has(kind))).toEqual(["cursor_update"]);
+  expect(kinds.filter((kind) => !seen.has(kind))).toEqual([]);
 });
 
 test("it fails when the server is broken", async () => {
@@ -72,9 +71,18 @@ test("it fails when the server is broken", async () => {
   expect(failures(await runSelfTest(dist, options))).toEqual([
     "An edit asks for permission, and a rejected one is not made",
     "Fork gives a new session with the same history",
+    "Fork at a cursor leaves out the turns after it, and an unknown cursor is refused",
     "Delete takes the session out of the list",
     "The next command asks again, and does not run when it is rejected",
     "Every message from the agent fits the protocol's schema",
+  ]);
+});
+
+test("it fails when the server forks the whole session in place of a part", async () => {
+  const dist = await brokenServer({ "cursors.ts": ["turns.slice(0, last + 1)", "turns"] });
+  const { results } = await runSelfTest(dist, options);
+  expect(results.filter(({ status }) => status !== "passed").map(({ detail }) => detail)).toEqual([
+    "The fork has the prompt that came after the cursor.",
   ]);
 });
 
@@ -84,6 +92,7 @@ test("it fails when the client is broken", async () => {
   expect(failures(await runSelfTest(join(root, "dist"), options))).toEqual([
     "Load opens the session in a new process, and replays it",
     "Fork gives a new session with the same history",
+    "Fork at a cursor leaves out the turns after it, and an unknown cursor is refused",
     "Thought chunks join into the thought",
     "Usage has tokens, context size and cost",
   ]);

@@ -1,5 +1,6 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
+import { textOf } from "../../core/content.ts";
 import { AgentError } from "../../core/errors.ts";
 import { entriesOf, type Probe, textBy } from "./probe.ts";
 import { type CheckRun, ensure, Skip } from "./run.ts";
@@ -79,6 +80,31 @@ export async function checkHistory(run: CheckRun, stored: StoredSession): Promis
     await restart();
     await call(probe.connection.load?.(forkId, setup));
     ensure(textBy(probe.thread.entries, "user").includes(FIRST_PROMPT), "The fork lacks the first prompt.");
+  });
+
+  await check("fork", "Fork at a cursor leaves out the turns after it, and an unknown cursor is refused", async () => {
+    const { entries } = stored.probe.thread;
+    const turn = entriesOf(entries, "turnEnd").findIndex(({ cursor }) => cursor);
+    const cursorId = entriesOf(entries, "turnEnd")[turn]?.cursor?.id;
+    if (cursorId === undefined) throw new Skip("It announced no cursor between two turns.");
+    const forkAt = async (cursorId: string): Promise<string> => {
+      await restart();
+      const forkId = await call(probe.connection.fork?.(sessionId, setup, { cursorId }));
+      made.push(forkId);
+      return forkId;
+    };
+    const forkId = await forkAt(cursorId);
+    if (advertised.load) {
+      await restart();
+      await call(probe.connection.load?.(forkId, setup));
+      const replayed = textBy(probe.thread.entries, "user");
+      ensure(replayed.includes(FIRST_PROMPT), "The fork lacks the first prompt.");
+      const next = textOf(entriesOf(entries, "message").filter(({ role }) => role === "user")[turn]?.content ?? []);
+      ensure(!replayed.includes(next), "The fork has the prompt that came after the cursor.");
+    }
+    const error = await forkAt(crypto.randomUUID()).catch((error: unknown) => error);
+    ensure(typeof error !== "string", "It forked at a cursor that it never announced.");
+    if (!(error instanceof AgentError)) throw error;
   });
 
   await check("delete", "Delete takes the session out of the list", async () => {
