@@ -6,7 +6,11 @@ test("a session with Claude is rewound, retried and returned to", async ({ launc
   try {
     const editor = await launch({
       files: { "price.js": "export const price = 10;\n" },
-      settings: { "acpHost.agents": { claude: { ...claude.entry, name: "Claude" } }, "acpHost.defaultAgent": "claude" },
+      settings: {
+        "acpHost.agents": { claude: { ...claude.entry, name: "Claude" } },
+        "acpHost.defaultAgent": "claude",
+        "acpHost.permissions.prompt": "inline",
+      },
     });
     const { chat, composer, transcript, page } = editor;
     const { model, tools } = claude;
@@ -14,7 +18,7 @@ test("a session with Claude is rewound, retried and returned to", async ({ launc
     const turn = async (send, from, to) => {
       model.script({ call: tools.read(path) }, { call: tools.edit(path, from, to) }, { say: `It is now ${to}.` });
       await send();
-      await editor.answer("Yes");
+      await chat.getByRole("button", { name: "Yes", exact: true }).click();
       await expect(transcript).toContainText(`It is now ${to}.`);
       await editor.turnEnds();
     };

@@ -14,6 +14,8 @@ export type Step = Reply | (() => Reply | Promise<Reply>);
 export class MockModel {
   /** The conversation that came with each request, as JSON. */
   readonly requests: string[] = [];
+  /** The model that each of them asked for. */
+  readonly models: string[] = [];
   readonly #server = new LLMock({ host: "127.0.0.1", port: 0, chunkSize: 200 });
   readonly #held: (() => void)[] = [];
   #steps: Step[] = [];
@@ -55,6 +57,7 @@ export class MockModel {
     if (JSON.stringify(request.messages.at(-1)).includes("Reply with ONLY the suggestion"))
       return { content: "Run the tests" };
     this.requests.push(JSON.stringify(request.messages));
+    this.models.push(request.model);
     const step = this.#steps.shift() ?? { say: "Done." };
     const { think, say, call } = typeof step === "function" ? await step() : step;
     const id = `toolu_${randomUUID().replaceAll("-", "")}`;
