@@ -50,6 +50,11 @@ export function featureAgent(gates) {
             "React هي المكتبة التي نستخدمها في `src/cart.ts` الآن.\n\n**注意：**先备份 &copy; 3~5 days and 10~20 retries",
           );
         },
+        async later() {
+          await agent.waitForFile(agent.path.join(gates, "later"));
+          void agent.ask({ toolCallId: "later", title: "Deploy", kind: "other" });
+          await agent.waitForFile(agent.path.join(gates, "withdraw"));
+        },
         async clean() {
           const call = {
             toolCallId: "clean",

@@ -8,7 +8,7 @@ import { byWorkspace, describeRow, inOneLine, LOOKS } from "./rows.ts";
 
 const OTHER_WORKSPACES = "other workspaces";
 /** A row is cut at its end. In a side bar this many characters show, so the title gives way to the state and the size. */
-const ROW_LENGTH = 36;
+const ROW_LENGTH = 34;
 const SHORTEST_TITLE = 12;
 /** The editor is sent every row at each change. */
 const MOST_ROWS = 300;

@@ -10,12 +10,14 @@ export class Follower {
   readonly following = signal(true);
   #scroller: HTMLElement | undefined;
   #top = 0;
+  #furthest = 0;
   #pausedUntil = 0;
   /** The last thing that the person did was in the transcript. */
   #reads = false;
 
   attach(scroller: HTMLElement): void {
     this.#scroller = scroller;
+    new ResizeObserver(() => this.stick()).observe(scroller);
     const leave = (): void => {
       if (scroller.scrollTop > 0) this.pause();
     };
@@ -75,9 +77,14 @@ export class Follower {
     }
     const moved = scroller.scrollTop - this.#top;
     this.#top = scroller.scrollTop;
+    const furthest = scroller.scrollHeight - scroller.clientHeight;
+    // The browser also moves the view up when rows shrink or the view grows, and a card may then take that room again.
+    const resized = furthest !== this.#furthest;
+    this.#furthest = furthest;
     const atEnd = distanceToEnd(scroller) < nearEnd;
     if (atEnd && moved > 0 && !hasSelection(scroller)) this.following.value = true;
-    else if (!atEnd && moved < 0) this.following.value = false;
+    else if (!atEnd && moved < 0 && !resized) this.following.value = false;
+    else if (moved < 0) queueMicrotask(() => this.stick());
   }
 }
 

@@ -4,9 +4,12 @@ import { phrasePattern } from "../../core/transcript/phrase.ts";
 /** What the chat adds to the words of the conversation. */
 const ours = ".visually-hidden, .sent-at, .asking, .tool-notes, .turn-end, .edit-gutter, .fold-work";
 
+/** For about this long, the list corrects its own scrolling to a row as the rows around it are measured. */
+const settleMs = 250;
+
 /** Colours the matches in the rows in view, as those come and go, until the returned function is called. */
 export function markMatches(scroller: HTMLElement, text: string, current: Found["current"]): () => void {
-  let shown = false;
+  let settling: ReturnType<typeof setTimeout> | undefined;
   let frame = 0;
   const mark = (): void => {
     const all = new Highlight();
@@ -17,8 +20,9 @@ export function markMatches(scroller: HTMLElement, text: string, current: Found[
       const range = Number(row.dataset.row) === current?.row && (ranges[current.nth] ?? ranges.at(-1));
       if (!range) continue;
       active.add(range);
-      if (!shown) range.startContainer.parentElement?.scrollIntoView({ block: "center", inline: "nearest" });
-      shown = true;
+      if (settling !== undefined) continue;
+      bringIntoView(range, scroller);
+      settling = setTimeout(bringIntoView, settleMs, range, scroller);
     }
     CSS.highlights.set("match", all).set("current-match", active);
   };
@@ -35,8 +39,19 @@ export function markMatches(scroller: HTMLElement, text: string, current: Found[
   return () => {
     observer.disconnect();
     cancelAnimationFrame(frame);
+    clearTimeout(settling);
     CSS.highlights.clear();
   };
+}
+
+/** The match itself, since the text around it can be taller and wider than the view. */
+function bringIntoView(range: Range, scroller: HTMLElement): void {
+  if (range.collapsed) return;
+  const wide = range.startContainer.parentElement?.closest("pre, table");
+  const [match, view] = [range.getBoundingClientRect(), scroller.getBoundingClientRect()];
+  scroller.scrollTop += match.top - view.top - view.height / 2;
+  if (wide && (match.right > wide.getBoundingClientRect().right || match.left < view.left))
+    wide.scrollLeft += match.left - view.left - view.width / 2;
 }
 
 /** A match may span several text nodes, as in highlighted code. */
