@@ -134,6 +134,7 @@ test("the transcript", async ({ launch, scratch }) => {
     await expect.poll(async () => (await clipboard()).match(/Paragraph \d+/g)?.length).toBe(20_000);
     await editor.command("ACP Host: Open Transcript");
     await expect(editor.activeTab).toContainText("Transcript.md");
+    await expect(page.locator(".monaco-editor.focused")).toContainText("## You");
   });
 
   await test.step("a page destroyed mid-turn after 5 MB of output returns with the transcript and the request", async () => {

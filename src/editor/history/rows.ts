@@ -1,6 +1,8 @@
 import { basename } from "node:path";
 import { ageOf, byPinAndAge, type Summary } from "../../core/history/summary.ts";
 import { plain } from "../../core/plain-text.ts";
+import type { ChangeTotal } from "../../core/review/messages.ts";
+import { counted } from "../../core/transcript/excerpts.ts";
 import type { Standing } from "../../host/history/attention.ts";
 import { workspaceFolders } from "../chat/chats.ts";
 
@@ -20,6 +22,12 @@ export function describeRow(summary: Summary): string {
   const isOnlyFolder = folders.length === 1 && folders[0] === summary.cwd;
   const { agentName, updatedAt, cwd } = summary;
   return plain(inOneLine(agentName, ageOf(updatedAt), !isOnlyFolder && basename(cwd)));
+}
+
+/** What is still to review. A renamed or binary file has no lines to count. */
+export function describeSize(total: ChangeTotal | undefined): string | undefined {
+  if (!total?.files) return undefined;
+  return total.added + total.removed > 0 ? `+${total.added} −${total.removed}` : counted(total.files, "file");
 }
 
 /** Joins the parts that there are. */

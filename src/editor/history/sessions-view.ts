@@ -4,7 +4,7 @@ import { plain } from "../../core/plain-text.ts";
 import { type Standing, standingOf } from "../../host/history/attention.ts";
 import type { History } from "../../host/history/history.ts";
 import { reportingErrors } from "../commands.ts";
-import { byWorkspace, describeRow, inOneLine, LOOKS } from "./rows.ts";
+import { byWorkspace, describeRow, describeSize, inOneLine, LOOKS } from "./rows.ts";
 
 const OTHER_WORKSPACES = "other workspaces";
 /** A row is cut at its end. In a side bar this many characters show, so the title gives way to the state and the size. */
@@ -34,6 +34,8 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       this.#changed,
       history.onDidChange(() => this.#redraw()),
       history.sessions.onDidChange(() => this.#redraw()),
+      // A review ends with its session, and its listeners with it.
+      history.sessions.onDidAdd(({ features }) => features.review.onDidChange(() => this.#redraw())),
       // Other windows write to the same store.
       this.#view.onDidChangeVisibility(({ visible }) => visible && this.#readAgain()),
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.#view.visible && this.#readAgain()),
@@ -71,7 +73,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     const standing = this.#standingOf(summary);
     const { icon, color, word } = LOOKS[standing];
     const title = titleOf(summary);
-    const size = "";
+    const size = describeSize(this.history.sessions.get(id)?.features.review.total);
     const description = inOneLine(size, describeRow(summary));
     const room = Math.max(SHORTEST_TITLE, ROW_LENGTH - inOneLine(word, size, " ").length);
     return {

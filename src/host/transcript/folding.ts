@@ -4,18 +4,25 @@ import type { Outline } from "../../core/transcript/outline.ts";
 /** Keeps rows from folding under a person who reads them. A turn that ends meanwhile folds with the next prompt. */
 export class Folding {
   #reading = false;
-  #promptedSince = false;
+  /** The end of a turn that came while the person read, and that no prompt has followed. */
+  #heldEnd: number | undefined;
 
   setReading(outline: Outline, reading: boolean): void {
     this.#reading = reading;
     if (reading) outline.holdThought();
-    else if (this.#promptedSince) outline.releaseFolds();
+    this.#update(outline);
   }
 
   onEvent(outline: Outline, { type }: ThreadEvent, index: number): void {
     if (type !== "prompt" && type !== "turnEnd") return;
-    this.#promptedSince = type === "prompt";
     if (this.#reading) outline.holdFolds(index);
-    else outline.releaseFolds();
+    this.#heldEnd = this.#reading && type === "turnEnd" ? index : undefined;
+    this.#update(outline);
+  }
+
+  #update(outline: Outline): void {
+    if (this.#reading) return;
+    outline.releaseFolds();
+    if (this.#heldEnd !== undefined) outline.holdFolds(this.#heldEnd);
   }
 }
