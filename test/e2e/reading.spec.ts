@@ -57,6 +57,11 @@ test("a nine-file feature reads at a glance in the side bar", async ({ launch, s
   await test.step("a turn does not fold under a selection, but does with the next prompt", async () => {
     await editor.send("Once again");
     const output = transcript.getByText("Select this output");
+    // The host's answer to a click shows that it knows of the reader before the turn ends.
+    const card = transcript.getByRole("button", { name: /npm run lint/ }).last();
+    await expect(output).toBeVisible();
+    await card.click();
+    await expect(card).toHaveAttribute("aria-expanded", "true");
     await output.dblclick({ position: { x: 20, y: 12 } });
     await release("again");
     await editor.turnEnds();
@@ -83,7 +88,8 @@ test("a nine-file feature reads at a glance in the side bar", async ({ launch, s
   });
 
   const row = page.getByRole("treeitem", { name: /Add discounts/ });
-  const run = (command) => editor.evaluate(async ({ commands }, name) => void (await commands.executeCommand(name)), command);
+  const run = (command) =>
+    editor.evaluate(async ({ commands }, name) => void (await commands.executeCommand(name)), command);
 
   await test.step("a search through Markdown marks opens the session at its match", async () => {
     await expect(row).toContainText("+9 −9");
