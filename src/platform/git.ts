@@ -39,6 +39,24 @@ export class Git {
     });
   }
 
+  /** For a worktree of ours: with the user's configuration and filters, and with no hook. `cwd` is a folder of our own. */
+  static writing(top: string, cwd: string, index: string | undefined, signal?: AbortSignal): Git {
+    const config = {
+      "core.hooksPath": path.join(cwd, "no-hooks"),
+      "core.fsmonitor": "",
+      "core.splitIndex": "false",
+      "core.safecrlf": "false",
+      "core.longpaths": "true",
+      "submodule.recurse": "false",
+    };
+    const env = Object.entries(config).flatMap(([key, value], at) => [
+      [`GIT_CONFIG_KEY_${at}`, key],
+      [`GIT_CONFIG_VALUE_${at}`, value],
+    ]);
+    const fixed = { GIT_CONFIG_COUNT: String(env.length / 2), GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" };
+    return new Git(top, cwd, { ...Object.fromEntries(env), ...fixed, ...(index && { GIT_INDEX_FILE: index }) }, signal);
+  }
+
   async run(args: readonly string[], input?: string): Promise<{ stdout: Buffer; stderr: string }> {
     const { git, finished } = await this.#start(args, input);
     const [stdout, stderr] = await Promise.all([buffer(git.stdout), finished]);

@@ -4,6 +4,7 @@ import type { AgentCatalog } from "../../host/agents/catalog.ts";
 import type { OpenSession, OpenSessions } from "../../host/features.ts";
 import type { History } from "../../host/history/history.ts";
 import type { Session } from "../../host/sessions/session.ts";
+import { homeOf } from "../../host/worktrees/record.ts";
 import { reportingErrors } from "../commands.ts";
 import { settings } from "../settings.ts";
 import type { Intents } from "./intents.ts";
@@ -90,7 +91,8 @@ export class Chats {
     const file = vscode.window.activeTextEditor?.document.uri;
     const cwd = chosen ?? (file && vscode.workspace.getWorkspaceFolder(file)?.uri.fsPath) ?? folders[0];
     if (cwd === undefined) throw noFolderError();
-    const additionalDirectories = folders.filter((folder) => folder !== cwd);
+    // From a worktree, the person's own folders are outside the session.
+    const additionalDirectories = homeOf(cwd) ? [] : folders.filter((folder) => folder !== cwd);
     const session = sessions.add({ id, agentId: agentId ?? catalog.defaultId(), cwd, additionalDirectories });
     void session.tryStart();
     return session;

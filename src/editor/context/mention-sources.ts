@@ -5,6 +5,7 @@ import { ageOf, type Summary, titleOf } from "../../core/history/summary.ts";
 import { fileAttachment, textAttachment } from "../../host/composer/attachments.ts";
 import { type Candidate, MAX_MENTIONS, type MentionSource } from "../../host/context/mention-search.ts";
 import { uncommittedChanges } from "../../host/context/repository.ts";
+import { worktreeFiles } from "../../host/worktrees/mentions.ts";
 import { allProblems, problemsAttachment } from "./problems.ts";
 import { findSymbols } from "./symbols.ts";
 import type { WorkspaceFiles } from "./workspace-files.ts";
@@ -25,10 +26,11 @@ export function mentionSources(
   files: WorkspaceFiles,
   earlier: EarlierSessions,
 ): MentionSource[] {
+  const copies = worktreeFiles(session.cwd);
   return [
-    { find: findOpenEditors },
+    ...(copies ? [] : [{ find: findOpenEditors }]),
     { find: (query) => findWorkspaceState(query, session.cwd) },
-    { find: async (query) => (await files.search(query, MAX_MENTIONS)).map(pathCandidate) },
+    { find: async (query) => (await (copies ?? files).search(query, MAX_MENTIONS)).map(pathCandidate) },
     { find: (query) => findSessions(query, earlier, session.id), slow: true },
     { find: findSymbols, slow: true },
   ];

@@ -16,14 +16,19 @@ export interface HistoryUi {
 }
 
 export async function newSession({ chats, catalog }: HistoryUi): Promise<void> {
+  if (workspaceFolders().length === 0) throw noFolderError();
+  const agentId = await pickAgent(catalog, "New Session");
+  const cwd = agentId && (await pickFolder("New Session"));
+  if (agentId && cwd) chats.create({ agentId, cwd });
+}
+
+/** Asks only if the workspace has several. */
+export async function pickFolder(title: string): Promise<string | undefined> {
   const folders = workspaceFolders();
   if (folders.length === 0) throw noFolderError();
-  const agentId = await pickAgent(catalog, "New Session");
-  if (agentId === undefined) return;
   const items = folders.map((path) => ({ label: plain(basename(path)), description: plain(path), path }));
-  const options = { title: "New Session", placeHolder: "Choose the folder to work in" };
-  const folder = items.length === 1 ? items[0] : await pickItem(items, options);
-  if (folder) chats.create({ agentId, cwd: folder.path });
+  const options = { title, placeHolder: "Choose the folder to work in" };
+  return (items.length === 1 ? items[0] : await pickItem(items, options))?.path;
 }
 
 /** Without an id, asks for the session. */

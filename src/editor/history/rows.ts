@@ -4,6 +4,7 @@ import { plain } from "../../core/plain-text.ts";
 import type { ChangeTotal } from "../../core/review/messages.ts";
 import { counted } from "../../core/transcript/excerpts.ts";
 import type { Standing } from "../../host/history/attention.ts";
+import { homeOf, projectOf } from "../../host/worktrees/record.ts";
 import { workspaceFolders } from "../chat/chats.ts";
 
 /** How each standing looks in a list. The word is there for those who cannot see the icon. */
@@ -19,9 +20,12 @@ export const LOOKS: Record<Standing, { icon: string; color?: string; word?: stri
 /** The agent, the age and, where that says something, the folder. */
 export function describeRow(summary: Summary): string {
   const folders = workspaceFolders();
-  const isOnlyFolder = folders.length === 1 && folders[0] === summary.cwd;
-  const { agentName, updatedAt, cwd } = summary;
-  return plain(inOneLine(agentName, ageOf(updatedAt), !isOnlyFolder && basename(cwd)));
+  const { agentName, updatedAt } = summary;
+  const cwd = projectOf(summary.cwd);
+  const isOnlyFolder = folders.length === 1 && folders[0] === cwd;
+  return plain(
+    inOneLine(homeOf(summary.cwd) && "worktree", agentName, ageOf(updatedAt), !isOnlyFolder && basename(cwd)),
+  );
 }
 
 /** What is still to review. A renamed or binary file has no lines to count. */
@@ -39,6 +43,6 @@ export function inOneLine(...parts: (string | false | undefined)[]): string {
 export function byWorkspace(summaries: readonly Summary[]): { here: Summary[]; elsewhere: Summary[] } {
   const folders = workspaceFolders();
   const sorted = summaries.toSorted(byPinAndAge);
-  const isHere = ({ cwd }: Summary): boolean => folders.includes(cwd);
+  const isHere = ({ cwd }: Summary): boolean => folders.includes(cwd) || folders.includes(projectOf(cwd));
   return { here: sorted.filter(isHere), elsewhere: sorted.filter((summary) => !isHere(summary)) };
 }

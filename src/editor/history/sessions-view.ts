@@ -3,6 +3,7 @@ import { type Summary, titleOf, toTitle } from "../../core/history/summary.ts";
 import { plain } from "../../core/plain-text.ts";
 import { type Standing, standingOf } from "../../host/history/attention.ts";
 import type { History } from "../../host/history/history.ts";
+import { homeOf } from "../../host/worktrees/record.ts";
 import { reportingErrors } from "../commands.ts";
 import { byWorkspace, describeRow, describeSize, inOneLine, LOOKS } from "./rows.ts";
 
@@ -73,9 +74,10 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     const standing = this.#standingOf(summary);
     const { icon, color, word } = LOOKS[standing];
     const title = titleOf(summary);
+    const isInWorktree = homeOf(summary.cwd) !== undefined;
     const size = describeSize(this.history.sessions.get(id)?.features.review.total);
     const description = inOneLine(size, describeRow(summary));
-    const room = Math.max(SHORTEST_TITLE, ROW_LENGTH - inOneLine(word, size, " ").length);
+    const room = Math.max(SHORTEST_TITLE, ROW_LENGTH - inOneLine(word, size, isInWorktree && "worktree", " ").length);
     return {
       id,
       label: plain(inOneLine(word, toTitle(title, room))),
@@ -84,10 +86,10 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
         "\n",
       ),
       iconPath: new vscode.ThemeIcon(
-        summary.pinned && !word ? "pinned" : icon,
+        word ? icon : summary.pinned ? "pinned" : isInWorktree ? "git-branch" : icon,
         color === undefined ? undefined : new vscode.ThemeColor(color),
       ),
-      contextValue: `session ${summary.pinned ? "pinned" : "loose"} ${this.history.sessions.get(id) ? "open" : "closed"}`,
+      contextValue: `session ${summary.pinned ? "pinned" : "loose"} ${this.history.sessions.get(id) ? "open" : "closed"}${isInWorktree ? " worktree" : ""}`,
       command: { command: "acpHost.openSession", title: "Open", arguments: [id] },
       accessibilityInformation: {
         label: [title, summary.pinned && "pinned", word, description].filter(Boolean).join(", "),

@@ -4,6 +4,7 @@ import { isAbsolute, resolve } from "node:path";
 import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
 import { isNetworkPath, parseLink } from "../../core/transcript/links.ts";
+import { homeOf } from "../../host/worktrees/record.ts";
 import { pickItem } from "../quick-input.ts";
 
 export async function openUrl(url: string): Promise<void> {
@@ -20,7 +21,8 @@ export async function openFile(path: string, line: number | undefined, folders: 
     if (found?.isFile()) return show(vscode.Uri.file(candidate), line);
     if (found?.isDirectory()) return vscode.commands.executeCommand("revealInExplorer", vscode.Uri.file(candidate));
   }
-  const alike = isAbsolute(path) ? [] : await filesEndingIn(path);
+  // The editor searches the workspace, where a worktree's files are not.
+  const alike = isAbsolute(path) || folders.some(homeOf) ? [] : await filesEndingIn(path);
   if (alike.length === 0) throw new Error(`There is no file ${path}. It may have been moved or deleted.`);
   const items = alike.map((uri) => ({ uri, label: plain(vscode.workspace.asRelativePath(uri)) }));
   const chosen = items.length === 1 ? items[0] : await pickItem(items, { title: "Open which file?" });

@@ -1,0 +1,145 @@
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { applyToWorkspace, unapplied } from "../../src/host/worktrees/apply.ts";
+import { createBranch } from "../../src/host/worktrees/branch.ts";
+import { createWorktree } from "../../src/host/worktrees/create.ts";
+import { listWorktrees } from "../../src/host/worktrees/list.ts";
+import { projectOf } from "../../src/host/worktrees/record.ts";
+import { Worktree } from "../../src/host/worktrees/worktree.ts";
+import { git, numbered, writeFiles } from "../review/workspace.ts";
+import { scratchFolder } from "../support/sessions.ts";
+import { commit, filesOf, gitState, repository, worktreeOf } from "./support.ts";
+
+const onPosix = test.skipIf(process.platform === "win32");
+const names = async (worktree, review) => (await unapplied(worktree, review)).changes.map(({ name }) => name);
+
+onPosix("a worktree begins with the person's work, and its whole life leaves their repository as it was", async () => {
+  const project = repository({ "app/a": "a\n", gone: "x", staged: "1", ".gitignore": ".env\n*.log\nnode_modules\n" });
+  writeFiles(project, { staged: "stashed" });
+  git(project, "stash");
+  writeFiles(project, { staged: "2" });
+  git(project, "add", "staged");
+  rmSync(join(project, "gone"));
+  const included = { ".worktreeinclude": "\ufeff.env\r\n", "app/.env": "KEY=1" };
+  writeFiles(project, { ...included, "app/a": "mine\n", "app/né w": "new", "debug.log": "log" });
+  writeFiles(project, { ".git/hooks/post-checkout": "#!/bin/sh\ntouch hooked\n" });
+  chmodSync(join(project, ".git/hooks/post-checkout"), 0o755);
+  const [before, { "debug.log": _, ...copied }] = [gitState(project), filesOf(project)];
+
+  const { worktree, tree } = await worktreeOf(join(project, "app"));
+  expect([worktree.cwd, projectOf(join(worktree.cwd, "a"))]).toEqual([join(tree, "app"), join(project, "app/a")]);
+  expect([filesOf(tree), await names(worktree), gitState(project)]).toEqual([copied, [], before]);
+
+  const outside = scratchFolder();
+  writeFiles(outside, { precious: "stays" });
+  symlinkSync(outside, join(tree, "node_modules"));
+  symlinkSync(outside, join(tree, "link"));
+  writeFiles(tree, { committed: "c" });
+  commit(tree);
+  cpSync(repository({ inner: "i" }), join(tree, "cloned"), { recursive: true });
+  writeFiles(tree, { "app/.env": "KEY=2", "app/a": "agent's\n" });
+  const [head, { node_modules, ...work }] = [git(tree, "rev-parse", "HEAD"), filesOf(tree)];
+  await worktree.remove();
+  expect([existsSync(tree), filesOf(outside)]).toEqual([false, { precious: "- stays" }]);
+  git(project, "gc", "--prune=now");
+  await worktree.restore();
+  expect([filesOf(tree), git(tree, "rev-parse", "HEAD")]).toEqual([work, head]);
+
+  await worktree.remove();
+  await worktree.forget();
+  expect([gitState(project), existsSync(worktree.home)]).toEqual([before, false]);
+  expect(git(project, "for-each-ref", "refs/acp-host") + git(project, "worktree", "list")).toMatch(/^[^\n]*\n$/);
+});
+
+test("without a repository or a commit, it says why not, and a cancelled one leaves nothing", async () => {
+  const [root, project] = [scratchFolder(), scratchFolder()];
+  await expect(createWorktree(root, project)).rejects.toThrow("needs a git repository");
+  git(project, "init");
+  await expect(createWorktree(root, project)).rejects.toThrow("has none yet");
+  writeFiles(project, { a: "a" });
+  commit(project);
+  await expect(createWorktree(join(project, "trees"), project)).rejects.toThrow("inside this repository");
+  const cancel = new AbortController();
+  const onProgress = (step) => step.startsWith("Copying") && cancel.abort();
+  await expect(createWorktree(root, project, { signal: cancel.signal, onProgress })).rejects.toThrow();
+  expect([readdirSync(root), git(project, "worktree", "list").split("\n").length]).toEqual([[], 2]);
+});
+
+test("Apply merges commits and files with the person's edits, brings only what is new, and one undo takes it back", async () => {
+  const project = repository({ a: numbered(20), old: "old\n" });
+  git(project, "config", "core.autocrlf", "true");
+  const crlf = (changes) => numbered(20, changes).replaceAll("\n", "\r\n");
+  writeFiles(project, { a: crlf(), draft: "mine\r\n" });
+  const { worktree, tree, review, undo } = await worktreeOf(project);
+  writeFiles(tree, { a: crlf({ 2: "committed" }), ".gitignore": "draft\r\n" });
+  git(tree, "commit", "-m", "Two", "a");
+  writeFiles(project, { a: crlf({ 18: "person" }) });
+  expect(await applyToWorkspace(worktree, review)).toEqual({ files: 2, skipped: [] });
+  expect(filesOf(project)).toMatchObject({ a: `- ${crlf({ 2: "committed", 18: "person" })}`, draft: "- mine\r\n" });
+
+  writeFiles(project, { a: crlf({ 2: "reworded", 18: "person" }) });
+  writeFiles(tree, { a: crlf({ 2: "committed", 10: "later" }) });
+  const before = filesOf(project);
+  expect(await applyToWorkspace(worktree, review)).toMatchObject({ files: 1 });
+  expect(filesOf(project).a).toBe(`- ${crlf({ 2: "reworded", 10: "later", 18: "person" })}`);
+  expect(await names(worktree, review)).toEqual([]);
+  await undo.lastTurn();
+  expect([filesOf(project), await names(worktree, review)]).toEqual([before, ["a"]]);
+});
+
+test("a submodule comes along, and its changes are applied, kept and put on the branch", async () => {
+  const project = repository({ a: "a\n" });
+  git(project, "-c", "protocol.file.allow=always", "submodule", "add", repository({ lib: "lib\n" }), "vendor");
+  commit(project);
+  writeFiles(project, { "vendor/mine": "mine\n" });
+  const { worktree, tree, review } = await worktreeOf(project);
+  expect(filesOf(tree)).toEqual(filesOf(project));
+  await expect(createBranch(worktree, "work", "Work")).rejects.toThrow("Nothing has changed");
+  writeFiles(tree, { "vendor/lib": "better\n" });
+  await worktree.remove();
+  await worktree.restore();
+
+  await expect(createBranch(worktree, "main", "Work")).rejects.toThrow("already");
+  await expect(createBranch(worktree, "a..b", "Work")).rejects.toThrow("does not take");
+  await createBranch(worktree, "work", "Work");
+  expect(git(join(project, "vendor"), "show", `${git(project, "rev-parse", "work:vendor").trim()}:lib`)).toBe(
+    "better\n",
+  );
+  expect([git(project, "branch", "--show-current"), filesOf(project)["vendor/lib"]]).toEqual(["main\n", "- lib\n"]);
+  await applyToWorkspace(worktree, review);
+  expect(filesOf(project)).toEqual(filesOf(tree));
+});
+
+onPosix(
+  "one that was deleted by hand comes back from its checkpoint, and a link in its place is not followed",
+  async () => {
+    const project = repository({ a: "a\n" });
+    const { worktree, tree } = await worktreeOf(project);
+    writeFiles(tree, { a: "work\n" });
+    await worktree.checkpoint();
+    rmSync(tree, { recursive: true });
+    symlinkSync(project, tree);
+    expect([worktree.exists, await names(worktree)]).toEqual([false, ["a"]]);
+    await worktree.remove();
+    await worktree.restore();
+    expect([filesOf(tree), filesOf(project)]).toEqual([{ a: "- work\n" }, { a: "- a\n" }]);
+  },
+);
+
+test("a worktree that the person made, or a newer version, is neither listed nor removed", async () => {
+  const [root, project] = [scratchFolder(), repository({ a: "a" })];
+  const theirs = new Worktree(join(root, "wt-00000000"));
+  git(project, "worktree", "add", "--detach", theirs.files.tree);
+  await expect(theirs.remove()).rejects.toThrow();
+  writeFiles(theirs.home, { "worktree.json": '{"version":2}' });
+  await expect(theirs.forget()).rejects.toThrow("newer ACP Host");
+  expect([await listWorktrees(root), filesOf(theirs.files.tree)]).toEqual([[], { a: "- a" }]);
+});
+
+test("the fixture of format 1 is read", async () => {
+  const [root, fixture] = [scratchFolder(), join(import.meta.dirname, "../fixtures/worktree-v1/worktree.json")];
+  mkdirSync(join(root, "wt-0123abcd"));
+  cpSync(fixture, join(root, "wt-0123abcd/worktree.json"));
+  expect((await listWorktrees(root))[0].record).toEqual(JSON.parse(readFileSync(fixture, "utf8")));
+});
