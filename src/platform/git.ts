@@ -57,7 +57,7 @@ export class Git {
     return new Git(top, cwd, { ...Object.fromEntries(env), ...fixed, ...(index && { GIT_INDEX_FILE: index }) }, signal);
   }
 
-  async run(args: readonly string[], input?: string): Promise<{ stdout: Buffer; stderr: string }> {
+  async run(args: readonly string[], input?: string | Buffer): Promise<{ stdout: Buffer; stderr: string }> {
     const { git, finished } = await this.#start(args, input);
     const [stdout, stderr] = await Promise.all([buffer(git.stdout), finished]);
     return { stdout, stderr };
@@ -72,7 +72,10 @@ export class Git {
     await finished;
   }
 
-  async #start(args: readonly string[], input?: string): Promise<{ git: RunningProcess; finished: Promise<string> }> {
+  async #start(
+    args: readonly string[],
+    input?: string | Buffer,
+  ): Promise<{ git: RunningProcess; finished: Promise<string> }> {
     const { signal, workTree } = this;
     signal?.throwIfAborted();
     const start = performance.now();

@@ -89,12 +89,23 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
     await expect(editor.activeTab).toContainText("Changes by Fake (4 files)");
     await expect(page.locator(".multiDiffEntry").first()).toContainText("gone.txt");
     await editor.screenshot("review-multi-diff");
-    await editor.command("View: Close Editor");
+    await expect(page.locator(".editor-group-container")).toHaveCount(2);
+  });
+
+  await test.step("the list is one tab stop with arrows inside, and marks what has no known author", async () => {
+    await expect(changes.locator('button[tabindex="0"]')).toHaveCount(1);
+    await expect(changes.getByLabel("Unknown author")).toHaveCount(4);
+    await changes.getByRole("button", { name: /4 files/ }).focus();
+    for (const key of ["ArrowDown", "ArrowDown", "ArrowRight"]) await page.keyboard.press(key);
+    await expect(changes.getByRole("button", { name: "Undo made.txt" })).toBeFocused();
+    await page.keyboard.press("Tab");
+    await expect(changes.locator(":focus")).toHaveCount(0);
   });
 
   await test.step("the changes come back after a reload", async () => {
     await editor.reload();
     await expect(rows).toHaveCount(4);
+    await expect(page.locator(".multiDiffEntry").first()).toContainText("gone.txt");
     await rows.nth(2).getByRole("button").first().click();
     await expect(editor.lenses("Keep")).toHaveCount(3);
   });
@@ -168,7 +179,13 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
     await expect(page.locator(".monaco-diff-editor .modified .line-numbers").getByText("450")).toBeVisible();
     await editor.screenshot("review-card");
     await editor.turnEnds();
-    await chat.getByRole("button", { name: "Restore files to here" }).last().click();
+    await editor.command("ACP Host: Review Last Turn");
+    await expect(editor.activeTab).toContainText('Changes in "Work" (1 file');
+    await expect(page.locator(".multiDiffEntry:visible")).toContainText("line 450");
+    await editor.command("View: Close Editor");
+    await chat.locator(".prompt").last().hover();
+    await chat.getByRole("button", { name: "Retry, fork, or rewind in part" }).last().click();
+    await editor.pick("Rewind files only");
     await expect.poll(() => editor.read("long.txt")).toBe(numbered(600));
   });
 
@@ -225,4 +242,99 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
     await page.keyboard.press("ControlOrMeta+s");
     await expect.poll(() => editor.read("open.txt")).toBe(crlf("\uFEFFfirst\n2\nmy three\n4\nlast\n"));
   });
+
+  await test.step("Redo brings back unsaved text that Undo Anyway overwrote", async () => {
+    await editor.command("ACP Host: Keep All Changes");
+    await write("one\n2\nmy three\n4\nlast\n");
+    await expect.poll(async () => (await editor.documentOf("open.txt")).text).toMatch(/^one/);
+    await editor.turnEnds();
+    await type("open.txt", 0, "typed ");
+    await editor.command("ACP Host: Undo Last Turn");
+    await editor.answer("Undo Anyway");
+    await expect.poll(async () => (await editor.documentOf("open.txt")).text).toMatch(/^first/);
+    await editor.command("ACP Host: Redo Undone Changes");
+    await expect.poll(async () => (await editor.documentOf("open.txt")).text).toMatch(/^typed one/);
+    await editor.command("File: Save All Files");
+    await expect.poll(() => editor.read("open.txt")).toMatch(/^\uFEFFtyped one/);
+  });
+
+  await test.step("in the Review tab a change is kept by key and undone from its hover, and the tab follows the list", async () => {
+    await editor.command("ACP Host: Keep All Changes");
+    await editor.send(
+      script(async (agent) => {
+        for (const name of ["x.txt", "y.txt", "z.txt"])
+          await agent.request("fs/write_text_file", { path: agent.at(name), content: `all of ${name}\n` });
+      }),
+    );
+    await expect(rows).toHaveCount(3);
+    await editor.turnEnds();
+    await changes.getByRole("button", { name: "Review" }).click();
+    const line = (name: string) =>
+      page.locator(".multiDiffEntry:visible .modified .view-line").getByText(`all of ${name}`);
+    await line("x.txt").click();
+    await expect(page.getByRole("button", { name: "Keep Changes in File" })).toBeVisible();
+    await page.keyboard.press("ControlOrMeta+k");
+    await page.keyboard.press("=");
+    await expect(editor.activeTab).toContainText("Changes by Fake (2 files)");
+    await line("y.txt").hover();
+    await editor.screenshot("review-tab-hover");
+    await page.locator(".monaco-hover:visible").getByRole("link", { name: "Undo" }).click();
+    await expect(editor.activeTab).toContainText("Changes by Fake (1 file");
+    await rows.getByRole("button").first().click();
+    await expect(editor.activeTab).toContainText("z.txt");
+    await expect(page.getByRole("tab", { name: /Changes by Fake/ })).toHaveCount(1);
+    await changes.getByRole("button", { name: "Keep All" }).click();
+    await expect(page.getByRole("tab", { name: /Changes by Fake/ })).toHaveCount(0);
+    expect(["x.txt", "y.txt"].map((name) => fs.existsSync(join(workspace, name)))).toEqual([true, false]);
+  });
+
+  // The process that writes the editor's files is held up, as a slow disk would hold it.
+  const fileWriter = await editor.evaluate(({ env }) => env.remoteName && process.platform !== "win32" && process.ppid);
+  for (const autoSave of fileWriter ? ["off", "afterDelay"] : [])
+    await test.step(`typing and the agent's write during a slow save stay apart, with Auto Save ${autoSave}`, async () => {
+      const name = `slow-${autoSave}.txt`;
+      writeFiles(workspace, { [name]: numbered(20) });
+      await editor.configure({ "files.autoSave": autoSave, "files.autoSaveDelay": 1000 });
+      await editor.openFile(name);
+      const [wait, end] = [gate(`${name}-write`), gate(`${name}-end`)];
+      await editor.send(
+        script(
+          async (agent, [name, wait, end]) => {
+            await agent.pause(wait);
+            const content = agent.fs.readFileSync(name, "utf8").replace("line 3", "the agent's");
+            await agent.request("fs/write_text_file", { path: agent.at(name), content });
+            await agent.pause(end);
+          },
+          [name, wait, end],
+        ),
+      );
+      await expect.poll(() => fs.existsSync(wait.reached)).toBe(true);
+      await editor.openFile(name);
+      await editor.evaluate((vscode) => {
+        globalThis.saveBegan = new Promise((begun) => vscode.workspace.onWillSaveTextDocument(() => begun(true)));
+      });
+      process.kill(fileWriter, "SIGSTOP");
+      try {
+        for (let down = 0; down < 9; down++) await page.keyboard.press("ArrowDown");
+        await page.keyboard.insertText("saved ");
+        if (autoSave === "off") await page.keyboard.press("ControlOrMeta+s");
+        await editor.evaluate(() => globalThis.saveBegan);
+        for (const key of ["ArrowDown", "ArrowDown", "Home"]) await page.keyboard.press(key);
+        await page.keyboard.insertText("pasted ");
+        fs.writeFileSync(wait.open, "");
+        await expect.poll(() => fs.existsSync(end.reached)).toBe(true);
+      } finally {
+        process.kill(fileWriter, "SIGCONT");
+      }
+      await expect.poll(() => editor.read(name)).toMatch(/the agent's.*saved line 10/s);
+      await page.keyboard.type("more ");
+      fs.writeFileSync(end.open, "");
+      await editor.turnEnds();
+      await expect(rows).toHaveText([/slow-.*\+1 −1/]);
+      await editor.command("ACP Host: Undo Last Turn");
+      const mine = numbered(20, { 10: "saved line 10", 12: "pasted more line 12" });
+      await expect.poll(async () => (await editor.documentOf(name)).text).toBe(mine);
+      await editor.command("File: Save All Files");
+      await expect.poll(() => editor.read(name)).toBe(mine);
+    });
 });

@@ -17,6 +17,7 @@ const WEIGHTS = {
   keep: 2,
   undo: 8,
   redo: 3,
+  rewind: 2,
   crash: 1,
 };
 const step = fc.record({

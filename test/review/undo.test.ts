@@ -103,7 +103,7 @@ test("restores files to any earlier prompt, and redoes each undo in turn", async
     await run(editLine, [3, "three"]),
   ];
   await run(() => {});
-  expect(session.view.get("restorable")).toEqual(ids);
+  expect(session.view.get("changingTurns")).toEqual(ids.toSpliced(1, 1));
 
   await undo.since(ids[1]);
   expect(read("a.txt")).toBe(numbered(5, { 1: "one" }));

@@ -1,4 +1,5 @@
 import { countLines, findHunks, splitLines } from "../review/hunks.ts";
+import { merge } from "../review/merge.ts";
 import { normalized } from "./text-style.ts";
 
 /** As the editor reports it. Those of one event apply one after another. */
@@ -45,6 +46,19 @@ export class RecentTexts {
       yield text;
     }
   }
+}
+
+export interface TextPair {
+  from: string;
+  to: string;
+}
+
+/** A saved text without others' changes that were merged into its document during the save, and with all of them. */
+export function sortOutSave(saved: string, merges: readonly TextPair[]): { own: string; whole: string } {
+  const text = normalized(saved);
+  const own = merges.reduceRight((result, { from, to }) => merge(to, result, from).text, text);
+  const whole = merges.reduce((result, { from, to }) => merge(from, result, to).text, text);
+  return { own: own === text ? saved : own, whole: whole === text ? saved : whole };
 }
 
 function applied(before: string, changes: readonly TextChange[]): string {

@@ -8,7 +8,7 @@ export const reviewIntents = [
   z.object({ type: z.literal("pickChangedFile") }),
   z.object({ type: z.literal("keepChanges"), ...target }),
   z.object({ type: z.literal("undoChanges"), ...target }),
-  z.object({ type: z.literal("restoreFiles"), turnId: z.string() }),
+  z.object({ type: z.literal("openTurnChanges"), turnId: z.string() }),
   z.object({ type: z.literal("redoChanges") }),
   z.object({ type: z.literal("skipCheckpoint") }),
 ] as const;
@@ -59,6 +59,6 @@ export interface ReviewView {
 
 export interface ReviewSlices {
   review: ReviewView;
-  /** The ids of the prompts from which on a turn changed files that can be restored. */
-  restorable: string[];
+  /** The ids of the prompts whose turns changed files. */
+  changingTurns: string[];
 }

@@ -51,8 +51,14 @@ export async function showDiff(
   right: vscode.Uri,
   title: string,
   preserveFocus = false,
+  selection?: vscode.Range,
 ): Promise<void> {
-  const options: vscode.TextDocumentShowOptions = { viewColumn: reviewColumn(), preview: true, preserveFocus };
+  const options: vscode.TextDocumentShowOptions = {
+    viewColumn: reviewColumn(),
+    preview: true,
+    preserveFocus,
+    ...(selection && { selection }),
+  };
   await vscode.commands.executeCommand("vscode.diff", left, right, title, options);
 }
 

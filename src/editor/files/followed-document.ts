@@ -1,13 +1,13 @@
 import * as vscode from "vscode";
 import { logged } from "../../base/log.ts";
 import { Serial } from "../../base/serial.ts";
-import { RecentTexts } from "../../core/files/recent-texts.ts";
+import { RecentTexts, sortOutSave, type TextPair } from "../../core/files/recent-texts.ts";
 import { normalized } from "../../core/files/text-style.ts";
 import { findHunks, splitLines } from "../../core/review/hunks.ts";
 import type { UnsavedDocument } from "../../host/files/documents.ts";
 import type { Written } from "../../host/files/file-events.ts";
 import { realPathNow } from "../../host/files/paths.ts";
-import { ABSENT, isRegular, readState } from "../../host/review/file-state.ts";
+import { ABSENT, type FileState, isRegular, readState, sameState, writeState } from "../../host/review/file-state.ts";
 import { decodeLike, diskText } from "./disk-text.ts";
 import { allowSaveOver, reload } from "./workarounds.ts";
 
@@ -23,7 +23,8 @@ export class FollowedDocument {
   #typedDuringSave = false;
   /** Its text holds a newer disk text than the editor knows of. */
   #merged = false;
-  #saving = false;
+  /** From the start of a save until its report: the base then, and the changes on disk that were merged in since. */
+  #saving: { base: string | undefined; merges: TextPair[] } | undefined;
   /** Saves being worked out, and reloads. */
   readonly #serial = new Serial();
 
@@ -52,7 +53,9 @@ export class FollowedDocument {
       base: this.#base,
       decode: (bytes) => decodeLike(document, bytes),
       replace: async (text, base) => {
+        const from = normalized(document.getText());
         if (document.version !== version || !(await replaceText(document, text))) return false;
+        this.#saving?.merges.push({ from, to: text });
         this.#base = base;
         this.#unconfirmed = undefined;
         this.#merged = true;
@@ -88,7 +91,7 @@ export class FollowedDocument {
   }
 
   willSave(event: vscode.TextDocumentWillSaveEvent): void {
-    this.#saving = true;
+    this.#saving = { base: this.#base, merges: [] };
     this.#recent = new RecentTexts(this.document.getText());
     if (this.#merged) event.waitUntil(this.#avoidSaveConflict());
   }
@@ -98,25 +101,36 @@ export class FollowedDocument {
     const { document, path } = this;
     const [recent, text, version, now] = [this.#recent, document.getText(), document.version, readState(path)];
     this.#recent = new RecentTexts(text);
-    this.#saving = false;
+    const saving = this.#saving;
+    this.#saving = undefined;
     return this.#serial.run(async () => {
       // What is no longer text has been written over since, or is too large to follow.
       const disk = isRegular(now) ? await decodeLike(document, now.bytes).catch(() => undefined) : undefined;
       const saved = disk === undefined || disk === text ? text : recent.nearestTo(disk);
-      const base = this.#base;
-      this.#base = saved;
+      const base = saving ? saving.base : this.#base;
+      const { own, whole } = sortOutSave(saved, saving?.merges ?? []);
+      const stateOf = async (each: string): Promise<FileState> => (each === disk ? now : this.#encode(each, now));
+      // The save has gone over a change that reached the disk and the document meanwhile.
+      if (whole !== saved && saved === disk) {
+        const state = await stateOf(whole);
+        if (sameState(readState(path), now)) await writeState(path, state);
+      }
+      this.#base = whole;
       this.#merged &&= saved !== text;
       this.#typedDuringSave = saved !== text && document.version === version;
       if (!onSaved || now.kind === "uncopied") return;
-      const kind = isRegular(now) ? now.kind : "file";
-      const encoded = async (each: string): Promise<Written["after"]> => {
-        const styled = each.replace(/\r?\n/g, document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n");
-        return { kind, bytes: Buffer.from(await vscode.workspace.encode(styled, { encoding: document.encoding })) };
-      };
       // Save As makes an empty file first.
-      const before = base === undefined ? undefined : base === "" ? ABSENT : await encoded(base);
-      onSaved({ path, before, after: saved === disk ? now : await encoded(saved), by: "person" });
+      const before = base === undefined ? undefined : base === "" ? ABSENT : await stateOf(base);
+      onSaved({ path, before, after: await stateOf(own), by: "person" });
     }, "save");
+  }
+
+  async #encode(text: string, like: FileState): Promise<FileState> {
+    const { eol, encoding } = this.document;
+    const bytes = await vscode.workspace.encode(text.replace(/\r?\n/g, eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n"), {
+      encoding,
+    });
+    return { kind: isRegular(like) ? like.kind : "file", bytes: Buffer.from(bytes) };
   }
 
   async #avoidSaveConflict(): Promise<void> {

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { logged } from "../../base/log.ts";
 import type { Documents, UnsavedDocument } from "../../host/files/documents.ts";
 import type { FileEvents } from "../../host/files/file-events.ts";
-import { folded, isSameFile, speltIn } from "../../host/files/paths.ts";
+import { folded, isSameFile, realPathNow, speltIn } from "../../host/files/paths.ts";
 import { FollowedDocument } from "./followed-document.ts";
 
 /** The editor's text documents, by the file that each shows. */
@@ -30,7 +30,7 @@ export class OpenDocuments implements Documents {
 
   /** The real path. */
   pathOf(document: vscode.TextDocument): string {
-    return this.#followed.get(document)?.path ?? document.uri.fsPath;
+    return this.#followed.get(document)?.path ?? realPathNow(document.uri.fsPath);
   }
 
   async diskIsNewer(document: vscode.TextDocument): Promise<boolean> {

@@ -6,11 +6,13 @@ import {
   type FileHunks,
   hunksOnDisk,
   placeHunks,
+  placeOldHunks,
   type ShownHunk,
   withoutTwins,
 } from "../../host/review/shown-hunks.ts";
 import { decodeLike } from "../files/disk-text.ts";
 import type { OpenDocuments } from "../files/open-documents.ts";
+import { unreviewedSideOf } from "./change-diffs.ts";
 
 interface Cached {
   /** Changes when any session's changes to the file do. */
@@ -47,9 +49,10 @@ export class DocumentHunks {
       cached = { key, onDisk: Promise.all(found) };
       this.#cache.set(document, cached);
     }
+    const place = unreviewedSideOf(document.uri) ? placeOldHunks : placeHunks;
     if (cached.placed?.version !== document.version) {
       const hunks = cached.onDisk.then((all) =>
-        withoutTwins(all.flatMap((each) => (each ? placeHunks(each, document.getText()) : []))),
+        withoutTwins(all.flatMap((each) => (each ? place(each, document.getText()) : []))),
       );
       cached.placed = { version: document.version, hunks };
     }
@@ -57,10 +60,11 @@ export class DocumentHunks {
   }
 
   #sources(document: vscode.TextDocument): { review: Review; key: string }[] {
-    if (document.uri.scheme !== "file") return [];
+    const side = unreviewedSideOf(document.uri);
+    if (document.uri.scheme !== "file" && !side) return [];
     return this.reviews.all().flatMap((review) => {
       const file = review.changes.fileAt(this.documents.pathOf(document));
-      if (!file || !review.changes.isListed(file)) return [];
+      if (!file || !review.changes.isListed(file) || (side && side !== review.session.id)) return [];
       return { review, key: `${review.session.id} ${file.steps.length} ${review.pathsOf(file.path).length}` };
     });
   }

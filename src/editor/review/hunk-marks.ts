@@ -30,7 +30,9 @@ export class HunkMarks implements vscode.CodeLensProvider {
   });
   readonly #removedAbove = removalMark("1px 0 0 0");
   readonly #removedBelow = removalMark("0 0 1px 0");
+  readonly #actions = vscode.window.createTextEditorDecorationType({ isWholeLine: true });
   readonly #commands = new LensCommands();
+  readonly #hoverCommands = new LensCommands();
   readonly #lensesChanged = new vscode.EventEmitter<void>();
   readonly onDidChangeCodeLenses = this.#lensesChanged.event;
   /** For each document in view, what its marks were drawn from. */
@@ -47,7 +49,9 @@ export class HunkMarks implements vscode.CodeLensProvider {
       this.#added,
       this.#removedAbove,
       this.#removedBelow,
+      this.#actions,
       this.#commands,
+      this.#hoverCommands,
       this.#lensesChanged,
       vscode.languages.registerCodeLensProvider({ scheme: "file" }, this),
       vscode.window.onDidChangeVisibleTextEditors(redraw),
@@ -55,7 +59,9 @@ export class HunkMarks implements vscode.CodeLensProvider {
       vscode.window.onDidChangeTextEditorVisibleRanges(
         ({ textEditor }) => this.#drawn.has(textEditor.document) && redraw(),
       ),
-      vscode.workspace.onDidCloseTextDocument((document) => this.#commands.forget(document)),
+      vscode.workspace.onDidCloseTextDocument((document) => {
+        for (const commands of [this.#commands, this.#hoverCommands]) commands.forget(document);
+      }),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         if (!this.#drawn.has(document)) return;
         clearTimeout(this.#timer);
@@ -112,7 +118,9 @@ export class HunkMarks implements vscode.CodeLensProvider {
       if (all.length > 0) changedPaths.push(document.uri.fsPath, document.uri.path);
       activeHasChanges ||= all.length > 0 && editor === vscode.window.activeTextEditor;
       // The sides of a diff editor have no column, and marks of their own.
-      this.#decorate(editor, editor.viewColumn === undefined ? [] : near.filter(({ renamedFrom }) => !renamedFrom));
+      const inDiff = editor.viewColumn === undefined;
+      this.#decorate(editor, inDiff ? [] : near.filter(({ renamedFrom }) => !renamedFrom));
+      this.#offerActions(editor, inDiff ? near : []);
     }
     const earlier = this.#drawn;
     this.#drawn = drawn;
@@ -123,10 +131,26 @@ export class HunkMarks implements vscode.CodeLensProvider {
     await vscode.commands.executeCommand("setContext", "acpHost.changedPaths", changedPaths);
   }
 
+  /** A diff editor hides lenses, so there Keep and Undo are in a change's hover. */
+  #offerActions(editor: vscode.TextEditor, hunks: readonly ShownHunk[]): void {
+    const idOf = this.#hoverCommands.renew(editor.document);
+    const marks = hunks.map((shown) => {
+      const [keep, undo] = ["acpHost.keepChange", "acpHost.undoChange"].map((name) =>
+        idOf(`${name} ${shown.review.session.id} ${shown.id}`, () => vscode.commands.executeCommand(name, shown)),
+      ) as [string, string];
+      const hoverMessage = new vscode.MarkdownString(`[Keep](command:${keep}) | [Undo](command:${undo}) | `).appendText(
+        whoChanged(shown),
+      );
+      hoverMessage.isTrusted = { enabledCommands: [keep, undo] };
+      return { range: rangeOf(shown, editor.document), hoverMessage };
+    });
+    editor.setDecorations(this.#actions, marks);
+  }
+
   #decorate(editor: vscode.TextEditor, hunks: readonly ShownHunk[]): void {
     const { document } = editor;
     const mark = (shown: ShownHunk): vscode.DecorationOptions => ({
-      range: document.validateRange(new vscode.Range(shown.start, 0, Math.max(shown.start, shown.end - 1), Infinity)),
+      range: rangeOf(shown, document),
       hoverMessage: hoverOf(shown, document.languageId),
     });
     const removals = hunks.filter(({ start, end }) => start === end);
@@ -134,6 +158,10 @@ export class HunkMarks implements vscode.CodeLensProvider {
     editor.setDecorations(this.#removedAbove, removals.filter(({ start }) => start < document.lineCount).map(mark));
     editor.setDecorations(this.#removedBelow, removals.filter(({ start }) => start >= document.lineCount).map(mark));
   }
+}
+
+function rangeOf({ start, end }: ShownHunk, document: vscode.TextDocument): vscode.Range {
+  return document.validateRange(new vscode.Range(start, 0, Math.max(start, end - 1), Infinity));
 }
 
 function nearView(hunks: ShownHunk[], document: vscode.TextDocument): ShownHunk[] {

@@ -3,6 +3,8 @@ import * as vscode from "vscode";
 /** Far longer than the editor takes to replace a lens, or to deliver a click on one. */
 const OUTDATED_KEPT_MS = 60_000;
 
+let count = 0;
+
 interface Command {
   id: string;
   run(): unknown;
@@ -16,7 +18,6 @@ interface Command {
  */
 export class LensCommands implements vscode.Disposable {
   readonly #byDocument = new Map<vscode.TextDocument, Map<string, Command>>();
-  #count = 0;
 
   /** Begins a document's next set of lenses. The function gives a command's id, which stays for as long as its key does. */
   renew(document: vscode.TextDocument): (key: string, run: () => unknown) => string {
@@ -30,7 +31,7 @@ export class LensCommands implements vscode.Disposable {
     }
     return (key, run) => {
       const known = commands.get(key);
-      const id = known?.id ?? `acpHost.lens.${++this.#count}`;
+      const id = known?.id ?? `acpHost.lens.${++count}`;
       const registration = known?.registration ?? vscode.commands.registerCommand(id, () => commands.get(key)?.run());
       commands.set(key, { id, run, registration });
       return id;

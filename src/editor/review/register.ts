@@ -7,17 +7,20 @@ import { Reviews } from "../../host/review/reviews.ts";
 import type { ShownHunk } from "../../host/review/shown-hunks.ts";
 import { activeSession } from "../chat/active-session.ts";
 import type { Intents } from "../chat/intents.ts";
-import { registerCommands, reportingErrors } from "../commands.ts";
+import { registerCommands } from "../commands.ts";
 import { EditDiffs } from "../edits/edit-diffs.ts";
 import { Texts } from "../edits/texts.ts";
 import { OpenDocuments } from "../files/open-documents.ts";
 import { watchDisk, watchOperations } from "../files/watch-files.ts";
 import { ChangeDiffs } from "./change-diffs.ts";
+import { commitChanges } from "./commit.ts";
 import { DocumentHunks } from "./document-hunks.ts";
 import { HunkCommands } from "./hunk-commands.ts";
 import { HunkMarks } from "./hunk-marks.ts";
 import { createQuestions } from "./questions.ts";
+import { ReviewTab } from "./review-tab.ts";
 import { runUndo } from "./run-undo.ts";
+import { TurnDiffs } from "./turn-diffs.ts";
 
 export interface ReviewServices {
   reviews: Reviews;
@@ -43,16 +46,12 @@ export function createReviewServices(context: vscode.ExtensionContext): ReviewSe
   return { reviews, documents, texts, edits: new EditDiffs(reviews, texts) };
 }
 
-/** For a prompt that is edited and sent again. False if it was cancelled, or failed and has said why. */
-export async function restoreFiles(review: Review, turnId: string): Promise<boolean> {
-  const restoring = () => runUndo(review, "Undid", () => review.undo.since(turnId), { quiet: true });
-  return (await reportingErrors(restoring)) ?? false;
-}
-
 export function registerReview({ context, sessions, intents, reviews, documents, texts, edits }: Parts): void {
   const diffs = new ChangeDiffs(context, reviews, documents, texts);
+  const tab = new ReviewTab(context, reviews, diffs);
+  const turns = new TurnDiffs(reviews, documents, texts);
   const inDocuments = new DocumentHunks(reviews, documents);
-  const hunks = new HunkCommands(reviews, documents, inDocuments);
+  const hunks = new HunkCommands(reviews, documents, inDocuments, diffs, tab);
   new HunkMarks(context, reviews, inDocuments);
   context.subscriptions.push(reviews, watchDisk(reviews.events), ...watchOperations(reviews.events));
 
@@ -62,14 +61,15 @@ export function registerReview({ context, sessions, intents, reviews, documents,
   const undo = (review: Review, path?: string, byButton = false) =>
     runUndo(review, "Undid", () => review.undo.files(pathsOf(review, path)), { byButton });
   const undoLastTurn = (review: Review) => runUndo(review, "Undid", () => review.undo.lastTurn());
-  const restore = (review: Review, turnId: string) => runUndo(review, "Undid", () => review.undo.since(turnId));
   const redo = (review: Review, byButton = false) => runUndo(review, "Redid", () => review.undo.redo(), { byButton });
   async function open(review: Review, path: string | undefined): Promise<void> {
     if (path !== undefined && !(await hunks.openFile(path))) await diffs.openFile(review, path);
   }
 
   registerCommands(context, {
-    reviewChanges: () => diffs.openAll(active()),
+    reviewChanges: () => tab.open(active()),
+    reviewLastTurn: () => turns.open(active()),
+    commitChanges: () => commitChanges(active(), documents),
     compareChanges: (review: Review, path: string) => diffs.openFile(review, path),
     undoLastTurn: () => undoLastTurn(active()),
     redo: () => redo(active()),
@@ -77,20 +77,20 @@ export function registerReview({ context, sessions, intents, reviews, documents,
     undoAll: () => undo(active()),
     keepFile: (uri?: vscode.Uri) => hunks.decideFile("keep", uri),
     undoFile: (uri?: vscode.Uri) => hunks.decideFile("undo", uri),
-    keepChange: asReview((shown?: ShownHunk) => hunks.decide("keep", shown)),
-    undoChange: asReview((shown?: ShownHunk) => hunks.decide("undo", shown)),
+    keepChange: asReview((shown?: ShownHunk | vscode.Uri) => hunks.decide("keep", shown)),
+    undoChange: asReview((shown?: ShownHunk | vscode.Uri) => hunks.decide("undo", shown)),
     nextChange: () => hunks.go(1),
     previousChange: () => hunks.go(-1),
   });
   intents.handle({
     openEdit: ({ entry, edit }, session) => edits.openCard(session, entry, edit),
     openChanges: asReview(({ path }, { features: { review } }) =>
-      path === undefined ? diffs.openAll(review) : open(review, path),
+      path === undefined ? tab.open(review) : open(review, path),
     ),
     pickChangedFile: async (_, { features: { review } }) => open(review, await diffs.pickFile(review)),
     keepChanges: asReview(({ path }, session) => keep(session.features.review, path)),
     undoChanges: asReview(({ path }, session) => undo(session.features.review, path, true)),
-    restoreFiles: ({ turnId }, session) => restore(session.features.review, turnId),
+    openTurnChanges: ({ turnId }, session) => turns.open(session.features.review, turnId),
     redoChanges: (_, session) => redo(session.features.review, true),
     skipCheckpoint: (_, session) => session.features.review.tracker.skip(),
   });

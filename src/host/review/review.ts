@@ -3,6 +3,7 @@ import type { FileService } from "../../core/agent.ts";
 import { Emitter } from "../../core/emitter.ts";
 import type { FileHistory } from "../../core/review/ledger.ts";
 import type { ChangedFile, ChangeTotal } from "../../core/review/messages.ts";
+import { leftTurns } from "../../core/thread/attempts.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import { Cards } from "../edits/cards.ts";
 import { type Documents, followDisk } from "../files/documents.ts";
@@ -81,6 +82,7 @@ export class Review {
 
     session.onEvent((event, [index = -1]) => {
       watch.agentSpoke();
+      if (event.type === "notice" && event.rewind) this.#publish();
       cards.onEvent(event, index);
     });
     changes.onDidChange(() => this.#publish());
@@ -206,9 +208,11 @@ export class Review {
     const { ledger, progress } = this.changes;
     const { turns, lastUndo } = ledger;
     const { waiting, limitation } = this.tracker;
-    // An older undo can still be redone, by the command.
-    const redo = lastUndo && lastUndo.at >= (turns.at(-1)?.at ?? 0) ? lastUndo.label : undefined;
-    const last = turns.findLastIndex((turn) => turn.files.size > 0 && !ledger.isUndone(turn));
+    // An older undo can still be redone, by the command. A rewind has a way back of its own, with its conversation.
+    const isLatest = lastUndo && lastUndo.at >= (turns.at(-1)?.at ?? 0);
+    const left = isLatest ? leftTurns(session.thread.entries) : undefined;
+    const isRewind = lastUndo?.turns.some((id) => left?.has(id));
+    const redo = isLatest && !isRewind ? lastUndo.label : undefined;
     session.view.set("review", {
       files: this.files().slice(0, FILES_SHOWN),
       total,
@@ -218,8 +222,8 @@ export class Review {
       limitation,
     });
     session.view.set(
-      "restorable",
-      turns.slice(0, last + 1).map(({ id }) => id),
+      "changingTurns",
+      turns.flatMap(({ id, files }) => (files.size > 0 ? id : [])),
     );
     this.#changed.emit();
   }

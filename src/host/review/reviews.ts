@@ -10,6 +10,7 @@ import type { Session } from "../sessions/session.ts";
 import { Changes } from "./changes.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { Copies } from "./copies.ts";
+import { handOver } from "./hand-over.ts";
 import { foldersIn, prune, type Retention } from "./prune.ts";
 import { Review } from "./review.ts";
 import type { UndoQuestions } from "./undo-questions.ts";
@@ -62,7 +63,7 @@ export class Reviews {
       documents: this.documents,
       events: this.events,
       checkpoints: this.#checkpoints,
-      changesOf: (id) => this.#changesOf(id),
+      changesOf: (id) => this.changesOf(id),
       onAgentWrote: (by, path) => this.#sayIfShared(by, path),
     });
     this.#byId.set(session.id, review);
@@ -82,6 +83,11 @@ export class Reviews {
     await changes.idle();
     this.#byId.delete(session.id);
     this.#changed.emit();
+  }
+
+  /** For a session that goes on from another, and has had no turn yet. */
+  handOver(from: Session, to: Session): Promise<void> {
+    return handOver(this.of(from), this.of(to));
   }
 
   /** One side of a card's edit. A fork's cards name the session that it came from. */
@@ -114,7 +120,8 @@ export class Reviews {
     for (const { watch } of this.all()) watch.dispose();
   }
 
-  async #changesOf(sessionId: string): Promise<Changes> {
+  /** Those of a session that is closed are only for reading. */
+  async changesOf(sessionId: string): Promise<Changes> {
     const folder = this.#folderOf(sessionId);
     const onError = logged("The record of an earlier session could not be read");
     const changes = this.#byId.get(sessionId)?.changes ?? new Changes(folder, folder, { onError });

@@ -31,6 +31,7 @@ export interface FileHunks {
   /** The file's lines without the changes, and with them. */
   before: string[];
   after: string[];
+  isDeleted?: boolean;
 }
 
 /** Undefined if nothing is to review, or if the file is not text. */
@@ -60,11 +61,12 @@ export async function hunksOnDisk(review: Review, path: string, decode: Decode):
     end: hunk.start + hunk.added,
     oldText: before.slice(oldStart, oldStart + hunk.removed).join(""),
   }));
-  return { before, after, hunks: now.kind === "absent" ? [] : hunks };
+  return { before, after, hunks, isDeleted: now.kind === "absent" };
 }
 
 /** Each at its place in `text`. One whose lines have all been replaced has none. */
-export function placeHunks({ hunks, after }: FileHunks, text: string): ShownHunk[] {
+export function placeHunks({ hunks, after, isDeleted }: FileHunks, text: string): ShownHunk[] {
+  if (isDeleted) return [];
   const edits = findHunks(after, splitLines(normalized(text)));
   if (edits.length === 0) return hunks;
   let passed = 0;
@@ -74,6 +76,17 @@ export function placeHunks({ hunks, after }: FileHunks, text: string): ShownHunk
     const place = hunk.renamedFrom ? hunk : followRange(hunk.start, hunk.end, edits, passed);
     return place ? { ...hunk, start: place.start, end: place.end } : [];
   });
+}
+
+/** Each at its place in `text`, which is the file without them. A deleted file is one change, with no id. */
+export function placeOldHunks({ hunks, before, isDeleted }: FileHunks, text: string): ShownHunk[] {
+  let growth = 0;
+  const old = hunks.map((hunk) => {
+    const start = hunk.start - growth;
+    growth += hunk.added - hunk.removed;
+    return { ...hunk, start, end: start + hunk.removed, id: isDeleted ? undefined : hunk.id };
+  });
+  return placeHunks({ hunks: old, before, after: before }, text);
 }
 
 /** From the top, and each change once. It goes to the session that surely made it, if one did. */

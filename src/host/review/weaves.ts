@@ -17,14 +17,25 @@ export class Weaves {
   constructor(private readonly copies: Copies) {}
 
   /** With all the file's steps so far. It changes as later steps are replayed. */
-  async of(file: FileHistory): Promise<Weave> {
-    const read = (version: Version): Content => this.#read(version);
-    const first = file.steps.find((step) => "before" in step);
-    const replay = this.#cache.get(file)?.replay ?? startReplay(first?.before ?? file.current, read);
+  of(file: FileHistory): Promise<Weave> {
+    const replay = this.#cache.get(file)?.replay ?? this.#start(file);
     this.#remember(file, replay);
+    return this.#replay(file, replay, Infinity);
+  }
+
+  /** As it was after so many steps. */
+  after(file: FileHistory, steps: number): Promise<Weave> {
+    return steps >= file.steps.length ? this.of(file) : this.#replay(file, this.#start(file), steps);
+  }
+
+  #start({ steps, current }: FileHistory): Replay {
+    return startReplay(steps.find((step) => "before" in step)?.before ?? current, (version) => this.#read(version));
+  }
+
+  async #replay(file: FileHistory, replay: Replay, steps: number): Promise<Weave> {
     await breathe();
-    for (let step = file.steps[replay.done]; step; step = file.steps[replay.done]) {
-      replayStep(replay, step, read);
+    for (let step = file.steps[replay.done]; step && replay.done < steps; step = file.steps[replay.done]) {
+      replayStep(replay, step, (version) => this.#read(version));
       if (replay.done < file.steps.length) await breathe();
     }
     return replay.weave;

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { directionOf } from "../../core/transcript/direction.ts";
 import type { PromptRow, RowPlace } from "../../core/transcript/rows.ts";
 import { EditPromptButton } from "../composer/EditPromptButton.tsx";
+import { ReviewTurnButton } from "../review/ReviewTurnButton.tsx";
 import { RewindButtons } from "../rewind/RewindButtons.tsx";
 import { send } from "../store.ts";
 import { Button } from "../ui/Button.tsx";
@@ -33,6 +34,7 @@ export function Prompt({
       {depth === 0 && (
         <div class="prompt-actions">
           <EditPromptButton entry={entry} turnId={turnId} />
+          {turnId && <ReviewTurnButton turnId={turnId} />}
           {!isLeft && <RewindButtons entry={entry} />}
         </div>
       )}

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { basename, join } from "node:path";
 import { expect } from "vitest";
+import { switchTurns } from "../../../src/host/rewind/files.ts";
 import { git } from "../workspace.ts";
 import { linesOf, textOf } from "./world.ts";
 
@@ -215,15 +216,35 @@ export function actions(world, authors, pick, played, mishap) {
     if (isWhole && extent === "hunk")
       expect(linesOf(world.read(hunk.path)).filter((line) => hunk.lines.includes(line))).toEqual([]);
     if (pick([true, false, false]) && isWhole && !goesOn) {
+      const [then, left] = [before, world.view()].map((files) => Object.values(files).flatMap(linesOf));
+      const overwritten = then.filter((line) => !left.includes(line));
       world.answers = { overlap: "theirs", overlaps: "theirs" };
       await restoring(() => review.undo.redo(), true);
       expect(world.disk(), "the disk after Redo").toEqual(disk);
-      const [then, now] = [before, world.view()].map((files) => Object.values(files).flatMap(linesOf));
+      const now = Object.values(world.view()).flatMap(linesOf);
       expect(
-        then.filter((line) => !now.includes(line) && authors.of(line).writer === "person"),
-        "typing after Redo",
+        overwritten.filter((line) => !now.includes(line)),
+        "what the undo overwrote, after Redo",
       ).toEqual([]);
     }
+  }
+
+  /** Back to before a turn, and perhaps on to the attempt that was left. */
+  async function rewind() {
+    await end();
+    const ids = review.changes.ledger.turns.map((turn) => turn.id);
+    const left = ids.slice(pick([...ids.keys()]));
+    const switched = (...turns) =>
+      restoring(
+        async () => ({ outcome: (await switchTurns(review, ...turns)) ? "done" : "cancelled", skipped: [] }),
+        turns[0].length > 0,
+      );
+    const isFirst = review.changes.ledger.undos.length === 0;
+    const { result, disk } = await switched([], left);
+    if (result.outcome !== "done" || !isFirst || mishap !== "none" || pick([true, false])) return;
+    world.answers = { overlap: "theirs", overlaps: "theirs" };
+    await switched(left, []);
+    expect(world.disk(), "the disk after the return").toEqual(disk);
   }
 
   async function end() {
@@ -239,5 +260,5 @@ export function actions(world, authors, pick, played, mishap) {
   }
 
   const redo = () => restoring(() => review.undo.redo(), true);
-  return { agent, end, type, save, terminal, rename, stash, commit, keep, undo, redo, crash };
+  return { agent, end, type, save, terminal, rename, stash, commit, keep, undo, redo, rewind, crash };
 }

@@ -37,7 +37,7 @@ export class Authors {
     const hunks = [];
     for (const path of review.files().flatMap((file) => review.pathsOf(file.path))) {
       const found = await hunksOnDisk(review, path, String);
-      for (const hunk of found.hunks) {
+      for (const hunk of found.isDeleted ? [] : found.hunks) {
         const lines = hunk.renamedFrom ? found.after : found.after.slice(hunk.start, hunk.end);
         hunks.push({ ...hunk, lines: linesOf(lines.join("")) });
       }

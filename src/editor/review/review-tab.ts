@@ -1,0 +1,94 @@
+import * as vscode from "vscode";
+import { logged } from "../../base/log.ts";
+import { Serial } from "../../base/serial.ts";
+import type { ChangedFile } from "../../core/review/messages.ts";
+import type { Review } from "../../host/review/review.ts";
+import type { Reviews } from "../../host/review/reviews.ts";
+import type { ChangeDiffs } from "./change-diffs.ts";
+import { FILES_PER_TAB, showPage } from "./pages.ts";
+
+const TITLE = "Changes by ";
+
+export function isReviewTab(tab: vscode.Tab | undefined): boolean {
+  const { input, label = "" } = tab ?? {};
+  return label.startsWith(TITLE) && !(input instanceof vscode.TabInputText || input instanceof vscode.TabInputWebview);
+}
+
+const reviewTabs = (): vscode.Tab[] => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.filter(isReviewTab));
+const keyOf = ({ path, status }: ChangedFile): string => `${status} ${path}`;
+
+/**
+ * The one tab with all of a session's unreviewed files. The editor cannot change such a tab's files, so it is opened
+ * anew. That takes the keyboard, and so waits until the tab has it.
+ */
+export class ReviewTab {
+  /** Its files are those whose names come after `after`. */
+  #shown: { sessionId: string; after: string; keys: string[] } | undefined;
+  readonly #serial = new Serial();
+
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly reviews: Reviews,
+    private readonly diffs: ChangeDiffs,
+  ) {
+    const follow = (): void =>
+      void (this.#shown && this.#serial.run(() => this.#follow()).catch(logged("The Review tab is behind")));
+    const { tabGroups } = vscode.window;
+    context.subscriptions.push(
+      reviews.onDidChange(follow),
+      tabGroups.onDidChangeTabs(follow),
+      tabGroups.onDidChangeTabGroups(follow),
+    );
+  }
+
+  async open(review: Review, after = ""): Promise<void> {
+    if (review.files().length === 0) await review.changes.idle();
+    if (review.files().length === 0)
+      return void vscode.window.showInformationMessage("This session has no changes to review.");
+    await this.#serial.run(() => this.#show(review, after, true));
+  }
+
+  /** Resolves once the tab has followed the changes so far. */
+  settled(): Promise<void> {
+    return this.#serial.idle();
+  }
+
+  async #show(review: Review, after: string, offersNext: boolean): Promise<void> {
+    const old = reviewTabs();
+    const { first, files } = pageOf(review, after);
+    const rows = await Promise.all(files.map((file) => this.diffs.row(review, file)));
+    const next = offersNext ? () => this.open(review, files.at(-1)?.label) : undefined;
+    await showPage(TITLE + review.session.agentName, rows, { first, total: review.files().length }, next);
+    this.#shown = { sessionId: review.session.id, after, keys: files.map(keyOf) };
+    const { activeTab } = vscode.window.tabGroups.activeTabGroup;
+    await vscode.window.tabGroups.close(
+      reviewTabs().filter((tab) => old.includes(tab) && tab !== activeTab && !tab.isDirty),
+      true,
+    );
+  }
+
+  async #follow(): Promise<void> {
+    const review = this.reviews.all().find(({ session }) => session.id === this.#shown?.sessionId);
+    if (!this.#shown || !review || reviewTabs().length === 0) return;
+    const { after, keys } = this.#shown;
+    const now = pageOf(review, after).files.map(keyOf);
+    if (now.length === 0)
+      return void (await vscode.window.tabGroups.close(
+        reviewTabs().filter(({ isDirty }) => !isDirty),
+        true,
+      ));
+    // While the agent works, each new file would send the reader back to the top.
+    const isBehind = review.session.turn ? keys.some((key) => !now.includes(key)) : now.join() !== keys.join();
+    const { activeTab } = vscode.window.tabGroups.activeTabGroup;
+    if (isBehind && isReviewTab(activeTab) && !activeTab?.isDirty) await this.#show(review, after, false);
+  }
+}
+
+/** Once the files after `after` are settled, it goes on from the start. */
+function pageOf(review: Review, after: string): { first: number; files: ChangedFile[] } {
+  const first = Math.max(
+    review.files().findIndex(({ label }) => label > after),
+    0,
+  );
+  return { first, files: review.files().slice(first, first + FILES_PER_TAB) };
+}
