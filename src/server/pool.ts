@@ -2,7 +2,7 @@ import type { McpServerStdio, PromptResponse } from "@agentclientprotocol/sdk/un
 import { Serial } from "../base/serial.ts";
 import type { HistoryEvent, Part } from "./agent.ts";
 import { invalidParams, refused, unknownSession } from "./errors.ts";
-import { type McpServers, startMcpServers } from "./mcp/servers.ts";
+import { startMcpServers } from "./mcp/servers.ts";
 import { closeOpenCalls } from "./recorder.ts";
 import { Session, type Shared } from "./session.ts";
 import type { SessionRecord } from "./stores/store.ts";
@@ -26,7 +26,8 @@ interface Limits {
 interface Active {
   session: Session;
   opening: Opening;
-  mcp: McpServers;
+  /** Also ends those that are still starting. */
+  stopMcp(): Promise<void>;
   idle: NodeJS.Timeout;
 }
 
@@ -68,7 +69,7 @@ export class SessionPool {
       const dormant = this.#dormant.get(id);
       if (dormant) {
         const session = await this.#start(dormant, this.#closing.signal);
-        await session.reportMcpFailures();
+        void session.reportMcpFailures();
         return job(session);
       }
       if (!(await this.#shared.store.get(id))) throw unknownSession(id);
@@ -142,28 +143,30 @@ export class SessionPool {
     const { store } = this.#shared;
     const { maxSessions, idleTimeoutMs, mcpTimeoutMs } = this.#limits;
     const { id, cwd, additionalDirectories } = opening.record;
-    const stopped = AbortSignal.any([signal, this.#closing.signal]);
-    stopped.throwIfAborted();
+    AbortSignal.any([signal, this.#closing.signal]).throwIfAborted();
     if (this.#places.size >= maxSessions) {
       throw refused(`The limit of ${maxSessions} active sessions is reached. Close one, or raise the limit.`);
     }
     this.#places.add(id);
-    let mcp: McpServers | undefined;
     try {
-      mcp = await startMcpServers(opening.mcpServers, { cwd, signal: stopped, timeoutMs: mcpTimeoutMs });
       if (initialHistory) await store.create(opening.record, initialHistory);
       const stored = await store.get(id);
       if (!stored) throw unknownSession(id);
       const record = { ...stored, additionalDirectories };
       if (JSON.stringify(record) !== JSON.stringify(stored)) await store.save(record);
       const history = closeOpenCalls(initialHistory ?? (await store.history(id)));
+      const released = new AbortController();
+      const mcp = startMcpServers(opening.mcpServers, { cwd, signal: released.signal, timeoutMs: mcpTimeoutMs });
+      const stopMcp = async (): Promise<void> => {
+        released.abort();
+        await (await mcp).stop();
+      };
       const session = new Session(this.#shared, record, history, mcp);
       const idle = setTimeout(() => void this.#closeIdle(id), idleTimeoutMs).unref();
-      this.#active.set(id, { session, opening, mcp, idle });
+      this.#active.set(id, { session, opening, stopMcp, idle });
       this.#dormant.delete(id);
       return session;
     } catch (error) {
-      await mcp?.stop();
       this.#places.delete(id);
       throw error;
     }
@@ -187,7 +190,7 @@ export class SessionPool {
     this.#active.delete(id);
     clearTimeout(active.idle);
     if (this.#running.has(id)) this.cancel(id);
-    await Promise.all([this.#running.get(id), active.mcp.stop()]);
+    await Promise.all([this.#running.get(id), active.stopMcp()]);
     this.#places.delete(id);
     return true;
   }

@@ -30,18 +30,21 @@ export class Session {
   readonly history: HistoryEvent[];
   /** Tools that the person has allowed for as long as the session stays active. */
   readonly alwaysAllowed = new Set<string>();
-  readonly #tools: readonly Tool[];
-  readonly #mcpFailures: McpServers["failures"];
+  /** The session opens while its MCP servers start, and a turn waits for this. */
+  readonly toolsReady: Promise<unknown>;
+  #tools: readonly Tool[];
+  readonly #mcp: Promise<McpServers>;
   readonly #saves = new Serial();
   #record: SessionRecord;
   #hasSentTurns = false;
 
-  constructor(shared: Shared, record: SessionRecord, history: HistoryEvent[], mcp: McpServers) {
+  constructor(shared: Shared, record: SessionRecord, history: HistoryEvent[], mcp: Promise<McpServers>) {
     this.shared = shared;
     this.history = history;
     this.#record = record;
-    this.#tools = [...(shared.agent.tools ?? []), ...mcp.tools];
-    this.#mcpFailures = mcp.failures;
+    this.#tools = shared.agent.tools ?? [];
+    this.#mcp = mcp;
+    this.toolsReady = mcp.then(({ tools }) => (this.#tools = [...this.#tools, ...tools]));
   }
 
   get id(): string {
@@ -122,8 +125,8 @@ export class Session {
     await this.reportMcpFailures();
   }
 
-  reportMcpFailures(): Promise<void> {
-    const updates = this.#mcpFailures.map(
+  async reportMcpFailures(): Promise<void> {
+    const updates = (await this.#mcp).failures.map(
       ({ title, description }): SessionUpdate =>
         this.shared.clientCapabilities.session?.notices
           ? { sessionUpdate: "notice", severity: "warning", title, description }

@@ -119,6 +119,7 @@ export async function runTurn(session: Session, prompt: Part[], cancelled: Abort
 
   try {
     await recorder.add({ type: "user", parts: prompt });
+    await untilAborted(session.toolsReady, signal);
     for await (const event of eventsOf(agent.run(turn), signal)) {
       await handle(event);
       if (stopReason) break;

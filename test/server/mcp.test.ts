@@ -97,8 +97,9 @@ test("a server that never answers is ended at the time limit, and a client witho
 
 test("shutdown ends a running server and one that is still starting", async () => {
   const [ready, silent] = [mcp(), mcp(["-e", WRITE_PID])];
-  await client.newSession(folder(), { mcpServers: [ready.server] });
-  const starting = client.newSession(folder(), { mcpServers: [silent.server] }).catch(() => {});
+  await (await client.newSession(folder(), { mcpServers: [ready.server] })).prompt("/mcp");
+  // A session opens without waiting for its servers.
+  const starting = (await client.newSession(folder(), { mcpServers: [silent.server] })).prompt("/mcp").catch(() => {});
   await expect.poll(silent.running).toBe(1);
   await client.stop();
   await starting;

@@ -24,6 +24,15 @@ function describeAttachment(part: Part): string[] {
   return [`${codeSpan(name)} (${part.type}${size})`];
 }
 
+/** ACP Host gives every agent an MCP server of this name. */
+function* editorTools({ tools }: Turn, example: string | undefined): Iterable<AgentEvent> {
+  const names = tools.flatMap(({ name }) => /^editor__(.+)/.exec(name)?.[1] ?? []);
+  if (names.length === 0) return;
+  yield say(`\n\nThe editor gives every agent these tools: ${names.map(codeSpan).join(", ")}.`);
+  if (example && names.includes("diagnostics"))
+    yield say(` Try ${codeSpan(`/mcp diagnostics ${JSON.stringify({ paths: [example] })}`)}.`);
+}
+
 async function* tour(turn: Turn): AsyncIterable<AgentEvent> {
   yield say("I am the offline agent. I have no model, so I cannot answer questions, but I can work on your files.\n\n");
   const listing = await turn.callTool("list", {});
@@ -41,6 +50,7 @@ async function* tour(turn: Turn): AsyncIterable<AgentEvent> {
   yield say(`You can type:\n\n${commands.join("\n")}`);
   const example = files.find((name) => /^readme/i.test(name)) ?? files.find((name) => !name.startsWith("."));
   if (example) yield say(`\n\nTry ${codeSpan(`/read ${example}`)}.`);
+  yield* editorTools(turn, files.find((name) => /\.([jt]sx?|json)$/.test(name)) ?? example);
   yield say("\n\nFor real answers, use an agent with a model. In VS Code, run **ACP Host: Add Agent…**.");
 }
 

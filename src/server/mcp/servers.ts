@@ -58,7 +58,7 @@ function withModelNames(tools: Tool[]): Tool[] {
   });
 }
 
-/** Starts the servers. One that fails is left out, since a session is of use without it. */
+/** Starts the servers. One that fails is left out, since a session is of use without it. Never rejects. */
 export async function startMcpServers(list: McpServerStdio[], start: McpStart): Promise<McpServers> {
   const failures: McpServers["failures"] = [];
   const started = await Promise.all(
@@ -72,9 +72,6 @@ export async function startMcpServers(list: McpServerStdio[], start: McpStart): 
     ),
   );
   const stop = async (): Promise<void> => void (await Promise.all(started.map((server) => server?.stop())));
-  if (start.signal.aborted) {
-    await stop();
-    throw start.signal.reason;
-  }
+  if (start.signal.aborted) return { tools: [], failures: [], stop };
   return { tools: withModelNames(started.flatMap((server) => server?.tools ?? [])), failures, stop };
 }
