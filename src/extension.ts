@@ -9,6 +9,7 @@ import { saveFiles, unsavedText } from "./editor/composer/unsaved-files.ts";
 import { registerContext } from "./editor/context/register.ts";
 import { storedChoices } from "./editor/controls/choices.ts";
 import { registerControls } from "./editor/controls/register.ts";
+import { registerEditorTools } from "./editor/editor-tools/register.ts";
 import { registerElicitation } from "./editor/elicitation/register.ts";
 import { Highlighter } from "./editor/follow/highlighter.ts";
 import { registerFollow } from "./editor/follow/register.ts";
@@ -47,6 +48,7 @@ export function activate(context: vscode.ExtensionContext): void {
     rules: createRuleBook(context, agents.consent),
     mcp: registerMcp({ context, ...agents }),
     signIns: createSignIns(agents),
+    workbench: registerEditorTools({ context, intents, ...review }),
     elicitations: registerElicitation({ intents }),
   };
   host = createHost({

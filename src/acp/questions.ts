@@ -5,6 +5,7 @@ import type { Elicitation, ElicitationAnswer } from "../core/elicitation/elicita
 import type { Conversation } from "./conversation.ts";
 import { type Fields, fields, isFields, list, oneOf, present, text } from "./json.ts";
 import { readFields } from "./read/form.ts";
+import { readMcpTool } from "./read/mcp-tool.ts";
 import type { Scope } from "./subagents.ts";
 import type { ToolEvent } from "./tool-calls.ts";
 
@@ -45,7 +46,14 @@ export class Questions {
     this.#conversation.emit(call);
 
     const options = offered.map((option) => ({ ...option, ...this.#conversation.quirks.answer?.(option, call.kind) }));
-    const request = { toolCallId: call.id, options, reason: text(params.description), subagent: this.#asker(scope) };
+    const mcpTool = readMcpTool(params);
+    const request = {
+      toolCallId: call.id,
+      options,
+      reason: text(params.description),
+      subagent: this.#asker(scope),
+      mcpTool,
+    };
     const signal = AbortSignal.any([withdrawn, this.#turn.signal]);
     const ask = (): Promise<string | undefined> => this.#services.requestPermission(request, signal);
     const optionId = await unlessAborted(signal, ask, () => undefined);

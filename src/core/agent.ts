@@ -114,6 +114,8 @@ export interface PermissionRequest {
   reason?: string | undefined;
   /** The title of the subagent that asks. */
   subagent?: string | undefined;
+  /** Set where the agent says that this is a call of an MCP tool. `inInput`: the call's input has these two fields. */
+  mcpTool?: { server: string; tool: string } | "inInput" | undefined;
 }
 
 export interface PermissionOption {

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { type AgentSlices, agentIntents } from "./agents/messages.ts";
 import { type ComposerSlices, composerIntents } from "./composer/messages.ts";
 import { type ControlSlices, controlIntents } from "./controls/messages.ts";
+import { type EditorToolSlices, editorToolIntents } from "./editor-tools/messages.ts";
 import { type EditSlices, editIntents } from "./edits/messages.ts";
 import { type ElicitationSlices, elicitationIntents } from "./elicitation/messages.ts";
 import { type HistorySlices, historyIntents } from "./history/messages.ts";
@@ -19,6 +20,7 @@ export const intentSchema = z.discriminatedUnion("type", [
   ...composerIntents,
   ...controlIntents,
   ...editIntents,
+  ...editorToolIntents,
   ...elicitationIntents,
   ...historyIntents,
   ...permissionIntents,
@@ -35,6 +37,7 @@ export interface Slices
   extends AgentSlices,
     ComposerSlices,
     ControlSlices,
+    EditorToolSlices,
     EditSlices,
     ElicitationSlices,
     HistorySlices,

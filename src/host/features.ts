@@ -3,6 +3,9 @@ import type { Masker } from "../core/masker.ts";
 import type { ToolLocation } from "../core/thread/entries.ts";
 import type { AgentCatalog } from "./agents/catalog.ts";
 import { Composer, type ComposerServices } from "./composer/composer.ts";
+import { EditorTools } from "./editor-tools/editor-tools.ts";
+import { NewErrors } from "./editor-tools/new-errors.ts";
+import type { Workbench } from "./editor-tools/workbench.ts";
 import type { Elicitations } from "./elicitation/elicitations.ts";
 import { Follower } from "./follow/follow.ts";
 import { finishLoading } from "./history/finish-loading.ts";
@@ -14,6 +17,7 @@ import type { McpServers } from "./mcp/mcp-servers.ts";
 import { Grants } from "./permissions/grants.ts";
 import type { Guard } from "./permissions/guard.ts";
 import type { PermissionRequests } from "./permissions/requests.ts";
+import type { RuleBook } from "./permissions/rule-book.ts";
 import type { Review } from "./review/review.ts";
 import type { Reviews } from "./review/reviews.ts";
 import { Rewind } from "./rewind/rewind.ts";
@@ -35,6 +39,10 @@ export interface Shared extends Omit<ComposerServices, "rewind"> {
   elicitations: Elicitations;
   signIns: SignIns;
   mcp: McpServers;
+  rules: RuleBook;
+  clientVersion: string;
+  /** Without an editor there is none, and agents get no tools of it. */
+  workbench?: Workbench | undefined;
   showLocation(location: ToolLocation): Promise<void>;
   releaseAfterMs(): number;
 }
@@ -47,6 +55,7 @@ export interface Features extends SessionFeatures {
   grants: Grants;
   follower: Follower;
   traffic: TrafficLog;
+  newErrors: NewErrors | undefined;
 }
 
 export type OpenSession = Session<Features>;
@@ -66,6 +75,9 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
   const grants = new Grants(session, requests);
   const follower = new Follower(session, shared.showLocation);
   const traffic = new TrafficLog(masker);
+  const sight = shared.workbench && { ...shared, workbench: shared.workbench, session, review };
+  const editorTools = sight && new EditorTools(sight, masker);
+  const newErrors = sight && new NewErrors(sight, composer);
   const idle = releaseWhenIdle(session, shared.releaseAfterMs);
   session.onTrace((line) => traffic.add(line));
   publishSlices(session);
@@ -78,21 +90,24 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
     grants,
     follower,
     traffic,
+    newErrors,
     // The composer has saved the person's files, and the session has recorded the prompt and started the agent.
     steps: {
       beforeSend: [
         () => recorder.flush(),
+        (turn) => newErrors?.beginTurn(turn),
         (turn) => review.beginTurn(turn),
         (turn) => handOver.addTo(turn),
         (turn) => review.addNote(turn),
       ],
-      afterEnd: [(turn, end) => review.endTurn(turn, end)],
+      afterEnd: [(turn, end) => review.endTurn(turn, end), (turn) => newErrors?.endTurn(turn)],
       next: (turn, end) => composer.queue.afterTurn(turn, end),
     },
     loaded: () => Promise.all([keys, loading?.whole()]),
-    mcpServers: (accepts) => mcp.forSession(session, accepts),
+    mcpServers: (accepts) => mcp.forSession(session, accepts).then((own) => editorTools?.addTo(own) ?? own),
     signIn: (request) => signIns.signIn(session, request),
-    requestPermission: (request, signal) => requests.ask(session, request, signal),
+    requestPermission: async (request, signal) =>
+      (await editorTools?.answer(request)) ?? requests.ask(session, request, signal),
     elicit: (request, signal) => elicitations.ask(session, request, signal),
     files: (withdrawn) => guard.files(session, review.fileService(), withdrawn),
     terminals: (withdrawn) =>
@@ -104,8 +119,9 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
     dispose: () => {
       idle.dispose();
       grants.dispose();
+      newErrors?.dispose();
       loading?.dispose();
-      return Promise.all([recorder.close(), reviews.remove(review)]);
+      return Promise.all([recorder.close(), reviews.remove(review), editorTools?.dispose()]);
     },
   };
 }

@@ -33,11 +33,11 @@ export class Guard {
   files(session: Session, files: FileService, withdrawn: () => AbortSignal): FileService {
     return {
       read: async (path, range) => {
-        await this.#checkFile(session, "read", path, withdrawn());
+        await this.checkFile(session, "read", path, withdrawn());
         return files.read(path, range);
       },
       write: async (path, content) => {
-        await this.#checkFile(session, "edit", path, withdrawn());
+        await this.checkFile(session, "edit", path, withdrawn());
         return files.write(path, content);
       },
     };
@@ -52,7 +52,7 @@ export class Guard {
       await this.#ask(session, call, isOutside ? OUTSIDE : IN_DOUBT, [REJECT, ONCE], signal);
   }
 
-  async #checkFile(session: Session, kind: "read" | "edit", path: string, signal: AbortSignal): Promise<void> {
+  async checkFile(session: Session, kind: "read" | "edit", path: string, signal: AbortSignal): Promise<void> {
     const action = await fileAction(kind, path, session);
     const call: Call = { title: `${kind === "read" ? "Read" : "Write"} ${path}`, kind, locations: [{ path }] };
     await this.#checkDenials(session, call, async () => [action]);

@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { ChangedFile, ReviewView } from "../../core/review/messages.ts";
+import { NewErrors } from "../editor-tools/NewErrors.tsx";
 import { Counts } from "../edits/Counts.tsx";
-import { send } from "../store.ts";
+import { send, slice } from "../store.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { useOneTabStop } from "./use-one-tab-stop.ts";
@@ -15,7 +16,8 @@ export function FileList({ review: { files, total } }: { review: ReviewView }): 
   const [chosen, choose] = useState<boolean>();
   const isShort = useMedia(SHORT_OF_SPACE);
   const open = chosen ?? !isShort;
-  const section = useOneTabStop(".changes-header, li");
+  const newErrors = slice("newErrors").value;
+  const section = useOneTabStop(".changes-header, .new-errors, li");
   return (
     <section class="changes" aria-label="Changed files" aria-description="The arrow keys move within it" ref={section}>
       <div class="changes-header">
@@ -39,6 +41,7 @@ export function FileList({ review: { files, total } }: { review: ReviewView }): 
           </Button>
         </div>
       </div>
+      {newErrors && <NewErrors {...newErrors} />}
       {open && (
         <ul class="changes-list" tabIndex={-1}>
           {files.map((file) => (

@@ -1,0 +1,85 @@
+// What the MCP server `editor` adds to the time from an agent's start until its session is ready. Run `npm run build`
+// first. `npm run bench -- editor-tools claude` measures one agent.
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { build } from "esbuild";
+import { root } from "../scripts/paths.mjs";
+
+const ROUNDS = 9;
+const TARGET = 1.1;
+const scratch = await mkdtemp(join(tmpdir(), "acp-host-bench-"));
+const modules = [
+  "src/host/sessions/sessions.ts",
+  "src/host/editor-tools/editor-tools.ts",
+  "src/core/masker.ts",
+  "test/agents/support/real-agent.ts",
+  "test/agents/support/recipes.ts",
+];
+// Beside the packages, which are not bundled.
+const outfile = join(root, "node_modules", ".cache", "acp-host-bench", "editor-tools.mjs");
+const scripts = ({ path, resolveDir }) => ({ path: pathToFileURL(join(resolveDir, path)).href, external: true });
+await build({
+  stdin: { contents: modules.map((path) => `export * from "./${path}";`).join(""), resolveDir: root },
+  outfile,
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  packages: "external",
+  plugins: [{ name: "scripts", setup: (build) => build.onResolve({ filter: /\/scripts\// }, scripts) }],
+});
+const { Sessions, EditorTools, Masker, realAgent, recipes } = await import(pathToFileURL(outfile));
+
+async function timeUntilReady(entry, isOn) {
+  const masker = new Masker();
+  const launcher = {
+    clientVersion: "0.0.0",
+    masker,
+    startTimeoutMs: () => 60_000,
+    agentName: () => entry.name,
+    launch: async () => ({ env: {}, protocol: 1, ...entry }),
+    choices: { get: () => ({}) },
+  };
+  const sessions = new Sessions(launcher, (session) => {
+    const tools = new EditorTools({ session, clientVersion: "0.0.0", workbench: { offersTools: () => isOn } }, masker);
+    return { loaded: async () => {}, mcpServers: () => tools.addTo([]), dispose: () => tools.dispose() };
+  });
+  const session = sessions.add({ agentId: "agent", cwd: scratch });
+  const start = performance.now();
+  await session.start();
+  const time = performance.now() - start;
+  await session.close();
+  return time;
+}
+
+const reference = {
+  name: "Reference Agent",
+  command: process.execPath,
+  args: [join(root, "dist/acp-server.js"), "--store", join(scratch, "store")],
+};
+const median = (times) => times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)];
+const chosen = process.argv.slice(2);
+console.log(
+  `| Until ready (median of ${ROUNDS}) | Without | With | Ratio (at most ${TARGET}) |\n| --- | --- | --- | --- |`,
+);
+try {
+  for (const id of chosen.length > 0 ? chosen : ["reference", ...Object.keys(recipes)]) {
+    const agent = id === "reference" ? { entry: reference } : await realAgent(id);
+    const times = { false: [], true: [] };
+    try {
+      // The first start fills the agent's home folder.
+      await timeUntilReady(agent.entry, true);
+      for (let round = 0; round < ROUNDS; round++)
+        for (const isOn of round % 2 ? [true, false] : [false, true])
+          times[isOn].push(await timeUntilReady(agent.entry, isOn));
+    } finally {
+      await agent.dispose?.();
+    }
+    const [off, on] = [median(times.false), median(times.true)];
+    const ratio = `${(on / off).toFixed(2)}${on / off > TARGET ? ", missed" : ""}`;
+    console.log(`| ${agent.entry.name} | ${off.toFixed(0)} ms | ${on.toFixed(0)} ms | ${ratio} |`);
+  }
+} finally {
+  await rm(scratch, { recursive: true, force: true });
+}

@@ -1,0 +1,50 @@
+import { setTimeout as delay } from "node:timers/promises";
+import * as vscode from "vscode";
+import type { Problem } from "../../host/editor-tools/workbench.ts";
+
+const LANGUAGE = /^(typescript|javascript)(react)?$/;
+const REQUEST = "typescript.tsserverRequest";
+const ATTEMPTS = 4;
+const RETRY_MS = 250;
+
+export const TYPESCRIPT_FILE = /\.([cm]?[jt]s|[jt]sx)$/i;
+
+interface Response {
+  body?: { start: { line: number; offset: number }; text: string; code?: number; category: string; source?: string }[];
+}
+
+/** People who check these languages with another tool turn the editor's own off. */
+export function usesTypeScript(document: vscode.TextDocument): boolean {
+  const [, language] = LANGUAGE.exec(document.languageId) ?? [];
+  if (!language) return false;
+  const setting = (name: string): unknown => vscode.workspace.getConfiguration(undefined, document).get(name);
+  return setting(`${language}.validate.enable`) !== false && setting("js/ts.validate.enabled") !== false;
+}
+
+/**
+ * The editor's TypeScript server can be asked outright, which needs no tab and no guess at when it has finished.
+ * Undefined if that server is not in use.
+ */
+export async function askTypeScript(document: vscode.TextDocument, path: string): Promise<Problem[] | undefined> {
+  const extension = vscode.extensions.getExtension("vscode.typescript-language-features");
+  if (!extension) return undefined;
+  await extension.activate();
+  // The command is missing where another extension has taken the language over.
+  const ask = (request: string): Promise<Response | undefined> =>
+    Promise.resolve(vscode.commands.executeCommand<Response>(REQUEST, request, { file: document.uri })).catch(
+      () => undefined,
+    );
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const [syntax, types] = [await ask("syntacticDiagnosticsSync"), await ask("semanticDiagnosticsSync")];
+    if (syntax?.body && types?.body) {
+      return [...syntax.body, ...types.body].flatMap(({ start, text, code, category: severity, source = "ts" }) => {
+        if (severity !== "error" && severity !== "warning") return [];
+        const origin = [source, code].join(" ").trim();
+        return { path, line: start.line - 1, column: start.offset - 1, severity, message: text, origin };
+      });
+    }
+    // A server that is just starting has not been told of the document yet.
+    await delay(RETRY_MS);
+  }
+  return undefined;
+}

@@ -1,0 +1,189 @@
+import { resolve } from "node:path";
+import { logged } from "../../base/log.ts";
+import { Serial } from "../../base/serial.ts";
+import { type Findings, onWrittenLines, withoutEarlier } from "../../core/editor-tools/new-errors.ts";
+import type { Subscription } from "../../core/emitter.ts";
+import { normalized } from "../../core/files/text-style.ts";
+import type { FileHistory } from "../../core/review/ledger.ts";
+import type { ToolEntry } from "../../core/thread/entries.ts";
+import { diffsOf } from "../../core/thread/tools.ts";
+import type { Composer } from "../composer/composer.ts";
+import { newDraft } from "../composer/draft.ts";
+import { realOrGiven } from "../files/paths.ts";
+import { isRegular } from "../review/file-state.ts";
+import type { Turn } from "../sessions/turn.ts";
+import { Call, type CallServices } from "./call.ts";
+import { describeProblem, MOST_FILES } from "./diagnostics.ts";
+import type { Problem } from "./workbench.ts";
+
+const RECHECK_MS = 500;
+const LINES_SHOWN = 10;
+
+type Errors = Findings<Problem> & { isUnsaved: boolean };
+
+/** What is known of one turn's errors, by file. */
+interface Watched {
+  turnId: string;
+  /** As they were when the turn began, or when the agent first named the file. */
+  before: Map<string, Promise<Errors | undefined>>;
+  /** The files that the turn left new errors in, each with all that it had then. */
+  left: Map<string, { all: Errors; fresh: Problem[] }>;
+}
+
+/** Finds the errors that a turn has left and that were not there before it. It opens no tab, and holds up no turn. */
+export class NewErrors {
+  #watched: Watched | undefined;
+  /** Those that are still there. */
+  #shown: Problem[] = [];
+  #timer: NodeJS.Timeout | undefined;
+  readonly #serial = new Serial();
+  readonly #subscriptions: Subscription[];
+
+  constructor(
+    private readonly services: CallServices,
+    private readonly composer: Composer,
+  ) {
+    const { session, review, workbench } = services;
+    this.#subscriptions = [
+      session.onEvent((event, [index = -1]) => {
+        const entry = event.type === "tool" ? session.thread.entries[index] : undefined;
+        if (entry?.type === "tool" && session.turn && this.#watched) this.#noteBefore(this.#watched, pathsOf(entry));
+      }),
+      review.onDidChange(() => this.#recheckSoon()),
+      workbench.onDidChangeProblems(() => this.#shown.length > 0 && this.#recheckSoon()),
+    ];
+  }
+
+  beginTurn({ id }: Turn): void {
+    this.#watched = { turnId: id, before: new Map(), left: new Map() };
+    this.#show([]);
+    this.#noteBefore(this.#watched, this.services.workbench.openFiles());
+  }
+
+  endTurn({ id }: Turn): void {
+    const watched = this.#watched;
+    if (watched?.turnId === id) this.#inBackground(() => this.#find(watched));
+  }
+
+  /** As a prompt of its own, which leaves the draft alone. */
+  async send(): Promise<void> {
+    const errors = this.#shown;
+    if (errors.length === 0) return;
+    this.#watched = undefined;
+    this.#show([]);
+    const rows = await this.#call().rows(errors, describeProblem);
+    const ask = errors.length === 1 ? "a new error. Fix it" : `${errors.length} new errors. Fix them`;
+    this.composer.send(newDraft(`Your last turn left ${ask}:\n${rows.join("\n")}`));
+  }
+
+  dispose(): void {
+    this.#watched = undefined;
+    clearTimeout(this.#timer);
+    for (const subscription of this.#subscriptions) subscription.dispose();
+  }
+
+  #noteBefore({ before }: Watched, paths: readonly string[]): void {
+    for (const given of paths) {
+      const path = resolve(this.services.session.cwd, given);
+      if (before.has(path) || before.size >= MOST_FILES) continue;
+      const errors = realOrGiven(path).then(async (real) => (await this.#errorsIn([real])).get(real));
+      before.set(path, errors.catch(logged("A file's errors could not be found")));
+    }
+  }
+
+  async #find(watched: Watched): Promise<void> {
+    const { review, workbench } = this.services;
+    await review.changes.idle();
+    const files = review.changes.ledger.turns.findLast(({ id }) => id === watched.turnId)?.files ?? [];
+    const changed = new Map([...files].map((file) => [file.path, file]));
+    if (changed.size === 0) return;
+    const before = new Map<string, Errors>();
+    for (const [path, noted] of watched.before) {
+      const [real, errors] = await Promise.all([realOrGiven(path), noted]);
+      if (errors && !before.has(real)) before.set(real, errors);
+    }
+    if (this.#watched !== watched) return;
+
+    await workbench.refresh([...changed.keys()]);
+    const present = [...changed.values()].filter(({ current }) => current.kind !== "absent").map(({ path }) => path);
+    for (const [path, all] of await this.#errorsIn([...new Set([...present.slice(0, MOST_FILES), ...before.keys()])])) {
+      // What the person is typing is not the turn's doing.
+      const fresh = all.isUnsaved ? [] : this.#newIn(all, before.get(path), changed.get(path), watched.turnId);
+      if (fresh.length > 0) watched.left.set(path, { all, fresh });
+    }
+    if (this.#watched === watched) this.#show([...watched.left.values()].flatMap(({ fresh }) => fresh));
+  }
+
+  #newIn(now: Errors, before: Errors | undefined, file: FileHistory | undefined, turnId: string): Problem[] {
+    const { review } = this.services;
+    if (!file) return before && before.text === now.text ? withoutEarlier(before, now) : [];
+    const first = file.steps.find((step) => step.type === "change" && step.author.turn === turnId);
+    if (first?.type !== "change") return [];
+    const state = review.changes.copies.load(first.before);
+    const isMoved = review.pathsOf(file.path).length > 1 && state.kind === "absent";
+    if (isMoved || (state.kind !== "absent" && !isRegular(state))) return [];
+    const text = state.bytes.toString();
+    // An agent that does not ask can write a file before it names it.
+    const wasInTime = before && normalized(before.text) === normalized(text);
+    return wasInTime ? withoutEarlier(before, now) : onWrittenLines(text, now);
+  }
+
+  #recheckSoon(): void {
+    const watched = this.#watched;
+    if (!watched?.left.size) return;
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#inBackground(() => this.#recheck(watched)), RECHECK_MS).unref();
+  }
+
+  /** After an undo, or the person's own fix. An error that the person has made since is not counted. */
+  async #recheck(watched: Watched): Promise<void> {
+    if (this.#watched !== watched) return;
+    await this.services.workbench.refresh([]);
+    const checked = await this.#errorsIn([...watched.left.keys()]);
+    const remaining = [...watched.left].flatMap(([path, { all, fresh }]) => {
+      const now = checked.get(path);
+      if (!now) return [];
+      const added = new Set(fresh);
+      const old = { text: all.text, errors: all.errors.filter((error) => !added.has(error)) };
+      const later = new Set(withoutEarlier(all, now));
+      return withoutEarlier(old, now).filter((error) => !later.has(error));
+    });
+    if (this.#watched === watched) this.#show(remaining);
+  }
+
+  /** Leaves out a file that could not be checked, and one that the agent may not read. */
+  async #errorsIn(paths: readonly string[]): Promise<Map<string, Errors>> {
+    const call = this.#call();
+    const readable: string[] = [];
+    for (const path of paths) if ((await call.access(path)) === "open") readable.push(path);
+    const found = new Map<string, Errors>();
+    for (const check of await this.services.workbench.check(readable, { quietly: true })) {
+      if ("notChecked" in check) continue;
+      const { path, text, problems, isUnsaved } = check;
+      found.set(path, { text, isUnsaved, errors: problems.filter(({ severity }) => severity === "error") });
+    }
+    return found;
+  }
+
+  #call(): Call {
+    return new Call(this.services, new AbortController().signal);
+  }
+
+  #inBackground(job: () => Promise<void>): void {
+    this.#serial.run(job).catch(logged("A turn's new errors could not be found"));
+  }
+
+  #show(errors: Problem[]): void {
+    const { session, review } = this.services;
+    this.#shown = errors;
+    const lines = errors
+      .slice(0, LINES_SHOWN)
+      .map((error) => `${review.label(error.path)}:${error.line + 1}: ${describeProblem(error)}`);
+    session.view.set("newErrors", errors.length > 0 ? { count: errors.length, lines } : undefined);
+  }
+}
+
+function pathsOf({ kind, locations, content }: ToolEntry): string[] {
+  const named = kind === "read" || kind === "edit" ? locations : [];
+  return [...named, ...diffsOf(content)].map(({ path }) => path);
+}

@@ -1,0 +1,76 @@
+/** Lines and columns count from 0, as in the editor. */
+export interface Spot {
+  path: string;
+  line: number;
+  column: number;
+}
+
+export interface Problem extends Spot {
+  severity: "error" | "warning";
+  message: string;
+  /** Such as "ts 2322". */
+  origin: string;
+}
+
+export type Check = { path: string } & (
+  | { text: string; problems: Problem[]; isUnsaved: boolean }
+  /** No language server vouches for the file's present text, and this says why. */
+  | { notChecked: string }
+);
+
+export interface NamedSymbol extends Spot {
+  name: string;
+  kind: string;
+  /** How many symbols of an outline are around it. */
+  depth: number;
+}
+
+export interface Rewrite {
+  path: string;
+  before: string;
+  after: string;
+}
+
+/** As the workspace defines it, with its variables still in it. */
+export interface Task {
+  name: string;
+  folder: string;
+  dependsOn: string[];
+  /** Missing for one that only runs others. A `command` without `args` is a shell's line. */
+  run?: { command: string; args: string[]; cwd: string | undefined; env: Record<string, string> } | undefined;
+  /** Why it cannot be run for an agent. */
+  obstacle?: string | undefined;
+}
+
+/**
+ * What the editor knows of the code. Paths are real paths. Each answer is for the text that is on disk now or, where the
+ * person has unsaved edits, for theirs.
+ */
+export interface Workbench {
+  /** The setting `acpHost.editorTools.enabled`. */
+  offersTools(): boolean;
+  /** Whether a path is in the folders that language servers were started for. */
+  covers(path: string): Promise<boolean>;
+  /** Brings language servers up to date with these files, some of which may be gone. */
+  refresh(paths: readonly string[]): Promise<void>;
+  /** Many servers check only a file that has a tab. With `quietly` none is opened, and such a file may not be checked. */
+  check(paths: readonly string[], options: { quietly: boolean }): Promise<Check[]>;
+  /** Those that the person has in tabs, and has looked at. */
+  openFiles(): string[];
+  onDidChangeProblems(listener: () => void): { dispose(): void };
+  language: Language;
+  tasks(): Promise<Task[]>;
+  /** The editor's setting that `${config:NAME}` stands for. */
+  setting(name: string): unknown;
+}
+
+export interface Language {
+  text(path: string): Promise<string>;
+  definitions(spot: Spot): Promise<Spot[]>;
+  references(spot: Spot): Promise<Spot[]>;
+  hover(spot: Spot): Promise<string>;
+  outline(path: string): Promise<NamedSymbol[]>;
+  searchSymbols(query: string): Promise<NamedSymbol[]>;
+  /** Changes nothing. */
+  planRename(spot: Spot, newName: string): Promise<Rewrite[]>;
+}

@@ -1,0 +1,67 @@
+import { randomBytes, timingSafeEqual } from "node:crypto";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { createServer, type Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+const TOKEN_MS = 10_000;
+const MOST_CONNECTIONS = 32;
+
+export interface PrivateSocket {
+  /** A program whose stdin and stdout become a connection. Its environment holds the token. */
+  relay: { command: string; args: string[]; env: Record<string, string> };
+  token: string;
+  /** Also ends every connection, and with it each relay. */
+  close(): Promise<void>;
+}
+
+/** The relay's whole program. It has no space or double quote, which an agent may pass through a shell. */
+const RELAY = [
+  "s=require('net').connect(process.env.ACP_HOST_SOCKET)",
+  "s.write(process.env.ACP_HOST_SOCKET_TOKEN)",
+  "process.stdin.pipe(s).pipe(process.stdout)",
+  "s.on('close',process.exit)",
+].join(";");
+
+/**
+ * Listens in a folder that only this user can enter, or on Windows on a named pipe. The token keeps out the user's other
+ * programs, such as the agents of other sessions.
+ */
+export async function listenPrivately(onConnection: (socket: Socket) => void): Promise<PrivateSocket> {
+  const token = randomBytes(32).toString("hex");
+  const folder = await mkdtemp(join(tmpdir(), "acp-host-"));
+  const path = process.platform === "win32" ? join("\\\\.\\pipe", folder) : join(folder, "s");
+  const sockets = new Set<Socket>();
+  const server = createServer((socket) => {
+    sockets.add(socket);
+    // A relay that is killed resets its connection, which then closes like any other.
+    socket.on("error", () => {}).on("close", () => sockets.delete(socket));
+    admit(socket, Buffer.from(token), onConnection);
+  });
+  server.maxConnections = MOST_CONNECTIONS;
+
+  async function close(): Promise<void> {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+    await rm(folder, { recursive: true, force: true });
+  }
+  await once(server.listen(path).unref(), "listening").catch(async (error) => {
+    await close();
+    throw error;
+  });
+  const env = { ELECTRON_RUN_AS_NODE: "1", NODE_OPTIONS: "", ACP_HOST_SOCKET: path, ACP_HOST_SOCKET_TOKEN: token };
+  return { relay: { command: process.execPath, args: ["-e", RELAY], env }, token, close };
+}
+
+function admit(socket: Socket, token: Buffer, onConnection: (socket: Socket) => void): void {
+  const timer = setTimeout(() => socket.destroy(), TOKEN_MS).unref();
+  socket.on("readable", function check() {
+    const given: Buffer | null = socket.read(token.length);
+    if (!given) return;
+    socket.off("readable", check);
+    clearTimeout(timer);
+    if (given.length === token.length && timingSafeEqual(given, token)) onConnection(socket);
+    else socket.destroy();
+  });
+}

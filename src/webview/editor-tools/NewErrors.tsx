@@ -1,0 +1,19 @@
+import type { VNode } from "preact";
+import type { EditorToolSlices } from "../../core/editor-tools/messages.ts";
+import { send } from "../store.ts";
+import { Button } from "../ui/Button.tsx";
+import { Icon } from "../ui/Icon.tsx";
+
+/** A row of the changed-files list. */
+export function NewErrors({ count, lines }: EditorToolSlices["newErrors"]): VNode {
+  const more = count > lines.length ? [`and ${count - lines.length} more`] : [];
+  return (
+    <div class="review-note new-errors" role="status" title={[...lines, ...more].join("\n")}>
+      <Icon name="error" />
+      <span>{count === 1 ? "1 new error" : `${count.toLocaleString("en")} new errors`}</span>
+      <Button variant="link" onClick={() => send({ type: "sendNewErrors" })}>
+        Send to Agent
+      </Button>
+    </div>
+  );
+}
