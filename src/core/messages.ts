@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { type AgentSlices, agentIntents } from "./agents/messages.ts";
+import { type CommentSlices, commentIntents } from "./comments/messages.ts";
 import { type ComposerSlices, composerIntents } from "./composer/messages.ts";
 import { type ControlSlices, controlIntents } from "./controls/messages.ts";
 import { type EditorToolSlices, editorToolIntents } from "./editor-tools/messages.ts";
@@ -17,6 +18,7 @@ import { type TranscriptSlices, transcriptIntents } from "./transcript/messages.
 export const intentSchema = z.discriminatedUnion("type", [
   ...statusIntents,
   ...agentIntents,
+  ...commentIntents,
   ...composerIntents,
   ...controlIntents,
   ...editIntents,
@@ -35,6 +37,7 @@ export type Intent = z.infer<typeof intentSchema>;
 /** The page's state beside the transcript, in small named parts that are each sent whole when they change. */
 export interface Slices
   extends AgentSlices,
+    CommentSlices,
     ComposerSlices,
     ControlSlices,
     EditorToolSlices,

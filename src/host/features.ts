@@ -2,6 +2,7 @@ import { logged } from "../base/log.ts";
 import type { Masker } from "../core/masker.ts";
 import type { ToolLocation } from "../core/thread/entries.ts";
 import type { AgentCatalog } from "./agents/catalog.ts";
+import { Comments } from "./comments/comments.ts";
 import { Composer, type ComposerServices } from "./composer/composer.ts";
 import { EditorTools } from "./editor-tools/editor-tools.ts";
 import { NewErrors } from "./editor-tools/new-errors.ts";
@@ -29,7 +30,7 @@ import { Terminals } from "./terminals/terminals.ts";
 import { TrafficLog } from "./traffic/log.ts";
 
 /** What the sessions of a window share. */
-export interface Shared extends Omit<ComposerServices, "rewind"> {
+export interface Shared extends Omit<ComposerServices, "rewind" | "comments"> {
   catalog: AgentCatalog;
   masker: Masker;
   store: SessionStore;
@@ -51,6 +52,7 @@ export interface Features extends SessionFeatures {
   recorder: Recorder;
   review: Review;
   rewind: Rewind;
+  comments: Comments;
   composer: Composer;
   grants: Grants;
   follower: Follower;
@@ -71,7 +73,12 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
   const review = reviews.add(session);
   const handOver = new HandOver(session, masker, review);
   const rewind = new Rewind(session, review, recorder);
-  const composer = new Composer(session, { ...shared, rewind: (turnId) => rewind.before(turnId) });
+  const comments = new Comments(session, reviews.documents, (path) => review.label(path));
+  const composer = new Composer(session, {
+    ...shared,
+    comments,
+    rewind: (turnId) => rewind.before(turnId),
+  });
   const grants = new Grants(session, requests);
   const follower = new Follower(session, shared.showLocation);
   const traffic = new TrafficLog(masker);
@@ -86,6 +93,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
     recorder,
     review,
     rewind,
+    comments,
     composer,
     grants,
     follower,
@@ -100,7 +108,11 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
         (turn) => handOver.addTo(turn),
         (turn) => review.addNote(turn),
       ],
-      afterEnd: [(turn, end) => review.endTurn(turn, end), (turn) => newErrors?.endTurn(turn)],
+      afterEnd: [
+        (turn, end) => review.endTurn(turn, end),
+        (turn) => comments.endTurn(turn),
+        (turn) => newErrors?.endTurn(turn),
+      ],
       next: (turn, end) => composer.queue.afterTurn(turn, end),
     },
     loaded: () => Promise.all([keys, loading?.whole()]),

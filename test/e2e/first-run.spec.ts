@@ -19,9 +19,9 @@ test("the walkthrough leads to a first reviewed edit", async ({ launch }) => {
       return text;
     });
     const bindings = parse(text);
-    // In a document of our own, such as a plan, a key of the editor's is ours to take.
+    // In a document of our own, such as a plan, or while an edit of ours runs, a key of the editor's is ours to take.
     const isShared = ({ command, when = "" }) =>
-      command.startsWith("acpHost.") && !when.includes("acpHost.planTabActive");
+      command.startsWith("acpHost.") && !/acpHost\.(planTabActive|editingHere)/.test(when);
     const ours = new Set(bindings.filter(isShared).map(({ key }) => key));
     expect(ours.size).toBeGreaterThan(0);
     expect(bindings.filter(({ key, command }) => ours.has(key) && !command.startsWith("acpHost."))).toEqual([]);

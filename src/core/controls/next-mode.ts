@@ -7,7 +7,7 @@ const CAREFUL =
 const CARELESS =
   /bypass|yolo|danger|unrestricted|full access|skip|(never|don'?t|do not|no|without) (ask|prompt|question|confirm|approval|permission)|auto(matically)? approves? (all|every|tool)|(accept|allow|approve)s? (all tools|everything)/;
 
-function isCareful({ value, name, description = "" }: ControlOption): boolean {
+export function isCareful({ value, name, description = "" }: ControlOption): boolean {
   const words = (text: string): string =>
     text
       .replace(/([a-z])([A-Z])/g, "$1 $2")

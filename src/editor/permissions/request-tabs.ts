@@ -8,6 +8,7 @@ import { fileColumn } from "../transcript/open-link.ts";
 import { allTabs, uriOf } from "./tabs.ts";
 
 const SCHEME = "acp-host-request";
+export const DETAILS_PATH = "/Permission Request.txt";
 
 /** The read-only tabs in which a request is reviewed: its diff, or all that the agent sent. */
 export class RequestTabs implements vscode.Disposable {
@@ -34,7 +35,7 @@ export class RequestTabs implements vscode.Disposable {
     const text = reviewDocument(question);
     if (text !== undefined) {
       const options = { viewColumn: fileColumn(), preserveFocus };
-      await vscode.window.showTextDocument(hold("/Permission Request.txt", "", text), options);
+      await vscode.window.showTextDocument(hold(DETAILS_PATH, "", text), options);
       return;
     }
     const proposals = await this.proposalsOf(question);

@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { Attachment, PromptAccepts } from "../../core/composer/attachment.ts";
+import { commandOf } from "../../core/composer/commands.ts";
 import type { Content } from "../../core/content.ts";
 import { messageOf } from "../../core/errors.ts";
 import { isPrompt, leftTurns } from "../../core/thread/attempts.ts";
 import { isInside } from "../../platform/real-path.ts";
+import type { Comments } from "../comments/comments.ts";
 import type { Session } from "../sessions/session.ts";
+import { inFolderOf } from "../worktrees/attachments.ts";
 import { toBlocks, type UnsavedText } from "./blocks.ts";
 import { toChip } from "./chips.ts";
 import { type Attached, attachmentsInUse, attachTo, type Draft, isBlank, newDraft } from "./draft.ts";
@@ -21,6 +24,7 @@ export interface ComposerServices {
   unsavedText: UnsavedText;
   /** Waits for any rewind that is under way, and then goes back to before this turn, if one is given. False if cancelled. */
   rewind(turnId: string | undefined): Promise<boolean>;
+  comments?: Pick<Comments, "blocks">;
 }
 
 /** A queued or sent prompt that has taken the draft's place in the composer for now. */
@@ -80,7 +84,8 @@ export class Composer {
   async attach(gather: Gather, mention?: string): Promise<void> {
     const draft = this.#shown;
     const work = (async () => {
-      for (const attachment of [await gather()].flat()) attachTo(draft, attachment, mention);
+      for (const attachment of [await gather()].flat())
+        attachTo(draft, inFolderOf(this.session.cwd, attachment), mention);
     })();
     this.#gathering.set(work, draft);
     const slow = setTimeout(() => this.session.view.set("attaching", true), SHOW_PROGRESS_AFTER_MS);
@@ -196,10 +201,11 @@ export class Composer {
     if (isBlank(prompt)) throw new Error("It is empty.");
     if (restoreTo) this.queue.pause();
     if (!(await services.rewind(restoreTo))) throw new Error("The rewind was cancelled. Send sends it without one.");
-    if (prompt.attachments.length === 0) return toBlocks(prompt, TEXT_ONLY, services.unsavedText);
-
-    const { connection } = await session.whenReady(signal);
-    return toBlocks(prompt, connection.info.accepts, services.unsavedText);
+    const live = prompt.attachments.length > 0 ? await session.whenReady(signal) : undefined;
+    const blocks = await toBlocks(prompt, live?.connection.info.accepts ?? TEXT_ONLY, services.unsavedText);
+    // An agent would take comments for a command's arguments.
+    const isCommand = commandOf(session.thread.commands, `${prompt.text} `) !== undefined;
+    return isCommand ? blocks : [...blocks, ...((await services.comments?.blocks()) ?? [])];
   }
 
   #publish(): void {

@@ -6,7 +6,7 @@ import { describeRule, findMistake, type Rule, type RuleScope } from "../../core
 import { realPath } from "../../platform/real-path.ts";
 import type { Consent, StateStore } from "../agents/consent.ts";
 import type { Session } from "../sessions/session.ts";
-import { withSlashes } from "./actions.ts";
+import { nameFile, withSlashes } from "./actions.ts";
 
 const STORE_KEY = "permissionRules.v1";
 const MOST_RULES = 1000;
@@ -56,7 +56,7 @@ export class RuleBook {
     await this.#write(source, session, [...this.#without(rules, source, session), ...rules]);
   }
 
-  async remove({ rule, source }: ListedRule, session: Session | undefined): Promise<void> {
+  async remove({ rule, source }: Pick<ListedRule, "rule" | "source">, session: Session | undefined): Promise<void> {
     await this.#write(source, session, this.#without([rule], source, session));
   }
 
@@ -83,6 +83,14 @@ export class RuleBook {
     if (denials.length === 0) return undefined;
     const decision = decide(await Promise.all(denials.map(withRealPattern)), session.agentId, await actions());
     return decision.rules.length > 0 ? decision : undefined;
+  }
+
+  /** Whether a deny or ask rule names this file, which then goes to the agent only if the person adds it. */
+  async names(session: Session, path: string): Promise<boolean> {
+    const against = this.applyingTo(session).filter(({ rule }) => rule.effect !== "allow" && rule.path !== undefined);
+    if (against.length === 0) return false;
+    const mention: Action = { type: "argument", kind: "execute", file: await nameFile(path, session) };
+    return decide(await Promise.all(against.map(withRealPattern)), session.agentId, [mention]).rules.length > 0;
   }
 
   /** Describes the deny and ask rules that could miss something, once the agent stops asking about such actions. */

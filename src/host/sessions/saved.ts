@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { log } from "../../base/log.ts";
+import { commentSchema } from "../../core/comments/comment.ts";
 import { grantSchema } from "../../core/permissions/grant.ts";
 import type { Attached } from "../composer/draft.ts";
 
@@ -29,6 +30,7 @@ const schemas = {
   "grants.v1": z.array(grantSchema),
   /** The id of a rewind, from before it touches a file until the conversation has followed. */
   rewinding: z.string(),
+  "comments.v1": z.array(commentSchema),
   /** The conversation goes with each prompt, until the agent has taken one. */
   needsHandOver: z.literal(true),
   /** The id of the session that this one was forked or continued from. */

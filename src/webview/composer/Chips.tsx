@@ -1,19 +1,24 @@
 import type { ComponentChildren } from "preact";
+import { CommentChip } from "../comments/CommentChip.tsx";
 import { send, slice } from "../store.ts";
 import { IconButton } from "../ui/Button.tsx";
 import { Icon } from "../ui/Icon.tsx";
-import { refocus } from "./draft.ts";
+import { refocus, selectionToSend } from "./draft.ts";
 
 /** What goes with the prompt, and the offer to add the active file. */
 export function Chips(): ComponentChildren {
   const chips = slice("chips").value ?? [];
   const active = slice("activeFile").value;
+  const selection = selectionToSend();
+  const { pending = 0, held = 0 } = slice("comments").value ?? {};
   // A request's card needs the room.
-  const isOffered = !slice("permissions").value?.length && !chips.some((chip) => chip.detail === active?.detail);
+  const isOffered =
+    !selection && !slice("permissions").value?.length && !chips.some((chip) => chip.detail === active?.detail);
   const offer = isOffered ? active : undefined;
-  if (chips.length === 0 && !offer) return null;
+  if (chips.length + pending + held === 0 && !offer && !selection) return null;
   return (
     <ul class="chips" aria-label="Attachments">
+      {pending + held > 0 && <CommentChip pending={pending} held={held} />}
       {chips.map(({ id, label, icon, detail, thumbnail, refusal }) => (
         <li key={id} class={refusal ? "chip refused" : "chip"}>
           <button
@@ -36,6 +41,23 @@ export function Chips(): ComponentChildren {
           />
         </li>
       ))}
+      {selection && !chips.some((chip) => chip.detail === selection.detail) && (
+        <li class="chip">
+          <span class="control" title={`${selection.detail} is selected, and goes with the prompt`}>
+            <Icon name="selection" />
+            <span class="ellipsis">{selection.label}</span>
+          </span>
+          <IconButton
+            icon="close"
+            label={`Remove ${selection.label}`}
+            title="Remove (Backspace at the start of the prompt)"
+            onClick={() => {
+              send({ type: "useSelection", attach: false });
+              refocus();
+            }}
+          />
+        </li>
+      )}
       {offer && (
         <li class="chip offered">
           <button

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { slice } from "../store.ts";
 import { attachDropped, canDrop } from "./attach-files.ts";
 import { Chips } from "./Chips.tsx";
-import { isCorrecting, refocus } from "./draft.ts";
+import { hasCommentsToSend, isCorrecting, refocus } from "./draft.ts";
 import { KEYS } from "./keys.ts";
 import { EditBanner, Notes, Suggestions } from "./Notes.tsx";
 import { PromptInput } from "./PromptInput.tsx";
@@ -32,6 +32,7 @@ function placeholder(): string {
   const agent = slice("session").value?.agentName ?? "the agent";
   if (isCorrecting()) return `What should ${agent} do instead?`;
   if (slice("permissions").value?.length) return `No, do this instead… (${KEYS.sendNow})`;
+  if (hasCommentsToSend()) return "Enter sends the comments";
   if (isBusy()) return "Queue a follow-up";
   return `Ask ${agent} (@ for context${slice("commands").value?.length ? ", / for commands" : ""})`;
 }

@@ -6,7 +6,7 @@ import { directionOf } from "../../core/transcript/direction.ts";
 import { send, slice } from "../store.ts";
 import { attachPasted } from "./attach-files.ts";
 import { Completions, LIST_ID, optionId } from "./Completions.tsx";
-import { isUnchanged, setText, submit, text } from "./draft.ts";
+import { isUnchanged, selectionToSend, setText, submit, text } from "./draft.ts";
 import { isBusy } from "./Queue.tsx";
 import { recall } from "./recall.ts";
 import { useCompletions } from "./use-completions.ts";
@@ -58,6 +58,10 @@ export function PromptInput({
     if (!withCommand && completing?.handleKey(key)) return true;
     if (key === "ArrowUp" || key === "ArrowDown") {
       if (!recall(key === "ArrowUp" ? 1 : -1, box)) return false;
+    } else if (key === "Backspace") {
+      // One that is held down was deleting text.
+      if (repeat || box.selectionEnd > 0 || !selectionToSend()) return false;
+      send({ type: "useSelection", attach: false });
     } else if (key === "Enter") submit(withCommand);
     // An Escape that is held down has already closed a list or a dialog.
     else if (key !== "Escape" || repeat) return false;

@@ -1,4 +1,5 @@
 import { effect, signal } from "@preact/signals";
+import type { Slices } from "../../core/messages.ts";
 import { send, slice } from "../store.ts";
 import { announce } from "../ui/Announcer.tsx";
 
@@ -52,7 +53,19 @@ export function isUnchanged(): boolean {
 }
 
 export function isEmpty(): boolean {
-  return text.value.trim() === "" && !slice("chips").value?.length && filesInProgress.value === 0;
+  return (
+    text.value.trim() === "" && !slice("chips").value?.length && filesInProgress.value === 0 && !hasCommentsToSend()
+  );
+}
+
+/** A prompt that is already queued will take them. */
+export function hasCommentsToSend(): boolean {
+  return Boolean(slice("comments").value?.pending) && !slice("queue").value?.prompts.length;
+}
+
+/** The editor's selection goes with a new prompt, and not with a command or one that is being edited. */
+export function selectionToSend(): Slices["selection"] | undefined {
+  return text.value.startsWith("/") || slice("draft").value?.editing ? undefined : slice("selection").value;
 }
 
 export function isCorrecting(): boolean {
@@ -72,7 +85,9 @@ export function submit(now: boolean): void {
     announce(`Not sent. ${refused.label}: ${refused.refusal}`);
     return;
   }
-  const draft = { id: shown.id, text: text.value };
+  if (selectionToSend()) send({ type: "useSelection", attach: true });
+  const onlyComments = text.value.trim() === "" && hasCommentsToSend();
+  const draft = { id: shown.id, text: onlyComments ? "Please address these comments." : text.value };
   const request = now || isCorrecting() ? slice("permissions").value?.[0] : undefined;
   if (request && !rewinds.value) send({ type: "correctPermission", key: request.key, ...draft });
   else send({ type: "submit", ...draft, now, rewinds: rewinds.value });

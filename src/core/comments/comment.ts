@@ -1,0 +1,42 @@
+import * as z from "zod/mini";
+
+const lines = z.array(z.string());
+
+/** Lines of a file from `start`, counted from 0, with their neighbours. Without lines, it is the place where they were. */
+const anchorSchema = z.object({ start: z.int().check(z.gte(0)), lines, above: lines, below: lines });
+
+export const commentSchema = z.object({
+  id: z.string(),
+  /** With links resolved. */
+  path: z.string(),
+  anchor: anchorSchema,
+  body: z.string(),
+  /** The agent whose finding it is. Without one, it is the person's. */
+  author: z.optional(z.string()),
+  /** The lines that it was written on. On a side of a diff, the file may not have them. */
+  writtenOn: lines,
+  /** `held` waits for the person to pick it, and `pending` for the next prompt. The last two are what that turn did. */
+  state: z.enum(["held", "pending", "sent", "changed", "unchanged"]),
+  /** Its lines as the agent was given them. */
+  sentOn: z.optional(lines),
+});
+
+export type Anchor = z.infer<typeof anchorSchema>;
+export type Comment = z.infer<typeof commentSchema>;
+
+export const MAX_COMMENTS = 500;
+export const MAX_COMMENT_LINES = 1000;
+export const MAX_COMMENT_CHARACTERS = 20_000;
+
+export function sameLines(a: readonly string[], b: readonly string[]): boolean {
+  return a.length === b.length && a.every((line, at) => line === b[at]);
+}
+
+/** Such as `src/a.ts:3-5`. */
+export function placeOf(label: string, { start, lines }: Anchor): string {
+  return `${label}:${start + 1}${lines.length > 1 ? `-${start + lines.length}` : ""}`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,148 @@
+import { resolve } from "node:path";
+import { abortable } from "../../core/abort.ts";
+import { counted, MAX_COMMENT_CHARACTERS, MAX_COMMENT_LINES, MAX_COMMENTS } from "../../core/comments/comment.ts";
+import { MAX_TEXT_BYTES } from "../../core/composer/attachment.ts";
+import { textOf } from "../../core/content.ts";
+import { readOnlyMode } from "../../core/controls/read-only-mode.ts";
+import type { Rule } from "../../core/permissions/rule.ts";
+import { type Finding, readFindings } from "../../core/second-opinion/findings.ts";
+import { numberedDiff, opinionRequest } from "../../core/second-opinion/request.ts";
+import { modeOf } from "../../core/thread/controls.ts";
+import { shorten } from "../../core/transcript/excerpts.ts";
+import { isInside } from "../../platform/real-path.ts";
+import { currentLines } from "../comments/file-lines.ts";
+import { textAttachment } from "../composer/attachments.ts";
+import { toBlocks } from "../composer/blocks.ts";
+import type { OpenSession, OpenSessions } from "../features.ts";
+import type { Documents } from "../files/documents.ts";
+import { realOrGiven } from "../files/paths.ts";
+import type { RuleBook } from "../permissions/rule-book.ts";
+import { hunksOnDisk } from "../review/shown-hunks.ts";
+import { answerOf } from "../sessions/answer.ts";
+
+const TASK_CHARACTERS = 20_000;
+/** Leaves room in one attachment for the names of the files that do not fit. */
+const DIFF_BYTES = MAX_TEXT_BYTES / 2;
+const FILES_NAMED = 1000;
+const NO_CHANGES: Rule[] = [
+  { effect: "deny", kind: "edit" },
+  { effect: "deny", kind: "switch_mode" },
+];
+
+interface Parts {
+  sessions: OpenSessions;
+  rules: RuleBook;
+  documents: Documents;
+}
+
+export interface Opinion {
+  /** For the person, in a sentence or two. */
+  summary: string;
+  /** The labels of the files that changed while it was only to read. */
+  changed: string[];
+}
+
+/** A session in which another agent reviews the unreviewed changes of `source`. It is not yet asked, nor shown. */
+export async function addReviewer(
+  source: OpenSession,
+  agentId: string,
+  { sessions, rules }: Parts,
+): Promise<OpenSession> {
+  const { cwd, additionalDirectories, title } = source;
+  const reviewer = sessions.add({ agentId, cwd, additionalDirectories });
+  reviewer.saved.set("name", shorten(`Second opinion: ${title}`, 100));
+  await rules.add(NO_CHANGES, "session", reviewer);
+  return reviewer;
+}
+
+/** Runs the review. Its findings become comments of `source`, which wait there for the person to pick them. */
+export async function askOpinion(
+  source: OpenSession,
+  reviewer: OpenSession,
+  parts: Parts,
+  signal: AbortSignal,
+): Promise<Opinion> {
+  const { agentName, features } = reviewer;
+  const { connection, sessionId } = await abortable(reviewer.start(), signal);
+  const mode = modeOf(reviewer.thread.controls);
+  const readOnly = mode && readOnlyMode(mode);
+  // Not through the session, which would start this agent's next chat in that mode too.
+  if (readOnly) await connection.setControl(sessionId, mode.id, readOnly.value);
+  else
+    reviewer.record({
+      type: "notice",
+      severity: "info",
+      title: `${agentName} has no read-only mode. The edits that it asks for are refused.`,
+    });
+
+  const attachments = [textAttachment("Changes", "git-compare", await changesOf(source, reviewer, parts.rules))];
+  const text = opinionRequest(source.agentName, taskOf(source));
+  const content = await toBlocks({ text, attachments }, connection.info.accepts, () => undefined);
+  signal.throwIfAborted();
+  signal.addEventListener("abort", () => void reviewer.stop());
+  const end = await reviewer.prompt(content);
+  await features.review.changes.idle();
+
+  const findings = readFindings(answerOf(reviewer.thread));
+  let placed = 0;
+  for (const finding of findings) if (await addComment(finding, source, agentName, parts.documents)) placed++;
+  const summary = [
+    end.reason !== "end_turn" && `${agentName} did not finish its review${end.error ? `: ${end.error}` : "."}`,
+    (end.reason === "end_turn" || placed > 0) && `${agentName} left ${counted(placed, "finding")} on lines.`,
+    `Its whole answer is in the session "${reviewer.title}".`,
+  ];
+  return { summary: summary.filter(Boolean).join(" "), changed: features.review.files().map(({ label }) => label) };
+}
+
+/** What the person asked for. If that is long, its start and its end. */
+function taskOf({ thread }: OpenSession): string {
+  const prompts = thread.entries.flatMap((entry) =>
+    entry.type === "message" && entry.role === "user" && !entry.parentId ? textOf(entry.content.slice(0, 1)) : [],
+  );
+  const all = prompts.join("\n\nThen:\n");
+  const half = TASK_CHARACTERS / 2;
+  return all.length > TASK_CHARACTERS ? `${all.slice(0, half)}\n…\n${all.slice(-half)}` : all;
+}
+
+async function changesOf(
+  { features: { review } }: OpenSession,
+  reviewer: OpenSession,
+  rules: RuleBook,
+): Promise<string> {
+  const files = review.files();
+  const parts: string[] = [];
+  let room = DIFF_BYTES;
+  for (const { path, label, status, from } of files.slice(0, FILES_NAMED)) {
+    const isWithheld = await rules.names(reviewer, path);
+    const sides = isWithheld ? undefined : await hunksOnDisk(review, path, (bytes) => Buffer.from(bytes).toString());
+    const diff = sides ? numberedDiff(sides.before, sides.after) : "(not shown)";
+    const fits = Buffer.byteLength(diff) <= room;
+    if (fits) room -= Buffer.byteLength(diff);
+    parts.push(
+      `${label} (${from ? `renamed from ${from.label}` : status})\n${fits ? diff : "(too long to show: read the file)"}`,
+    );
+  }
+  if (files.length > FILES_NAMED) parts.push(`And ${files.length - FILES_NAMED} more files.`);
+  return parts.join("\n\n");
+}
+
+/** False if the finding names no line of a file in the session's folders. */
+async function addComment(
+  finding: Finding,
+  source: OpenSession,
+  author: string,
+  documents: Documents,
+): Promise<boolean> {
+  const { review, comments } = source.features;
+  const { first, last, text } = finding;
+  // Models often give only a file's name.
+  const [named, another] = review.files().filter(({ label }) => `/${label}`.endsWith(`/${finding.path}`));
+  const path = named && !another ? named.path : await realOrGiven(resolve(source.cwd, finding.path));
+  const folders = await Promise.all(source.folders.map(realOrGiven));
+  const lines = folders.some((folder) => isInside(path, folder)) ? await currentLines(path, documents) : undefined;
+  const count = lines ? lines.length - Number(lines.at(-1) === "") : 0;
+  if (first < 1 || first > count || comments.all.length >= MAX_COMMENTS || source.isClosed) return false;
+  const end = Math.min(last, count, first - 1 + MAX_COMMENT_LINES);
+  await comments.add({ path, start: first - 1, end, body: shorten(text, MAX_COMMENT_CHARACTERS - 1), author });
+  return true;
+}

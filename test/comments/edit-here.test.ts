@@ -1,0 +1,39 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { EditHere } from "../../src/host/edit-here/edit-here.ts";
+import { fakeAgent } from "../support/fake-agent.ts";
+import { machine } from "../support/host.ts";
+
+function script(agent) {
+  const availableModes = ["plan", "yolo", "default"].map((id) => ({ id, name: id }));
+  agent.session = { modes: { currentModeId: "plan", availableModes } };
+  agent.on("session/set_mode", () => ({}));
+  agent.onPrompt(async (_, { prompt }) => {
+    const content = [{ type: "diff", path: agent.path.resolve(prompt[0].text), newText: "x" }];
+    await agent.ask({ toolCallId: "t", title: "Edit", kind: "edit", content });
+  });
+}
+
+test("edits share one process, ask only about other files, and leave a session that was opened alone", async () => {
+  const agent = fakeAgent(script);
+  const { cwd, window } = machine({ agent });
+  const { sessions, rules, requests } = window();
+  const edits = new EditHere(sessions, rules);
+  const place = { agentId: "agent", cwd, additionalDirectories: [] };
+  const edit = (instruction, { signal } = new AbortController()) =>
+    edits.run(edits.prepare(place), { instruction, path: join(cwd, "a.txt"), first: 1, last: 1, text: "old" }, signal);
+
+  await edit("a.txt");
+  const { session } = edits;
+  const cancel = new AbortController();
+  const second = edit("b.txt", cancel);
+  await expect.poll(() => requests.of(session)).toHaveLength(1);
+  cancel.abort();
+  expect((await second).reason).toBe("cancelled");
+  expect(agent.answers().map(({ result }) => result.outcome.optionId)).toEqual(["yes", undefined]);
+  expect(agent.received("session/set_mode")).toMatchObject([{ modeId: "default" }]);
+  expect([agent.starts().length, sessions.active, rules.list(session)]).toEqual([1, undefined, []]);
+
+  session.setVisible(true);
+  expect(edits.prepare(place)).not.toBe(session);
+});
