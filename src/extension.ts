@@ -31,6 +31,7 @@ import { registerStatus } from "./editor/status/register.ts";
 import { registerTraffic } from "./editor/traffic/register.ts";
 import { registerTranscript } from "./editor/transcript/register.ts";
 import { Snapshots } from "./editor/transcript/snapshots.ts";
+import { registerWorktrees } from "./editor/worktrees/register.ts";
 import { createHost, type Host } from "./host/host.ts";
 
 let host: Host | undefined;
@@ -87,6 +88,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerControls(parts);
   registerStatus(parts);
   registerTranscript(parts);
+  registerWorktrees(parts);
 }
 
 export async function deactivate(): Promise<void> {

@@ -13,6 +13,7 @@ import { rewindIntents } from "./rewind/messages.ts";
 import { type SignInSlices, signInIntents } from "./sign-in/messages.ts";
 import { type StatusSlices, statusIntents } from "./status/messages.ts";
 import { type TranscriptSlices, transcriptIntents } from "./transcript/messages.ts";
+import { type WorktreeSlices, worktreeIntents } from "./worktrees/messages.ts";
 
 /** Everything that the page may send. The host acts on nothing that fails this schema. */
 export const intentSchema = z.discriminatedUnion("type", [
@@ -30,6 +31,7 @@ export const intentSchema = z.discriminatedUnion("type", [
   ...rewindIntents,
   ...signInIntents,
   ...transcriptIntents,
+  ...worktreeIntents,
 ]);
 
 export type Intent = z.infer<typeof intentSchema>;
@@ -48,7 +50,8 @@ export interface Slices
     ReviewSlices,
     SignInSlices,
     StatusSlices,
-    TranscriptSlices {
+    TranscriptSlices,
+    WorktreeSlices {
   /** Goes up by one each time the composer should take the keyboard focus. */
   focusRequests: number;
 }

@@ -28,6 +28,7 @@ import { publishSlices } from "./sessions/slices.ts";
 import type { SignIns } from "./sign-in/sign-ins.ts";
 import { Terminals } from "./terminals/terminals.ts";
 import { TrafficLog } from "./traffic/log.ts";
+import { SessionWorktree } from "./worktrees/session-worktree.ts";
 
 /** What the sessions of a window share. */
 export interface Shared extends Omit<ComposerServices, "rewind" | "comments"> {
@@ -57,6 +58,7 @@ export interface Features extends SessionFeatures {
   grants: Grants;
   follower: Follower;
   traffic: TrafficLog;
+  worktree: SessionWorktree | undefined;
   newErrors: NewErrors | undefined;
 }
 
@@ -85,6 +87,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
   const sight = shared.workbench && { ...shared, workbench: shared.workbench, session, review };
   const editorTools = sight && new EditorTools(sight, masker);
   const newErrors = sight && new NewErrors(sight, composer);
+  const worktree = SessionWorktree.of(session);
   const idle = releaseWhenIdle(session, shared.releaseAfterMs);
   session.onTrace((line) => traffic.add(line));
   publishSlices(session);
@@ -98,11 +101,13 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
     grants,
     follower,
     traffic,
+    worktree,
     newErrors,
     // The composer has saved the person's files, and the session has recorded the prompt and started the agent.
     steps: {
       beforeSend: [
         () => recorder.flush(),
+        (turn) => worktree?.beforeTurn(turn),
         (turn) => newErrors?.beginTurn(turn),
         (turn) => review.beginTurn(turn),
         (turn) => handOver.addTo(turn),
@@ -110,6 +115,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
       ],
       afterEnd: [
         (turn, end) => review.endTurn(turn, end),
+        (_, end) => worktree?.afterTurn(end.reason),
         (turn) => comments.endTurn(turn),
         (turn) => newErrors?.endTurn(turn),
       ],
@@ -133,7 +139,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
       grants.dispose();
       newErrors?.dispose();
       loading?.dispose();
-      return Promise.all([recorder.close(), reviews.remove(review), editorTools?.dispose()]);
+      return Promise.all([worktree?.dispose(), recorder.close(), reviews.remove(review), editorTools?.dispose()]);
     },
   };
 }

@@ -8,6 +8,8 @@ import { PermissionRequests } from "./permissions/requests.ts";
 import type { RuleBook } from "./permissions/rule-book.ts";
 import type { Launcher } from "./sessions/services.ts";
 import { Sessions } from "./sessions/sessions.ts";
+import { checkWorktree } from "./worktrees/session-worktree.ts";
+import { suggestWorktrees } from "./worktrees/suggest.ts";
 
 /** The parts that stand on the editor's settings, storage or dialogs. Tests give their own. */
 export interface HostParts extends Omit<Shared, "requests" | "guard">, Omit<Launcher, "agentName" | "launch"> {
@@ -33,11 +35,15 @@ export function createHost(parts: HostParts): Host {
   const launcher: Launcher = {
     ...parts,
     agentName: (agentId) => catalog.find(agentId)?.name ?? agentId,
-    launch: (agentId, cwd) => catalog.resolve(agentId, cwd),
+    launch: async (agentId, cwd) => {
+      checkWorktree(cwd);
+      return catalog.resolve(agentId, cwd);
+    },
   };
   const sessions: OpenSessions = new Sessions(launcher, (session, { stored }) =>
     buildFeatures(session, stored, shared),
   );
+  suggestWorktrees(sessions);
   const history = new History(sessions, store, masker);
   store.onDidDelete((id) => void reviews.delete(id).catch(logged("A session's checkpoints could not be deleted")));
   return {

@@ -10,6 +10,7 @@ import { SessionStatus } from "./status/SessionStatus.tsx";
 import { Transcript } from "./transcript/Transcript.tsx";
 import { Working } from "./transcript/Working.tsx";
 import { Announcer } from "./ui/Announcer.tsx";
+import { WorktreeBar } from "./worktrees/WorktreeBar.tsx";
 
 export function Chat(): VNode {
   return (
@@ -26,6 +27,7 @@ export function Chat(): VNode {
           <Elicitations />
           <PermissionCards />
           <ChangedFiles />
+          <WorktreeBar />
         </div>
         <Composer />
       </div>

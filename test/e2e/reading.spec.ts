@@ -108,9 +108,10 @@ test("a nine-file feature reads at a glance in the side bar", async ({ launch, s
     const notification = editor.notifications.filter({ hasText: "needs your permission" });
     await editor.send("Ask later");
     await expect.poll(icon).toContain("working-dark");
-    await editor.command("ACP Host: New Session");
-    await editor.pick("Fake");
-    await expect(chat.getByText("to add context")).toBeVisible();
+    await editor.evaluate(async ({ window, workspace }) => {
+      await window.showTextDocument(await workspace.openTextDocument(), window.tabGroups.all.length);
+    });
+    await expect(editor.activeTab).toContainText("Untitled");
     await release("later");
     await expect.poll(icon).toContain("needs-you-dark");
     await expect(row).toContainText(/^needs you/);

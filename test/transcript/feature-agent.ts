@@ -66,6 +66,8 @@ export function featureAgent(gates) {
           agent.toolUpdate({ toolCallId: "clean", status: "failed" });
         },
       };
+      agent.capabilities = { sessionCapabilities: { resume: {} } };
+      agent.on("session/resume", () => {});
       agent.onPrompt((prompt) => prompts[/\w+$/.exec(prompt.trim())[0]]());
     },
     { gates, names },

@@ -63,8 +63,8 @@ test("no sequence of edits, applies, undos, deletes and kills loses either side'
         work = filesOf(tree);
       } else if (step.is === "kill") {
         if (step.during === "restore") await worktree.remove();
-        kill(worktree, step.during, step.nth);
         git(project, "prune", "--expire=now");
+        kill(worktree, step.during, step.nth);
         await worktree.restore();
       } else if (step.is === "apply") {
         // The files are written, and the worktree's record is not.

@@ -115,5 +115,5 @@ export class Tabs implements vscode.Disposable {
 /** From the summary, which is masked, since the editor stores its tabs' labels. */
 function tabTitle({ features, agentName }: OpenSession): string {
   const { name, title = agentName } = features.recorder.summary;
-  return shorten(name ?? title, TAB_TITLE_LENGTH);
+  return (features.worktree ? "Worktree: " : "") + shorten(name ?? title, TAB_TITLE_LENGTH);
 }

@@ -14,10 +14,13 @@ import {
 } from "../../host/history/actions.ts";
 import type { Reviews } from "../../host/review/reviews.ts";
 import { leftAgentSessions } from "../../host/rewind/actions.ts";
+import { homeOf, readRecord } from "../../host/worktrees/record.ts";
+import { Worktree } from "../../host/worktrees/worktree.ts";
 import { pickAgent } from "../agents/pick-agent.ts";
 import { activeSession } from "../chat/active-session.ts";
 import { askInDialog } from "../dialog.ts";
 import { askText } from "../quick-input.ts";
+import { describeUnapplied } from "../worktrees/actions.ts";
 import type { HistoryUi } from "./opening.ts";
 
 type Parts = HistoryUi & { reviews: Reviews };
@@ -76,8 +79,15 @@ async function remove(summary: Summary, { history }: HistoryUi): Promise<void> {
     ? `${agentName}'s own copy is deleted too, unless you keep it.`
     : `${agentName} offers no way to delete its own copy, so any that it has stays.`;
   const detail = `Its transcript, draft and checkpoints are deleted for good. Your files stay as they are.${agentSessionId || both ? `\n\n${theirs}` : ""}`;
+  const home = vscode.workspace.isTrusted ? homeOf(summary.cwd) : undefined;
+  const unapplied = home && readRecord(home) && (await describeUnapplied(new Worktree(home), history.sessions.get(id)));
+  const worktree = unapplied ? `\n\nIts worktree stays, in Manage Worktrees. ${unapplied}` : "";
   const buttons = both ? ["Delete", "Delete, but Keep the Agent's Copy"] : ["Delete"];
-  const chosen = await askInDialog({ message: plain(`Delete “${titleOf(summary)}”?`), detail, buttons });
+  const chosen = await askInDialog({
+    message: plain(`Delete “${titleOf(summary)}”?`),
+    detail: detail + worktree,
+    buttons,
+  });
   if (!chosen) return;
   await whileBusy("Deleting", deleteSession(history, id));
   if (!both || chosen !== "Delete") return;

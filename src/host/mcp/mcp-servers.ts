@@ -7,6 +7,7 @@ import type { Consent, WorkspaceValue } from "../agents/consent.ts";
 import { readJsoncFile } from "../agents/jsonc-file.ts";
 import type { VariableScope } from "../agents/variables.ts";
 import type { Session } from "../sessions/session.ts";
+import { projectOf } from "../worktrees/record.ts";
 import { editorVariable, portableVariable } from "./format-variables.ts";
 import { resolveServer } from "./resolve-server.ts";
 
@@ -135,7 +136,7 @@ export class McpServers {
 
   async #allowed(source: Source): Promise<boolean> {
     const value = consentOf(source);
-    const refusal = `${source.origin}\n${value.detail}`;
+    const refusal = `${projectOf(source.origin)}\n${value.detail}`;
     if (this.#refused.has(refusal)) return false;
     const allowed = await this.environment.consent.request(value);
     if (!allowed) this.#refused.add(refusal);
@@ -148,13 +149,13 @@ export class McpServers {
       folder: source.folder,
       lookups: {
         secret: (name) => environment.secret(name),
-        workspaceFolder: (name) => folders.find((folder) => basename(folder) === name),
+        workspaceFolder: (name) => folders.find((folder) => basename(projectOf(folder)) === name),
         input: async (id) => {
           // A setting has nowhere to declare its inputs.
           const input = source.inputs.find((each) => each.id === id) ?? undeclaredInput(id);
           const value = await environment.input(
             input,
-            source.fromWorkspace ? `${source.origin} ${source.folder}` : source.origin,
+            source.fromWorkspace ? `${projectOf(source.origin)} ${projectOf(source.folder)}` : source.origin,
           );
           if (value !== undefined && input.password) environment.masker.remember(value);
           return value;
@@ -168,7 +169,8 @@ export class McpServers {
 }
 
 const consentOf = ({ origin, servers }: Source): WorkspaceValue => ({
-  key: `mcp:${origin}`,
+  // A worktree's copy of a file that the person has allowed is allowed, for as long as it says the same.
+  key: `mcp:${projectOf(origin)}`,
   question: `Let agents start the MCP servers of ${origin}?`,
   detail: servers.map(({ name, ...entry }) => `${JSON.stringify(name)}: ${showEntry(entry)}`).join("\n"),
 });

@@ -1,0 +1,65 @@
+// What a new worktree costs at 50,000 files, with ten of them changed, beside `git worktree add`.
+import { execFileSync } from "node:child_process";
+import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { build } from "esbuild";
+import { root } from "../scripts/paths.mjs";
+
+const FILES = 50_000;
+const ROUNDS = 3;
+const TARGET = 3;
+
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), "acp-host-bench-")));
+const project = join(scratch, "project");
+const fileOf = (n) => join(project, `package${Math.floor(n / 1000)}`, `folder${Math.floor(n / 25)}`, `file${n}.ts`);
+const config = ["gc.auto=0", "user.name=Bench", "user.email=bench@example.invalid"].flatMap((each) => ["-c", each]);
+const git = (...args) => execFileSync("git", [...config, ...args], { cwd: project, stdio: "ignore" });
+const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+
+async function load() {
+  const outfile = join(scratch, "worktree.cjs");
+  const contents = ["worktrees/create", "review/checkpoints"].map((name) => `export * from "./src/host/${name}.ts";`);
+  await build({ stdin: { contents: contents.join(""), resolveDir: root }, outfile, bundle: true, platform: "node" });
+  return (await import(pathToFileURL(outfile))).default;
+}
+
+try {
+  const { createWorktree, Checkpoints } = await load();
+  for (let n = 0; n < FILES; n++) {
+    mkdirSync(dirname(fileOf(n)), { recursive: true });
+    writeFileSync(fileOf(n), `export const value${n} = ${n};\n`.repeat(30));
+  }
+  for (const args of [["init"], ["add", "-A"], ["commit", "-m", "All"], ["gc"]]) git(...args);
+  for (let n = 0; n < 10; n++) appendFileSync(fileOf(n * 1000), "// changed\n");
+  const checkpoints = new Checkpoints(join(scratch, "checkpoints"));
+  const [plain, made, stored] = [[], [], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    let start = performance.now();
+    git("worktree", "add", "--detach", join(scratch, `plain-${round}`));
+    plain.push(performance.now() - start);
+    start = performance.now();
+    const { cwd } = await createWorktree(join(scratch, "ours"), project);
+    made.push(performance.now() - start);
+    await checkpoints.warm([cwd]);
+    stored.push(performance.now() - start);
+  }
+  checkpoints.dispose();
+  console.log(
+    `| A worktree of 50,000 files (median of ${ROUNDS}) | Time | Ratio (at most ${TARGET}) |\n| --- | --- | --- |`,
+  );
+  const rows = {
+    "`git worktree add`": plain,
+    "Until the chat opens": made,
+    "Until its first prompt can leave": stored,
+  };
+  for (const [name, times] of Object.entries(rows)) {
+    const ratio = median(times) / median(plain);
+    console.log(
+      `| ${name} | ${(median(times) / 1000).toFixed(1)} s | ${ratio.toFixed(1)}${ratio > TARGET ? ", missed" : ""} |`,
+    );
+  }
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}

@@ -1,0 +1,89 @@
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import { plain } from "../../core/plain-text.ts";
+import type { OpenSession } from "../../host/features.ts";
+import { createWorktree } from "../../host/worktrees/create.ts";
+import type { Worktree } from "../../host/worktrees/worktree.ts";
+import { pickFolder } from "../history/opening.ts";
+import { answerOf, askText } from "../quick-input.ts";
+import { cancellable, commandOf, requireTrust, type WorktreeUi, worktreesFolder } from "./parts.ts";
+import { setUp } from "./start.ts";
+
+const TITLE = "Compare Agents";
+
+interface Entrant extends vscode.QuickPickItem {
+  agentId: string;
+  name: string;
+  model?: { control: string; value: string };
+}
+
+export async function compareAgents(ui: WorktreeUi, showView: () => Promise<void>): Promise<void> {
+  requireTrust();
+  const entrants = await pickEntrants(ui);
+  const text = entrants && (await askText({ title: TITLE, prompt: "The prompt that each gets", ignoreFocusOut: true }));
+  const project = text?.trim() && (await pickFolder(TITLE));
+  if (!entrants || !text || !project) return;
+  const setupCommand = await commandOf("setupCommand", project, ui.consent);
+  const checkCommand = await commandOf("checkCommand", project, ui.consent);
+  const worktrees = await cancellable("Making worktrees", (signal) => createAll(project, entrants, signal));
+  if (!worktrees) return;
+
+  const sessions = entrants.map(({ agentId }, at) => {
+    const { cwd, record } = worktrees[at] as Worktree;
+    return ui.history.sessions.add({ id: record.comparison?.session, agentId, cwd });
+  });
+  for (const { features } of sessions) if (features.worktree) features.worktree.checkCommand = checkCommand;
+  if (sessions[0]) ui.chats.show(sessions[0], { preserveFocus: true });
+  void setUp(sessions, setupCommand);
+  await Promise.all([...sessions.map((session, at) => begin(session, entrants[at] as Entrant, text)), showView()]);
+}
+
+async function createAll(project: string, entrants: Entrant[], signal: AbortSignal): Promise<Worktree[]> {
+  const [id, made]: [string, Worktree[]] = [randomUUID(), []];
+  try {
+    for (const { name } of entrants) {
+      const comparison = { id, label: name, session: randomUUID() };
+      made.push(await createWorktree(worktreesFolder(), project, { signal, comparison }));
+    }
+    return made;
+  } catch (error) {
+    // Nobody has worked in them yet.
+    for (const worktree of made) await worktree.forget();
+    throw error;
+  }
+}
+
+async function begin(session: OpenSession, { name, model }: Entrant, text: string): Promise<void> {
+  session.saved.set("name", `${name}: ${text}`.slice(0, 80));
+  try {
+    // Not `setControl`, which would make this model the agent's default.
+    const live = model && (await session.start());
+    if (model) await live?.connection.setControl(live.sessionId, model.control, model.value);
+    session.features.composer.send({ id: randomUUID(), text, attachments: [] });
+  } catch (error) {
+    session.warn(error);
+    session.warn(`The prompt was not sent: ${text}`);
+  }
+}
+
+/** An agent names its models only once it runs, so those of the open sessions are offered. */
+function pickEntrants({ catalog, history }: WorktreeUi): Promise<Entrant[] | undefined> {
+  const items = catalog.list().flatMap(({ id: agentId, name, mistake }): Entrant[] => {
+    if (mistake) return [];
+    const controls = history.sessions.all().flatMap((each) => (each.agentId === agentId ? each.thread.controls : []));
+    const control = controls.find(({ category }) => category === "model");
+    const models =
+      control?.type === "select" ? control.options.map((option) => ({ control: control.id, ...option })) : [];
+    const named = [{ name }, ...models.map((model) => ({ name: `${name}, ${model.name}`, model }))];
+    return named.map((entrant) => ({ ...entrant, agentId, label: plain(entrant.name) }));
+  });
+  const picker = vscode.window.createQuickPick<Entrant>();
+  const placeholder = "Choose two to four. An agent's models are listed while it has a chat open";
+  Object.assign(picker, { title: TITLE, placeholder, items, canSelectMany: true, ignoreFocusOut: true });
+  return answerOf(picker, () => {
+    const { length } = picker.selectedItems;
+    if (length >= 2 && length <= 4) return [...picker.selectedItems];
+    picker.title = `${TITLE}: choose two to four`;
+    return undefined;
+  });
+}

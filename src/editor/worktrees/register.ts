@@ -1,0 +1,52 @@
+import * as vscode from "vscode";
+import { RemediableError } from "../../core/status/messages.ts";
+import type { OpenSession } from "../../host/features.ts";
+import { activeSession } from "../chat/active-session.ts";
+import type { Intents } from "../chat/intents.ts";
+import { registerCommands } from "../commands.ts";
+import { restoreSession } from "../history/restore.ts";
+import * as actions from "./actions.ts";
+import { compareAgents } from "./compare.ts";
+import { ComparisonView } from "./comparison-view.ts";
+import { manageWorktrees } from "./manage.ts";
+import { requireTrust, type WorktreeUi } from "./parts.ts";
+import { newSessionInWorktree } from "./start.ts";
+
+export function registerWorktrees(ui: WorktreeUi & { context: vscode.ExtensionContext; intents: Intents }): void {
+  const { context, intents, history } = ui;
+  const comparison = new ComparisonView(ui);
+  context.subscriptions.push(comparison);
+
+  const run = async (action: actions.Action, session: OpenSession | undefined): Promise<void> => {
+    requireTrust();
+    const worktree = session?.features.worktree?.worktree;
+    const remedy = { label: "New Session in Worktree", command: "acpHost.newSessionInWorktree" };
+    if (!worktree) throw new RemediableError("This session is not in a worktree.", [remedy]);
+    await action(worktree, ui, session);
+    await comparison.read();
+  };
+  /** Acts on the session whose id it is given, as from a view, and otherwise on the active one. */
+  const command = (action: actions.Action) => async (id?: unknown) =>
+    run(action, typeof id === "string" ? await restoreSession(history, id) : activeSession(history.sessions));
+
+  const buttons = { ...actions };
+  intents.handle({ worktree: ({ action }, session) => run(buttons[action], session) });
+  registerCommands(context, {
+    newSessionInWorktree: () => newSessionInWorktree(ui),
+    applyToWorkspace: command(actions.apply),
+    createBranch: command(actions.branch),
+    restoreWorktree: command(actions.restore),
+    manageWorktrees: async () => {
+      requireTrust();
+      await manageWorktrees(ui);
+      await comparison.read();
+    },
+    compareAgents: () =>
+      compareAgents(ui, async () => {
+        await comparison.read();
+        await vscode.commands.executeCommand("acpHost.comparison.focus");
+      }),
+    showWorktreeChanges: (id: string) => comparison.showDiff(id),
+    compareWorktrees: (id: string) => comparison.showDifference(id),
+  });
+}

@@ -1,0 +1,98 @@
+import { abortable } from "../../core/abort.ts";
+import { Emitter } from "../../core/emitter.ts";
+import { messageOf } from "../../core/errors.ts";
+import { RemediableError } from "../../core/status/messages.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Turn } from "../sessions/turn.ts";
+import { homeOf, readRecord } from "./record.ts";
+import { runInChat } from "./run-in-chat.ts";
+import { Worktree } from "./worktree.ts";
+
+/** Throws, with the way on, for a folder in a worktree that has been deleted. */
+export function checkWorktree(cwd: string): void {
+  const home = homeOf(cwd);
+  if (home === undefined || new Worktree(home).exists) return;
+  if (!readRecord(home)) throw new Error("This session's worktree has been deleted for good. Start a new session.");
+  throw new RemediableError(
+    "This session's worktree has been deleted. It can be made again from its last checkpoint.",
+    [{ label: "Bring It Back", command: "acpHost.restoreWorktree" }],
+  );
+}
+
+/** What a session does because its folder is in a worktree. */
+export class SessionWorktree {
+  /** Run after each turn, in a comparison. */
+  checkCommand: string | undefined;
+  /** The title of the command of ours that is running. */
+  running: string | undefined;
+  readonly #changed = new Emitter();
+  readonly onDidChange = this.#changed.on;
+  #stop = new AbortController();
+  #work: Promise<unknown> = Promise.resolve();
+
+  private constructor(
+    private readonly session: Session,
+    readonly worktree: Worktree,
+  ) {
+    session.onDidChange(() => this.publish());
+    session.onStop(() => this.stop());
+    this.publish();
+  }
+
+  static of(session: Session): SessionWorktree | undefined {
+    const home = homeOf(session.cwd);
+    return home === undefined ? undefined : new SessionWorktree(session, new Worktree(home));
+  }
+
+  publish(): void {
+    this.session.view.set("worktree", { exists: this.worktree.exists });
+  }
+
+  /** Prompts wait for it. */
+  setUp(command: string): Promise<unknown> {
+    this.#work = this.#run("Set up the worktree", command);
+    return this.#work;
+  }
+
+  stop(): void {
+    this.#stop.abort();
+    this.#stop = new AbortController();
+  }
+
+  async beforeTurn({ signal }: Turn): Promise<void> {
+    // It rejects only when the turn is stopped.
+    await abortable(this.#work, signal).catch(() => {});
+    checkWorktree(this.session.cwd);
+  }
+
+  /** The turn does not wait for this. */
+  afterTurn(reason: string): void {
+    this.#work = this.#work
+      .then(() => this.#storeAndCheck(reason === "end_turn" ? this.checkCommand : undefined))
+      .catch((error) => this.session.warn(`The worktree's files could not be stored: ${messageOf(error)}`))
+      .then(() => this.#changed.emit());
+  }
+
+  async dispose(): Promise<void> {
+    this.checkCommand = undefined;
+    this.stop();
+    await this.#work;
+  }
+
+  async #storeAndCheck(command: string | undefined): Promise<void> {
+    if (!this.worktree.exists) return;
+    const { parts } = await this.worktree.checkpoint();
+    const passed = command && !this.session.isClosed ? await this.#run("Check", command) : undefined;
+    if (typeof passed === "boolean")
+      await this.worktree.update(() => ({ check: { passed, trees: parts.map(({ files }) => files) } }));
+  }
+
+  async #run(title: string, command: string): Promise<boolean | undefined> {
+    this.running = title;
+    this.#changed.emit();
+    return runInChat(this.session, title, command, this.#stop.signal).finally(() => {
+      this.running = undefined;
+      this.#changed.emit();
+    });
+  }
+}

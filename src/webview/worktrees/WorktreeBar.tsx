@@ -1,0 +1,37 @@
+import type { VNode } from "preact";
+import type { Intent } from "../../core/messages.ts";
+import { send, slice } from "../store.ts";
+import { Button, IconButton } from "../ui/Button.tsx";
+import { Icon } from "../ui/Icon.tsx";
+
+const does = (action: Extract<Intent, { type: "worktree" }>["action"]) => (): void =>
+  send({ type: "worktree", action });
+
+/** Says that the session works in a copy of the project, and has the ways out of it. */
+export function WorktreeBar(): VNode | null {
+  const worktree = slice("worktree").value;
+  if (!worktree) return null;
+  return (
+    <section class="worktree" aria-label="Worktree">
+      <Icon name="git-branch" />
+      <span class="ellipsis" title={slice("session").value?.cwd}>
+        {worktree.exists ? "Worktree" : "Its worktree is deleted"}
+      </span>
+      {worktree.exists ? (
+        <>
+          <Button variant="link" aria-label="Apply to Workspace" title="Apply to Workspace" onClick={does("apply")}>
+            Apply
+          </Button>
+          <IconButton icon="git-branch-create" label="Create Branch…" onClick={does("branch")} />
+          <IconButton icon="terminal" label="Open a terminal in the worktree" onClick={does("terminal")} />
+          <IconButton icon="empty-window" label="Open the worktree in a new window" onClick={does("window")} />
+          <IconButton icon="trash" label="Delete the worktree…" onClick={does("remove")} />
+        </>
+      ) : (
+        <Button variant="link" onClick={does("restore")}>
+          Bring It Back
+        </Button>
+      )}
+    </section>
+  );
+}

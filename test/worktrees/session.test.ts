@@ -1,0 +1,43 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { fileAttachment } from "../../src/host/composer/attachments.ts";
+import { nameFile } from "../../src/host/permissions/actions.ts";
+import { inFolderOf } from "../../src/host/worktrees/attachments.ts";
+import { createWorktree } from "../../src/host/worktrees/create.ts";
+import { obedientAgent, script } from "../review/workspace.ts";
+import { machine } from "../support/host.ts";
+import { outline, scratchFolder, text } from "../support/sessions.ts";
+import { filesOf, repository } from "./support.ts";
+
+test("a prompt waits for the set-up, each turn is stored, and the project lies outside the session", async () => {
+  const project = repository({ a: "a\n" });
+  const worktree = await createWorktree(scratchFolder(), project);
+  const session = machine({ agent: obedientAgent() }).window().add("agent", { cwd: worktree.cwd });
+  void session.features.worktree.setUp(`node -e "setTimeout(() => fs.writeFileSync('b', 'set up'), 300)"`);
+  await session.prompt(text(script((agent) => agent.replace("b", "set up", "worked"))));
+  await expect.poll(() => worktree.record.parts[0].files).not.toBe(worktree.record.parts[0].baseline);
+  expect(outline(session)[0]).toBe("tool: Set up the worktree (completed)");
+  expect((await nameFile(join(project, "a"), session)).relative).toBeUndefined();
+  expect(inFolderOf(session.cwd, fileAttachment(join(project, "a"))).source.path).toBe(join(worktree.cwd, "a"));
+
+  await session.release();
+  rmSync(worktree.cwd, { recursive: true });
+  await session.tryStart();
+  expect(session.failure).toMatchObject({
+    message: expect.stringContaining("has been deleted"),
+    remedies: [{ label: "Bring It Back" }],
+  });
+  await worktree.restore();
+  expect(filesOf(worktree.cwd)).toEqual({ a: "- a\n", b: "- worked" });
+});
+
+test("a prompt in a folder where another session is working mentions worktrees, once", async () => {
+  const { add } = machine({ agent: obedientAgent() }, { cwd: repository({ a: "a" }) }).window();
+  const [first, second] = [add(), add()];
+  void first.prompt(text(script((agent) => agent.sleep(60_000))));
+  await expect.poll(() => first.state).toBe("working");
+  for (const words of ["One", "Two"]) await second.prompt(text(words));
+  expect(outline(second).filter((line) => line.includes("working in this folder too"))).toHaveLength(1);
+  await first.release(0);
+});
