@@ -103,13 +103,21 @@ test("chats keep their place, and come back as they were", async ({ launch, scra
     await tabsAre("Renamed", "Other");
   });
 
+  await test.step("Open Chat shows a chat that is dormant behind a file, and no new one", async () => {
+    await editor.openFile("a.txt");
+    await editor.reload();
+    await editor.openChat();
+    await expect(transcript).toContainText("Third prompt");
+    await expect(page.getByRole("tab", { name: /^(Fake|Renamed|Other)/ })).toHaveCount(2);
+  });
+
   await test.step("once the chats are closed, files open in their place", async () => {
     await editor.command("View: Close All Editors");
+    await expect(page.locator(".editor-group-container.locked")).toHaveCount(0);
     await editor.evaluate(async ({ commands, workspace, Uri }) => {
       await commands.executeCommand("vscode.open", Uri.joinPath(workspace.workspaceFolders[0].uri, "a.txt"));
     });
     await expect(page.locator(".editor-group-container")).toHaveCount(1);
-    await editor.reload();
     await tabsAre();
   });
 });

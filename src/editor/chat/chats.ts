@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { Serial } from "../../base/serial.ts";
 import { RemediableError } from "../../core/status/messages.ts";
 import type { AgentCatalog } from "../../host/agents/catalog.ts";
 import type { OpenSession, OpenSessions } from "../../host/features.ts";
@@ -27,13 +28,16 @@ export class Chats {
   readonly #tabs: Tabs;
   readonly #sideBar: SideBar;
   readonly #revival: Revival;
+  /** What is bringing chats back after a reload. */
+  readonly #reviving = new Serial();
   #focusRequests = 0;
 
   constructor(private readonly parts: ChatsParts) {
     const { context, sessions, intents, history } = parts;
     const owner: LocationOwner = {
       attach: (webview, session) => attachPage(webview, session, intents, context.extensionUri),
-      revive: (state, label) => reportingErrors(() => this.#revive(state, label)),
+      revive: (state, label) =>
+        this.#reviving.run(() => reportingErrors(() => this.#revive(state, label)), label ?? "side bar"),
       onFocus: (session) => sessions.setActive(session),
       onGone: (session) => this.#onGone(session),
     };
@@ -51,7 +55,7 @@ export class Chats {
       this.#sideBar.remove(session);
     });
     history.store.onDidDelete((id) => this.#closeDormant(id));
-    void reportingErrors(() => this.#revival.reopenLost());
+    void this.#reviving.run(() => reportingErrors(() => this.#revival.reopenLost()));
   }
 
   /** Shows the active session, or a new one with the default agent. */
@@ -60,6 +64,14 @@ export class Chats {
     if (!active) return this.create(options);
     this.show(active, options);
     return active;
+  }
+
+  /** Like `open`, but a chat from before a reload comes before a new one. */
+  async openLast(): Promise<void> {
+    await this.#reviving.idle();
+    const dormant = this.parts.sessions.active ? undefined : await this.#revival.lastDormant();
+    if (dormant) this.show(dormant);
+    else this.open();
   }
 
   /** Shows a new session and starts its agent. The workspace's other folders become its additional directories. */

@@ -25,11 +25,14 @@ export function lockOwnGroup(panel: vscode.WebviewPanel): void {
 
 /** The last group stays when its last chat is closed, and would go on turning files away. */
 export function unlockEmptyGroup(): vscode.Disposable {
+  let mayBeLocked = false;
   return vscode.window.tabGroups.onDidChangeTabs(async ({ closed }) => {
-    if (!closed.some(isChat)) return;
+    mayBeLocked ||= closed.some(isChat);
+    if (!mayBeLocked || closed.length === 0) return;
     // Close All Editors is not done with the other groups yet.
     await vscode.commands.executeCommand("noop");
-    if (vscode.window.tabGroups.activeTabGroup.tabs.length === 0)
-      await vscode.commands.executeCommand("workbench.action.unlockEditorGroup");
+    if (vscode.window.tabGroups.activeTabGroup.tabs.length > 0) return;
+    mayBeLocked = false;
+    await vscode.commands.executeCommand("workbench.action.unlockEditorGroup");
   });
 }

@@ -84,7 +84,13 @@ export class Revival {
       onDidChangeTabs(() => void this.#replaceDead()),
     );
     note();
-    await this.#replaceDead();
+    void this.#replaceDead();
+  }
+
+  /** The dormant chat that was active last. */
+  async lastDormant(): Promise<OpenSession | undefined> {
+    const chat = this.#waiting.at(-1);
+    return chat && this.#open(chat);
   }
 
   /** A dormant tab cannot be given a title or an icon, so a live one takes its place. */

@@ -15,7 +15,7 @@ interface Parts {
 /** Opening a chat, and stopping and restarting its agent. */
 export function registerStatus({ context, sessions, intents, chats }: Parts): void {
   registerCommands(context, {
-    openChat: () => void chats.open(),
+    openChat: () => chats.openLast(),
     stop: () => activeSession(sessions).stop(),
     restartAgent: () => activeSession(sessions).restart(),
   });
