@@ -312,6 +312,7 @@ test("the composer", async ({ launch, workspace, scratch }) => {
     await expect(composer).toHaveAttribute("placeholder", /Ask Plain.*for commands/);
     expect(plain.received("session/new")[0].mcpServers).toMatchObject([
       { env: [{ name: "TOKEN", value: "token-1234" }] },
+      { name: "editor" },
     ]);
   });
 

@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { log, logged } from "../../base/log.ts";
 import { abortable } from "../../core/abort.ts";
 import type { AgentConnection, ClientServices, TraceLine } from "../../core/agent.ts";
+import { textOf } from "../../core/content.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Failure, Need } from "../../core/status/messages.ts";
 import type { Control } from "../../core/thread/controls.ts";
@@ -11,6 +12,7 @@ import { type RunningAgent, startAgent } from "./agent-process.ts";
 import { CannotContinue, describeFailure } from "./failure.ts";
 import { isSignInRequired, type Opener, Opening, type Origin } from "./opening.ts";
 import type { Launcher, LiveSession, OwnedTerminals, SessionServices } from "./services.ts";
+import { markDisplaced } from "./starting-controls.ts";
 import type { Turn } from "./turn.ts";
 
 /** How long an agent that is being ended may take to answer the cancel of its turn. */
@@ -199,7 +201,7 @@ export class AgentLink {
         const isHeard = run.lifetime.signal.aborted
           ? run.prompt
           : state.is !== "opening" || state.opening.admits(event);
-        if (isHeard) this.owner.onEvent(event);
+        if (isHeard) this.owner.onEvent(event.type === "controls" ? this.#marked(event.controls) : event);
       },
       requestPermission: (request, signal) =>
         requestPermission(request, this.#withdrawn(run.lifetime, signal)).finally(answered),
@@ -207,6 +209,12 @@ export class AgentLink {
       files: files?.(() => this.#withdrawn(run.lifetime)),
       terminals: run.terminals,
     };
+  }
+
+  #marked(controls: Control[]): ThreadEvent {
+    const { thread, turn } = this.session;
+    const unasked = turn?.state.is === "sent" && !textOf(turn.content.slice(0, 1)).startsWith("/");
+    return { type: "controls", controls: markDisplaced(thread.controls, controls, unasked) };
   }
 
   /** A question to the person ends with its turn and with the process. */

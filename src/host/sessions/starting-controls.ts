@@ -1,7 +1,26 @@
 import { type Control, type ControlValue, modeOf, selectedOption } from "../../core/thread/controls.ts";
 
-export function valuesOf(controls: readonly Control[]): Record<string, ControlValue> {
-  return Object.fromEntries(controls.map(({ id, value }) => [id, value]));
+/** `displaced` is the model from which the agent has switched by itself, as Claude does from Haiku while it plans. */
+type Marked = Control & { displaced?: ControlValue | undefined };
+
+/** Marks a switch of model that came `unasked`, for as long as it stands. A restart must not make it the person's. */
+export function markDisplaced(before: readonly Marked[], now: Control[], unasked: boolean): Marked[] {
+  return now.map((control) => {
+    const was = control.category === "model" ? before.find(({ id }) => id === control.id) : undefined;
+    if (!was || (was.value !== control.value && !unasked)) return control;
+    const displaced = was.displaced ?? was.value;
+    return displaced === control.value ? control : { ...control, displaced };
+  });
+}
+
+/** What a session had, over what the person last chose for its agent. */
+export function wantedValues(
+  before: readonly Marked[],
+  chosen: Record<string, ControlValue>,
+): Record<string, ControlValue> {
+  // The person too can switch in the middle of a turn.
+  const had = before.map(({ id, value, displaced }) => [id, chosen[id] === value ? value : (displaced ?? value)]);
+  return { ...chosen, ...Object.fromEntries(had) };
 }
 
 /**
