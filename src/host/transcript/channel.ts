@@ -103,7 +103,8 @@ export class Channel {
   }
 
   #onEvent(event: ThreadEvent, changed: readonly number[]): void {
-    this.#pace.countEvent();
+    if (event.type === "turnEnd" || event.type === "settled") this.#pace.endFlood();
+    else this.#pace.countEvent();
     for (const index of changed) this.#outline.touch(index);
     this.#folding.onEvent(this.#outline, event, changed.at(-1) ?? 0);
     if (event.type === "prompt") this.#news.prompted = true;

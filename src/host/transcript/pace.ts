@@ -1,7 +1,7 @@
 /** Faster than any model writes: a replay, or a command that floods its output. */
 const floodEventsPerMs = 4;
 const floodEvents = 100;
-const longestHoldMs = 500;
+const longestHoldMs = 1000;
 const lullMs = 10;
 
 /**
@@ -22,12 +22,21 @@ export class Pace {
     this.#events++;
   }
 
+  /** The turn or the replay has ended, so there is no lull to wait for. */
+  endFlood(): void {
+    this.#events = 0;
+    if (!this.#cancel) return;
+    this.#cancel();
+    this.#lookAfterInput(0);
+  }
+
   request(): void {
     if (!this.#cancel) this.#lookAfterInput(0);
   }
 
   dispose(): void {
     this.#cancel?.();
+    this.#cancel = undefined;
   }
 
   /** An immediate runs after the input that is waiting has been read. */
