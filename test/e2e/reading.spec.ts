@@ -108,15 +108,26 @@ test("a nine-file feature reads at a glance in the side bar", async ({ launch, s
     const notification = editor.notifications.filter({ hasText: "needs your permission" });
     await editor.send("Ask later");
     await expect.poll(icon).toContain("working-dark");
-    await editor.evaluate(async ({ window, workspace }) => {
-      await window.showTextDocument(await workspace.openTextDocument(), window.tabGroups.all.length);
-    });
-    await expect(editor.activeTab).toContainText("Untitled");
+    const cover = async () => {
+      await editor.evaluate(async ({ window, workspace }) => {
+        await window.showTextDocument(await workspace.openTextDocument(), window.tabGroups.all.length);
+      });
+      await expect(transcript).toBeHidden();
+    };
+    await cover();
     await release("later");
     await expect.poll(icon).toContain("needs-you-dark");
     await expect(row).toContainText(/^needs you/);
-    await expect(notification.getByRole("button", { name: "Show" })).toBeVisible();
+    await expect(notification).toBeVisible();
     await editor.screenshot("reading-needs-you");
+    await notification.getByRole("link", { name: "Show" }).click();
+    await expect(notification).toHaveCount(0);
+    await chat.getByRole("button", { name: "Reject", exact: true }).click();
+    await expect.poll(icon).toContain("working-dark");
+
+    await cover();
+    await release("second");
+    await expect(notification).toBeVisible();
     await release("withdraw");
     await expect(notification).toHaveCount(0);
     await expect.poll(icon).toContain("done-dark");

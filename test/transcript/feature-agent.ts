@@ -52,6 +52,8 @@ export function featureAgent(gates) {
         },
         async later() {
           await agent.waitForFile(agent.path.join(gates, "later"));
+          await agent.ask({ toolCallId: "first", title: "Build", kind: "other" });
+          await agent.waitForFile(agent.path.join(gates, "second"));
           void agent.ask({ toolCallId: "later", title: "Deploy", kind: "other" });
           await agent.waitForFile(agent.path.join(gates, "withdraw"));
         },

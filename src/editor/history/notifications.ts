@@ -22,11 +22,12 @@ export function notifyOfSessions(history: History, attention: Attention): void {
   attention.onCall((session, call) => {
     const opensDialog = call === "permission" && session === sessions.active && settings.permissionPrompt() === "modal";
     if (opensDialog || (call === "finished" && !historySettings.notifyWhenDone())) return;
-    const message = plain(`${session.agentName} ${WORDING[call]} in ${titleOf(session)}.`);
-    if (call === "finished" || call === "failed") tellOfEnd(message, call, session);
+    const news = plain(`${session.agentName} ${WORDING[call]}`);
+    const title = plain(titleOf(session));
+    if (call === "finished" || call === "failed") tellOfEnd(`${news} in ${title}.`, call, session);
     else {
       const isOver = (): boolean => session.need !== call || (session.visible && session === sessions.active);
-      showWhile(`${message} ${link("Show", "openSession", session)}`, (end) =>
+      showWhile(`${news}. ${link("Show", "openSession", session)} ${title}`, (end) =>
         [session.onDidChange, sessions.onDidChangeActive, sessions.onDidRemove].map((on) =>
           on(() => (session.isClosed || isOver()) && end()),
         ),
@@ -39,8 +40,8 @@ export function notifyOfSessions(history: History, attention: Attention): void {
       vscode.window.setStatusBarMessage(plain(`${titleOf(session)} is being stored again`), 5000);
       return;
     }
-    const message = plain(`${titleOf(session)} goes on, but is not being stored. ${problem}`);
-    showWhile(`${message} ${link("Export…", "exportSession", session)}`, (end) => [
+    const detail = plain(`${titleOf(session)} goes on. ${problem}`);
+    showWhile(`A session is not being stored. ${link("Export…", "exportSession", session)} ${detail}`, (end) => [
       history.onProblem((other, now) => other === session && now !== problem && end()),
       sessions.onDidRemove(() => session.isClosed && end()),
     ]);
@@ -53,7 +54,10 @@ function tellOfEnd(message: string, call: Call, { id }: Session): void {
   void show(message, "Show").then((chosen) => chosen && vscode.commands.executeCommand("acpHost.openSession", id));
 }
 
-/** Progress is the one kind of notification that an extension can close. It has links in place of buttons. */
+/**
+ * Progress is the one kind of notification that an extension can close. It has a link in place of a button, which must
+ * come early, since only the first line shows.
+ */
 function showWhile(title: string, listen: (end: () => void) => Subscription[]): void {
   void vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, async () => {
     let listeners: Subscription[] = [];
