@@ -21,7 +21,7 @@ const RELAY = [
   "s=require('net').connect(process.env.ACP_HOST_SOCKET)",
   "s.write(process.env.ACP_HOST_SOCKET_TOKEN)",
   "process.stdin.pipe(s).pipe(process.stdout)",
-  "s.on('close',process.exit)",
+  "s.on('close',process.exit.bind(process,0))",
 ].join(";");
 
 /**

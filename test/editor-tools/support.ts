@@ -37,6 +37,7 @@ function toyWorkbench(paths, overrides) {
     onDidChangeProblems: () => ({ dispose() {} }),
     tasks: async () => [],
     language: {
+      blindSpot: async () => undefined,
       text: async (path) => read(path),
       outline: async (path) =>
         spotsIn(path, /(?<=def )\w+/g).map(({ match, ...spot }) => ({

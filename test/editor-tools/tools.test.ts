@@ -127,6 +127,14 @@ test("tasks run in order, under the rules, with bounded output, and end with the
   expect(() => process.kill(pid(), 0)).toThrow();
 });
 
+test("a file with unsaved edits is not said to be free of problems", async () => {
+  const check = async (paths) => paths.map((path) => ({ path, text: "", problems: [], isUnsaved: true }));
+  const { connect } = await withEditor({ files: { "a.toy": "BAD(on disk)" }, workbench: () => ({ check }) });
+  expect(await (await connect()).call("diagnostics", { paths: ["a.toy"] })).toMatch(
+    /^a.toy: not checked as it is on disk/,
+  );
+});
+
 test("a session outside the editor's workspace is told what cannot be answered", async () => {
   const { connect } = await withEditor({ workbench: () => ({ covers: async () => false }) });
   const { call } = await connect();

@@ -1,9 +1,10 @@
+import { dirname } from "node:path";
 import * as vscode from "vscode";
 import { abortable } from "../../core/abort.ts";
 import type { Language, NamedSymbol, Rewrite, Spot } from "../../host/editor-tools/workbench.ts";
 import { realOrGiven } from "../../host/files/paths.ts";
 import type { FreshDocuments } from "./documents.ts";
-import { askTypeScript, usesTypeScript } from "./typescript.ts";
+import { askTypeScript, hasProject, TYPESCRIPT_FILE, usesTypeScript } from "./typescript.ts";
 
 const ANSWER_SECONDS = 40;
 const MOST_RENAMED_FILES = 200;
@@ -58,6 +59,15 @@ export class EditorLanguage implements Language {
     const found = (await ask<vscode.SymbolInformation[]>("WorkspaceSymbolProvider", query)) ?? [];
     const spots = await spotsOf(found.map(({ location }) => location));
     return found.map(({ name, kind }, index) => ({ ...(spots[index] as Spot), name, kind: kindOf(kind), depth: 0 }));
+  }
+
+  async blindSpot(path: string): Promise<string | undefined> {
+    if (!TYPESCRIPT_FILE.test(path)) {
+      if (vscode.workspace.getWorkspaceFolder((await this.documents.open(path)).uri)) return undefined;
+      return "This file is outside the editor's workspace, so its language server may not know the files around it.";
+    }
+    if (hasProject(dirname(path))) return undefined;
+    return "With no tsconfig.json or jsconfig.json, the editor knows only open files and those that they import.";
   }
 
   async planRename(spot: Spot, newName: string): Promise<Rewrite[]> {

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Problem } from "../../host/editor-tools/workbench.ts";
@@ -11,6 +13,11 @@ export const TYPESCRIPT_FILE = /\.([cm]?[jt]s|[jt]sx)$/i;
 
 interface Response {
   body?: { start: { line: number; offset: number }; text: string; code?: number; category: string; source?: string }[];
+}
+
+export function hasProject(folder: string): boolean {
+  if (["tsconfig.json", "jsconfig.json"].some((name) => existsSync(join(folder, name)))) return true;
+  return dirname(folder) !== folder && hasProject(dirname(folder));
 }
 
 /** People who check these languages with another tool turn the editor's own off. */

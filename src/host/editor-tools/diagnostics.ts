@@ -24,9 +24,9 @@ export async function diagnostics(call: Call, { paths }: { paths?: string[] | un
   const problems = checks
     .flatMap((check) => ("problems" in check ? check.problems : []))
     .sort((a, b) => a.severity.localeCompare(b.severity));
-  const checked = checks.filter((check) => "problems" in check).length;
+  const onDisk = checks.flatMap((check) => ("problems" in check && !check.isUnsaved ? [check.problems] : []));
   return [
-    ...(checked > 0 ? [summary(problems, checked)] : []),
+    ...(onDisk.length > 0 ? [summary(onDisk.flat(), onDisk.length)] : []),
     ...(await call.rows(problems, (problem, text) => `${describeProblem(problem)}\n    ${text}`)),
     ...checks.flatMap((check) => remarkOn(check).map((remark) => `${call.label(check.path)}: ${remark}`)),
     ...refused,
@@ -54,5 +54,8 @@ function summary(problems: readonly Problem[], files: number): string {
 
 function remarkOn(check: Check): string[] {
   if ("notChecked" in check) return [`not checked: ${check.notChecked}`];
-  return check.isUnsaved ? ["checked with the user's unsaved edits, so the file on disk is not checked."] : [];
+  if (!check.isUnsaved) return [];
+  return [
+    `not checked as it is on disk. With the user's unsaved edits, it has ${counted(check.problems.length, "problem")}.`,
+  ];
 }

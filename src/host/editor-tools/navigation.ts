@@ -19,11 +19,12 @@ export async function definition(call: Call, target: Target): Promise<string> {
 }
 
 export async function references(call: Call, target: Target): Promise<string> {
-  const found = await atFirst(await locate(call, target), (spot) => call.services.workbench.language.references(spot));
+  const spots = await locate(call, target);
+  const found = await atFirst(spots, (spot) => call.services.workbench.language.references(spot));
   if (!found) return nothing("references", target);
   const files = new Set(found.map(({ path }) => path));
   const heading = `${counted(found.length, "reference")} in ${counted(files.size, "file")}.`;
-  return [heading, ...(await call.rows(found))].join("\n");
+  return [heading, ...(await call.rows(found)), ...(await caution(call, spots[0]))].join("\n");
 }
 
 export async function hover(call: Call, target: Target): Promise<string> {
@@ -87,6 +88,12 @@ export async function locate(call: Call, { path: given, symbol, line }: Target):
   if (new Set(declared).size > 1)
     throw new Error(`${given} declares "${symbol}" on ${linesOf(declared)}. Give \`line\` to say which.`);
   return [...new Set([...declared, ...spots])].slice(0, MOST_TRIES);
+}
+
+/** A list that looks whole would stop the agent from searching. */
+export async function caution(call: Call, spot: Spot | undefined): Promise<string[]> {
+  const reason = spot && (await call.services.workbench.language.blindSpot(spot.path));
+  return reason ? [`[${reason} Search the text for other uses.]`] : [];
 }
 
 function occurrences(lines: readonly string[], name: string): Omit<Spot, "path">[] {

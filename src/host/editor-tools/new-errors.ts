@@ -84,8 +84,9 @@ export class NewErrors {
 
   #noteBefore({ before }: Watched, paths: readonly string[]): void {
     for (const given of paths) {
+      if (before.size >= MOST_FILES) return;
       const path = resolve(this.services.session.cwd, given);
-      if (before.has(path) || before.size >= MOST_FILES) continue;
+      if (before.has(path)) continue;
       const errors = realOrGiven(path).then(async (real) => (await this.#errorsIn([real])).get(real));
       before.set(path, errors.catch(logged("A file's errors could not be found")));
     }
@@ -97,21 +98,26 @@ export class NewErrors {
     const files = review.changes.ledger.turns.findLast(({ id }) => id === watched.turnId)?.files ?? [];
     const changed = new Map([...files].map((file) => [file.path, file]));
     if (changed.size === 0) return;
-    const before = new Map<string, Errors>();
-    for (const [path, noted] of watched.before) {
-      const [real, errors] = await Promise.all([realOrGiven(path), noted]);
-      if (errors && !before.has(real)) before.set(real, errors);
-    }
-    if (this.#watched !== watched) return;
-
+    const noted = await Promise.all(
+      [...watched.before].map(async ([path, errors]) => [await realOrGiven(path), { errors }] as const),
+    );
+    const before = new Map(noted.toReversed());
     await workbench.refresh([...changed.keys()]);
     const present = [...changed.values()].filter(({ current }) => current.kind !== "absent").map(({ path }) => path);
-    for (const [path, all] of await this.#errorsIn([...new Set([...present.slice(0, MOST_FILES), ...before.keys()])])) {
+
+    // Each by itself, so that a file on which no server reports does not hold up the rest.
+    const look = async (path: string): Promise<void> => {
+      const [earlier, checked] = await Promise.all([before.get(path)?.errors, this.#errorsIn([path])]);
+      const all = checked.get(path);
       // What the person is typing is not the turn's doing.
-      const fresh = all.isUnsaved ? [] : this.#newIn(all, before.get(path), changed.get(path), watched.turnId);
-      if (fresh.length > 0) watched.left.set(path, { all, fresh });
-    }
-    if (this.#watched === watched) this.#show([...watched.left.values()].flatMap(({ fresh }) => fresh));
+      if (!all || all.isUnsaved || this.#watched !== watched) return;
+      const fresh = this.#newIn(all, earlier, changed.get(path), watched.turnId);
+      if (fresh.length === 0) return;
+      watched.left.set(path, { all, fresh });
+      this.#show([...this.#shown, ...fresh]);
+    };
+    if (this.#watched === watched)
+      await Promise.all([...new Set([...present.slice(0, MOST_FILES), ...before.keys()])].map(look));
   }
 
   #newIn(now: Errors, before: Errors | undefined, file: FileHistory | undefined, turnId: string): Problem[] {

@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/errors.ts";
 import { normalized } from "../../core/files/text-style.ts";
 import { type Call, counted, MOST_ROWS } from "./call.ts";
-import { locate, type Target } from "./navigation.ts";
+import { caution, locate, type Target } from "./navigation.ts";
 import type { Rewrite, Spot } from "./workbench.ts";
 
 export async function rename(call: Call, { new_name, ...target }: Target & { new_name: string }): Promise<string> {
@@ -35,7 +35,8 @@ export async function rename(call: Call, { new_name, ...target }: Target & { new
       });
     }
   });
-  return `Renamed ${target.symbol} to ${newName} in ${counted(rewrites.length, "file")}. Read one again before you edit it.\n${list(call, rewrites)}`;
+  const done = `Renamed ${target.symbol} to ${newName} in ${counted(rewrites.length, "file")}. Read one again before you edit it.`;
+  return [done, list(call, rewrites), ...(await caution(call, spot))].join("\n");
 }
 
 /** A guess is good enough for a look, but not for an edit. */

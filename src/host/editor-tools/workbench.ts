@@ -71,6 +71,8 @@ export interface Language {
   hover(spot: Spot): Promise<string>;
   outline(path: string): Promise<NamedSymbol[]>;
   searchSymbols(query: string): Promise<NamedSymbol[]>;
+  /** Why references and a rename from this file may miss other files, where that is known. */
+  blindSpot(path: string): Promise<string | undefined>;
   /** Changes nothing. */
   planRename(spot: Spot, newName: string): Promise<Rewrite[]>;
 }
