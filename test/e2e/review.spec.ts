@@ -105,7 +105,8 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
   await test.step("the changes come back after a reload", async () => {
     await editor.reload();
     await expect(rows).toHaveCount(4);
-    await expect(page.locator(".multiDiffEntry").first()).toContainText("gone.txt");
+    await expect(page.locator(".multiDiffEntry:visible").filter({ hasText: "gone.txt" })).toHaveCount(1);
+    await page.getByRole("tab", { name: /Changes by/ }).click({ button: "middle" });
     await rows.nth(2).getByRole("button").first().click();
     await expect(editor.lenses("Keep")).toHaveCount(3);
   });

@@ -46,12 +46,12 @@ export function createQuestions(texts: Texts): UndoQuestions {
     files: QuestionedFile[],
     message: string,
     notes: string[],
-    [first, ...others]: [string, ...string[]],
+    buttons: string[],
   ): Promise<string | undefined> {
     const listed = files.slice(0, FILES_LISTED).map(({ label }) => label.replace(/\s/g, " "));
     if (files.length > FILES_LISTED) listed.push(`and ${files.length - FILES_LISTED} more`);
     const detail = [listed.join("\n"), ...notes].join("\n\n");
-    const answer = await askInDialog({ message, detail, buttons: [first, COMPARE, ...others] });
+    const answer = await askInDialog({ message, detail, buttons });
     if (answer !== COMPARE) return answer;
     const rows = files.slice(0, FILES_COMPARED).map(({ path, texts: read }) => {
       const { yours = "", changed = "" } = read();
@@ -59,22 +59,27 @@ export function createQuestions(texts: Texts): UndoQuestions {
     });
     const names = texts.hold("/All files.txt", files.map(({ label }) => label).join("\n"));
     await showChanges("Now ↔ afterwards", files.length > FILES_COMPARED ? [[names, undefined, names], ...rows] : rows);
-    return vscode.window.showWarningMessage(plain(message), first, ...others);
+    return vscode.window.showWarningMessage(plain(message), ...buttons.filter((button) => button !== COMPARE));
   }
 
   const overlaps: UndoQuestions["overlaps"] = async ({ files, cause }) => {
     const { subject, force } = WORDING[cause];
     const message = `${subject} overlaps ${cause === "apply" ? "your own" : "later"} edits in ${files.length} files.`;
     const note = `"${KEEP}" changes only the lines that do not overlap. Cancel changes nothing.`;
-    const answer = await askAbout(files, message, [note], [KEEP, EACH, force]);
+    const answer = await askAbout(files, message, [note], [KEEP, COMPARE, EACH, force]);
     return answer === KEEP ? "ours" : answer === force ? "theirs" : answer === EACH ? "each" : undefined;
   };
 
   const unnamed: UndoQuestions["unnamed"] = async ({ files, cautions, hasKnown }) => {
-    const message = `Undo changes of unknown author in ${files.length === 1 ? "a file" : `${files.length} files`}?`;
+    const message = `Undo changes of unknown author in ${files.length === 1 ? basename(files[0]?.path ?? "") : `${files.length} files`}?`;
     const reason =
       "They were made while the agent was working, and no tool call reported them: by one of its commands, or by something else, such as your own terminal. Redo brings them back.";
-    const answer = await askAbout(files, message, [reason, ...cautions], hasKnown ? ["Undo", KNOWN] : ["Undo"]);
+    const answer = await askAbout(
+      files,
+      message,
+      [reason, ...cautions],
+      [COMPARE, ...(hasKnown ? [KNOWN] : []), "Undo"],
+    );
     return answer === "Undo" ? "all" : answer === KNOWN ? "known" : undefined;
   };
 

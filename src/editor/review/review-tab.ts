@@ -4,7 +4,7 @@ import { Serial } from "../../base/serial.ts";
 import type { ChangedFile } from "../../core/review/messages.ts";
 import type { Review } from "../../host/review/review.ts";
 import type { Reviews } from "../../host/review/reviews.ts";
-import type { ChangeDiffs } from "./change-diffs.ts";
+import { type ChangeDiffs, unreviewedSideOf } from "./change-diffs.ts";
 import { FILES_PER_TAB, showPage } from "./pages.ts";
 
 const TITLE = "Changes by ";
@@ -23,7 +23,7 @@ const keyOf = ({ path, status }: ChangedFile): string => `${status} ${path}`;
  */
 export class ReviewTab {
   /** Its files are those whose names come after `after`. */
-  #shown: { sessionId: string; after: string; keys: string[] } | undefined;
+  #shown: { sessionId: string; after: string; keys?: string[] } | undefined;
   readonly #serial = new Serial();
 
   constructor(
@@ -31,8 +31,10 @@ export class ReviewTab {
     private readonly reviews: Reviews,
     private readonly diffs: ChangeDiffs,
   ) {
-    const follow = (): void =>
-      void (this.#shown && this.#serial.run(() => this.#follow()).catch(logged("The Review tab is behind")));
+    const follow = (): void => {
+      if (reviewTabs().length > 0)
+        void this.#serial.run(() => this.#follow()).catch(logged("The Review tab is behind"));
+    };
     const { tabGroups } = vscode.window;
     context.subscriptions.push(
       reviews.onDidChange(follow),
@@ -68,15 +70,23 @@ export class ReviewTab {
   }
 
   async #follow(): Promise<void> {
+    // A tab that the editor has restored says whose it is by its documents.
+    const restored =
+      !this.#shown && vscode.workspace.textDocuments.map(({ uri }) => unreviewedSideOf(uri)).find(Boolean);
+    if (restored) this.#shown = { sessionId: restored, after: "" };
     const review = this.reviews.all().find(({ session }) => session.id === this.#shown?.sessionId);
     if (!this.#shown || !review || reviewTabs().length === 0) return;
-    const { after, keys } = this.#shown;
+    const shown = this.#shown;
+    const { after } = shown;
+    if (review.files().length === 0) await review.changes.idle();
     const now = pageOf(review, after).files.map(keyOf);
     if (now.length === 0)
       return void (await vscode.window.tabGroups.close(
         reviewTabs().filter(({ isDirty }) => !isDirty),
         true,
       ));
+    shown.keys ??= now;
+    const { keys } = shown;
     // While the agent works, each new file would send the reader back to the top.
     const isBehind = review.session.turn ? keys.some((key) => !now.includes(key)) : now.join() !== keys.join();
     const { activeTab } = vscode.window.tabGroups.activeTabGroup;

@@ -146,8 +146,8 @@ export class Cards {
     const proven = deleted
       ? { before: shown, after: now, isWhole: true }
       : provenChange(shown, now, diffs, finished?.sides);
-    if (proven && (await turn.reported(real, proven.before, proven.after, proven.isWhole)))
-      this.services.onChanged(real, proven.before, proven.after);
+    const from = proven && (await turn.reported(real, proven.before, proven.after, proven.isWhole));
+    if (proven && from) this.services.onChanged(real, from, proven.after);
     else if (!late) await turn.see(real, readState(real), turn.covers(real) ? undefined : shown);
     if (!finished) return [];
     const { edit, sides } = finished;

@@ -82,16 +82,24 @@ export class TurnFiles {
     this.#shown.set(path, this.changes.copies.keep(state, this.#shown.get(path)));
   }
 
-  /** A call's diff shows this change. `isWhole`: it tells only what the file became, so `before` is a guess. */
-  async reported(path: string, before: FileState, after: FileState, isWhole: boolean): Promise<boolean> {
+  /**
+   * A call's diff shows this change. `isWhole`: it tells only what the file became, so `before` is a guess. Returns what
+   * the call changed the file from, unless that was known already.
+   */
+  async reported(path: string, before: FileState, after: FileState, isWhole: boolean): Promise<FileState | undefined> {
     const { copies } = this.changes;
     const seen = this.seen(path);
     const version = copies.keep(after, seen?.current);
-    if (this.#written.delete(`${path} ${version.id}`)) return false;
-    if (!isWhole || !seen) return this.#byAgent(path, before, after);
-    const last = seen.steps.findLast((step) => step.type === "change");
-    if (!sameVersion(seen.current, version)) return this.#byAgent(path, copies.load(seen.current), after);
-    return last?.author.by === "unknown" && this.#byAgent(path, copies.load(last.before), after);
+    if (this.#written.delete(`${path} ${version.id}`)) return undefined;
+    let from = before;
+    if (isWhole && seen) {
+      const last = seen.steps.findLast((step) => step.type === "change");
+      if (!sameVersion(seen.current, version)) from = copies.load(seen.current);
+      // A look has come between the write and its report.
+      else if (last?.author.by === "unknown") from = copies.load(last.before);
+      else return undefined;
+    }
+    return (await this.#byAgent(path, from, after)) ? from : undefined;
   }
 
   /** The agent has written through us. `carried` is `before` with the unsaved edits that its text brought along. */

@@ -217,7 +217,7 @@ export function actions(world, authors, pick, played, mishap) {
       expect(linesOf(world.read(hunk.path)).filter((line) => hunk.lines.includes(line))).toEqual([]);
     if (pick([true, false, false]) && isWhole && !goesOn) {
       const [then, left] = [before, world.view()].map((files) => Object.values(files).flatMap(linesOf));
-      const overwritten = then.filter((line) => !left.includes(line));
+      const overwritten = then.filter((line) => !left.includes(line) && authors.of(line).writer === "person");
       world.answers = { overlap: "theirs", overlaps: "theirs" };
       await restoring(() => review.undo.redo(), true);
       expect(world.disk(), "the disk after Redo").toEqual(disk);
