@@ -9,6 +9,7 @@ import { registerComposer } from "./editor/composer/register.ts";
 import { saveFiles, unsavedText } from "./editor/composer/unsaved-files.ts";
 import { registerContext } from "./editor/context/register.ts";
 import { registerSelection } from "./editor/context/selection.ts";
+import { registerContinuing } from "./editor/continuing/register.ts";
 import { storedChoices } from "./editor/controls/choices.ts";
 import { registerControls } from "./editor/controls/register.ts";
 import { registerEditHere } from "./editor/edit-here/register.ts";
@@ -78,6 +79,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerTraffic(parts);
   registerComposer(parts);
   registerContext(parts);
+  registerContinuing(parts);
   registerFollow(parts);
   registerPermissions(parts);
   registerSelection(parts);

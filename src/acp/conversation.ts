@@ -47,7 +47,8 @@ export class Conversation {
       this.log(`An update for another session, ${scope.sessionId}, was ignored.`);
       return;
     }
-    const { rewrite, plans } = this.quirks;
+    const { rewrite, plans, trouble } = this.quirks;
+    if (this.prompting && scope.parentId === undefined && trouble?.hides?.(fields(sent))) return;
     let update = rewrite ? rewrite(fields(sent), this.prompting) : fields(sent);
     if (plans && update?.sessionUpdate === "plan_update") update = plans(update, this.prompting);
     if (!update) return;

@@ -46,11 +46,12 @@ export interface Link {
 export class Refusal extends AgentError {
   readonly code: unknown;
 
-  constructor(error: unknown, meansSignIn?: Quirks["meansSignIn"]) {
-    const { code } = fields(error);
+  constructor(error: unknown, { meansSignIn, trouble }: Quirks = {}) {
+    const { code, data } = fields(error);
     const { kind, message } = readError(error);
     super(meansSignIn?.(code, message) ? "signInRequired" : kind, message);
     this.code = code;
+    this.trouble = trouble?.of({ code, message, data: fields(data) });
   }
 }
 
@@ -104,7 +105,7 @@ export class Peer<Message> {
       return fields(await this.#connection.agent.request(method, params, options));
     } catch (error) {
       signal?.throwIfAborted();
-      if (error instanceof RequestError) throw new Refusal(error, this.conversation.quirks.meansSignIn);
+      if (error instanceof RequestError) throw new Refusal(error, this.conversation.quirks);
       if (this.#connection.signal.aborted) throw (await this.closed) ?? closedError();
       throw new AgentError("other", `The agent's answer to ${method} is not valid: ${messageOf(error)}`);
     }
@@ -144,10 +145,13 @@ export class Peer<Message> {
           return { type: "turnEnd", reason: "cancelled" };
         throw error;
       });
+      const message = conversation.quirks.trouble?.takeHidden?.();
+      if (message && end.reason === "end_turn") throw new Refusal({ message }, conversation.quirks);
       const id = conversation.cursors.ofTurn;
       return id === undefined ? end : { ...end, cursor: { sessionId, id } };
     } finally {
       conversation.cursors.end();
+      conversation.quirks.trouble?.takeHidden?.();
       conversation.prompting = false;
       if (!end?.background) conversation.tools.running.clear();
       this.#questions.reopen();

@@ -13,6 +13,15 @@ import { count, type Fields, fields, list, number, text } from "./json.ts";
 import { claudePlans, codexPlans, geminiPlans, type PlanQuirk } from "./plan-quirks.ts";
 import type { ShellCommand } from "./read/command.ts";
 import { readError } from "./read/errors.ts";
+import {
+  claudeTrouble,
+  codexTrouble,
+  geminiTrouble,
+  opencodeTrouble,
+  qwenTrouble,
+  saysKeyIsRefused,
+  type TroubleQuirk,
+} from "./trouble-quirks.ts";
 import { linkAsText, mediaBesideResources } from "./write.ts";
 
 /** What one agent does in a way of its own. An agent that is not listed gets none of it. */
@@ -20,6 +29,7 @@ export interface Quirks {
   /** The mode in which it asks before it edits, and those in which it edits nothing. All others edit unasked. */
   modes?: { asks: string; neverEdit: string[] };
   answer?: AnswerQuirk;
+  trouble?: TroubleQuirk;
   plans?: PlanQuirk;
   /** Answer `fs/read_text_file` for a missing file with no text, not with an error. */
   missingFileIsEmpty?: boolean;
@@ -60,6 +70,7 @@ function claude(): Quirks {
     // It starts in `auto`, where it edits without asking.
     modes: { asks: "default", neverEdit: ["plan", "dontAsk"] },
     answer: claudeAnswer,
+    trouble: claudeTrouble,
     plans: claudePlans(),
     forksAtMessage: true,
     // Plan limits ride on usage updates, one limit at a time.
@@ -78,6 +89,9 @@ function claude(): Quirks {
     // It skips any other binary resource without a word.
     binaryTypes: ["application/pdf"],
     rewrite(update) {
+      // It adds this to the title of each copy, also of one that only serves a rewind.
+      if (update.sessionUpdate === "session_info_update")
+        return { ...update, title: text(update.title)?.replace(/( \(fork\))+$/, "") };
       // A replay has its note of a stopped turn as if the person had typed it.
       const said = update.sessionUpdate === "user_message_chunk" ? text(fields(update.content).text) : undefined;
       if (/^\[Request interrupted by user[\w ]*\]$/.test(said ?? ""))
@@ -102,6 +116,7 @@ function codex(): Quirks {
     // Despite its name, `read-only` edits after asking.
     modes: { asks: "read-only", neverEdit: [] },
     answer: codexAnswer,
+    trouble: codexTrouble(),
     plans: codexPlans(),
     forksAtMessage: true,
     // It gives the model a binary resource as base64 text.
@@ -123,6 +138,7 @@ function gemini(): Quirks {
     plans: geminiPlans(),
     // It reads a file before it creates it, and gives up on -32002.
     missingFileIsEmpty: true,
+    trouble: geminiTrouble,
     // It passes on the HTTP status of the model's API as the error code. With no key, it tries Google Cloud's.
     meansSignIn: (code, message) => code === 401 || message.startsWith("Could not load the default credentials"),
     // It passes on any type as it is, also one that its models do not read.
@@ -155,7 +171,12 @@ function gemini(): Quirks {
 
 function opencode(): Quirks {
   // After a resource of any other type, every prompt of the session fails.
-  return { binaryTypes: ["application/pdf"], mediaDependsOnModel: true };
+  return {
+    binaryTypes: ["application/pdf"],
+    mediaDependsOnModel: true,
+    trouble: opencodeTrouble,
+    meansSignIn: saysKeyIsRefused,
+  };
 }
 
 function qwen(): Quirks {
@@ -167,6 +188,8 @@ function qwen(): Quirks {
     mediaDependsOnModel: true,
     // It drops a link to a folder, to an ignored file, or whose address has an escape, without a word.
     prompt: (blocks) => blocks.map(linkAsText),
+    trouble: qwenTrouble,
+    meansSignIn: saysKeyIsRefused,
     optionalRequests: ["craft/drainMidTurnQueue"],
     // Its one method needs a key in the environment, or its own dialog, which does not open in ACP mode.
     authMethods: (methods) =>

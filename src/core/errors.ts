@@ -1,3 +1,5 @@
+import type { Trouble } from "./continuing/interruption.ts";
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
@@ -5,6 +7,8 @@ export function messageOf(error: unknown): string {
 /** An agent's answer to a request was an error. The message holds the real reason, wherever the agent put it. */
 export class AgentError extends Error {
   readonly kind: AgentErrorKind;
+  /** Set if it is a known error of the model's provider. */
+  trouble: Trouble | undefined;
 
   constructor(kind: AgentErrorKind, message: string) {
     super(message);

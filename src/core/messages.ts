@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { type AgentSlices, agentIntents } from "./agents/messages.ts";
 import { type CommentSlices, commentIntents } from "./comments/messages.ts";
 import { type ComposerSlices, composerIntents } from "./composer/messages.ts";
+import { type ContinuingSlices, continuingIntents } from "./continuing/messages.ts";
 import { type ControlSlices, controlIntents } from "./controls/messages.ts";
 import { type EditorToolSlices, editorToolIntents } from "./editor-tools/messages.ts";
 import { type EditSlices, editIntents } from "./edits/messages.ts";
@@ -21,6 +22,7 @@ export const intentSchema = z.discriminatedUnion("type", [
   ...agentIntents,
   ...commentIntents,
   ...composerIntents,
+  ...continuingIntents,
   ...controlIntents,
   ...editIntents,
   ...editorToolIntents,
@@ -41,6 +43,7 @@ export interface Slices
   extends AgentSlices,
     CommentSlices,
     ComposerSlices,
+    ContinuingSlices,
     ControlSlices,
     EditorToolSlices,
     EditSlices,

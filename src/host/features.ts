@@ -4,6 +4,8 @@ import type { ToolLocation } from "../core/thread/entries.ts";
 import type { AgentCatalog } from "./agents/catalog.ts";
 import { Comments } from "./comments/comments.ts";
 import { Composer, type ComposerServices } from "./composer/composer.ts";
+import { Continuing } from "./continuing/continuing.ts";
+import { warnNearLimit } from "./continuing/limit-warning.ts";
 import { EditorTools } from "./editor-tools/editor-tools.ts";
 import { NewErrors } from "./editor-tools/new-errors.ts";
 import type { Workbench } from "./editor-tools/workbench.ts";
@@ -55,6 +57,7 @@ export interface Features extends SessionFeatures {
   rewind: Rewind;
   comments: Comments;
   composer: Composer;
+  continuing: Continuing;
   grants: Grants;
   follower: Follower;
   traffic: TrafficLog;
@@ -81,6 +84,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
     comments,
     rewind: (turnId) => rewind.before(turnId),
   });
+  const continuing = new Continuing(session, composer.queue);
   const grants = new Grants(session, requests);
   const follower = new Follower(session, shared.showLocation);
   const traffic = new TrafficLog(masker);
@@ -90,6 +94,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
   const worktree = SessionWorktree.of(session);
   const idle = releaseWhenIdle(session, shared.releaseAfterMs);
   session.onTrace((line) => traffic.add(line));
+  warnNearLimit(session);
   publishSlices(session);
 
   return {
@@ -98,6 +103,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
     rewind,
     comments,
     composer,
+    continuing,
     grants,
     follower,
     traffic,
@@ -111,9 +117,11 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
         (turn) => newErrors?.beginTurn(turn),
         (turn) => review.beginTurn(turn),
         (turn) => handOver.addTo(turn),
+        (turn) => continuing.beginTurn(turn),
         (turn) => review.addNote(turn),
       ],
       afterEnd: [
+        (turn, end) => continuing.endTurn(turn, end),
         (turn, end) => review.endTurn(turn, end),
         (_, end) => worktree?.afterTurn(end.reason),
         (turn) => comments.endTurn(turn),
@@ -136,6 +144,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
       }),
     dispose: () => {
       idle.dispose();
+      continuing.dispose();
       grants.dispose();
       newErrors?.dispose();
       loading?.dispose();

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { Composer } from "./composer/Composer.tsx";
+import { ContinueCard } from "./continuing/ContinueCard.tsx";
 import { Elicitations } from "./elicitation/Elicitations.tsx";
 import { HistoryNotes } from "./history/HistoryNotes.tsx";
 import { McpNotAllowed } from "./mcp/McpNotAllowed.tsx";
@@ -23,6 +24,7 @@ export function Chat(): VNode {
           <SessionStatus />
           <HistoryNotes />
           <McpNotAllowed />
+          <ContinueCard />
           <SignIn />
           <Elicitations />
           <PermissionCards />

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { signOut, withoutKeys } from "../../src/host/sign-in/sign-out.ts";
+import { withoutKeys } from "../../src/host/agents/keys.ts";
+import { signOut } from "../../src/host/sign-in/sign-out.ts";
 import { proxyTo } from "../catalog/loopback-proxy.ts";
 import { signingIn } from "../sign-in/signing-in.ts";
 import { text } from "../support/sessions.ts";

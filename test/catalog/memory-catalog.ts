@@ -1,5 +1,6 @@
 import { vi } from "vitest";
 import { Masker } from "../../src/core/masker.ts";
+import { Accounts } from "../../src/host/agents/accounts.ts";
 import { AgentCatalog } from "../../src/host/agents/catalog.ts";
 import { Consent } from "../../src/host/agents/consent.ts";
 import { Secrets } from "../../src/host/agents/secrets.ts";
@@ -14,15 +15,17 @@ export function memoryCatalog(settings = {}) {
   const masker = new Masker();
   const secrets = new Secrets(storage, masker, askSecret);
   const consent = new Consent(storage, askConsent);
+  const accounts = new Accounts(settings.accountsFolder ?? "", storage);
   const catalog = new AgentCatalog({
     settings: () => settings,
     isTrusted: () => settings.trusted ?? true,
     proxy: () => settings.http ?? {},
     installed: async () => undefined,
     reference: { script: "server.js", store: "store" },
+    accounts,
     consent,
     secrets,
     masker,
   });
-  return { catalog, consent, secrets, masker, settings, stored, askSecret, askConsent };
+  return { catalog, accounts, consent, secrets, masker, settings, stored, askSecret, askConsent };
 }

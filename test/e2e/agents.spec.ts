@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { MockModel } from "../agents/support/model.ts";
 import { proxyTo } from "../catalog/loopback-proxy.ts";
 import { binaryAgent, serve, sha256, zip } from "../catalog/loopback-registry.ts";
+import { troubledAgent } from "../continuing/troubled-agent.ts";
 import { lockedAgent } from "../sign-in/locked-agent.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { expect, test } from "./support/index.ts";
@@ -239,6 +240,55 @@ test("a new user adds, updates and signs in to agents without editing JSON", asy
     await expect.poll(() => readdir(join(editor.globalStorage, "agents", "sample"))).toEqual([]);
   });
 
+  await test.step("work goes on after a reload, and at a limit with a second account", async () => {
+    const limits = [{ rateLimitType: "five_hour", status: "rejected", resetsAt: Date.now() / 1000 + 7200 }];
+    const [hanging, limited] = [troubledAgent("hang"), troubledAgent("limit", { limits })];
+    // The argument tells which agent it is, and so where it keeps its sign-in.
+    const claude = {
+      ...limited.entry,
+      name: "Claude",
+      args: [...limited.entry.args, "@agentclientprotocol/claude-agent-acp"],
+    };
+    const agents = { ...(await agentsSetting()), hanging: { ...hanging.entry, name: "Hanging" }, claude };
+    await editor.evaluate(
+      (vscode, all) => vscode.workspace.getConfiguration("acpHost").update("agents", all, true),
+      agents,
+    );
+    const interrupted = chat.getByRole("region", { name: "Interrupted work" });
+    async function beginTask(agentName) {
+      await editor.command("View: Close All Editors");
+      await editor.command("ACP Host: New Session");
+      await editor.pick(agentName);
+      await expect(editor.composer).toHaveAttribute("placeholder", new RegExp(agentName));
+      await editor.send("task");
+      await expect(editor.transcript).toContainText("half.txt");
+    }
+
+    await beginTask("Hanging");
+    await editor.reload();
+    await interrupted.getByRole("button", { name: "Continue", exact: true }).click();
+    await expect(editor.transcript).toContainText("Done.");
+
+    await beginTask("Claude");
+    await editor.screenshot("continue-limit");
+    await interrupted.getByRole("button", { name: /^Continue at/ }).click();
+    await expect(interrupted).toContainText(/It continues in 2 h \d min/);
+    await editor.command("ACP Host: Focus on Sessions View");
+    await expect(page.getByRole("treeitem", { name: /continues in 2 h/ })).toBeVisible();
+    await editor.screenshot("continue-waiting");
+    await expectAccessible(0);
+    await interrupted.getByRole("button", { name: "Continue With…" }).click();
+    await editor.pick("Add Account…");
+    await type("A name for this account", "work");
+    await expect(editor.statusBar).toContainText("Claude (work)");
+    await expect.poll(limited.prompts).toEqual(["task", "Continue."]);
+    await editor.screenshot("continue-account");
+
+    await manage("Claude (work)", "Remove…");
+    await editor.answer("Remove, and Delete the Folder");
+    await expect.poll(() => readdir(join(editor.globalStorage, "accounts"))).toEqual([]);
+  });
+
   await test.step("Edit in Settings leads to the entry, where its keys complete", async () => {
     await manage("Locked", "Edit in Settings");
     const completions = () =>
@@ -311,7 +361,9 @@ test("a workspace starts nothing until it is trusted and its command has been se
     await notice.getByRole("button", { name: "Ask Again…" }).click();
     await editor.answer("Allow");
     await expect(notice).toBeHidden();
-    await expect.poll(() => agent.received("session/new").at(-1).mcpServers).toMatchObject([{ name: "db" }]);
+    await expect
+      .poll(() => agent.received("session/new").at(-1).mcpServers)
+      .toMatchObject([{ name: "db" }, { name: "editor" }]);
   });
 
   await test.step("Make Default says when the workspace chooses another", async () => {

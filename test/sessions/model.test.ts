@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { CONTINUE } from "../../src/core/continuing/note.ts";
 import { attemptBefore, currentAttempt, isPrompt, leftSpans } from "../../src/core/thread/attempts.ts";
 import { returnToAttempt, rewind } from "../../src/host/rewind/actions.ts";
 import { machine, submit } from "../support/host.ts";
@@ -40,7 +41,7 @@ class World {
   }
 
   get delivered() {
-    return this.agent.diary().flatMap(({ got }) => got ?? []);
+    return this.agent.diary().flatMap(({ got }) => (got && got !== CONTINUE ? got : []));
   }
 
   get isAtRest() {
@@ -55,8 +56,15 @@ class World {
   }
 
   withWaiting(choice, act) {
-    const waiting = this.queued.filter(({ state }) => state === "waiting");
+    const waiting = this.queued.filter(({ state, preview }) => state === "waiting" && preview !== CONTINUE);
     if (waiting.length > 0) act(waiting[choice % waiting.length]);
+  }
+
+  /** The person lets the queue go on by continuing, unless they had stopped it before. */
+  goOn(act) {
+    const { continuing } = this.session.features;
+    if (continuing.interruption?.resumesQueue) this.held.clear();
+    act(continuing);
   }
 
   holdQueue() {
@@ -182,6 +190,17 @@ const ACTIONS = {
     world.holdQueue();
     void world.session.stop();
   },
+  continue: (world) => world.goOn((continuing) => continuing.continueNow()),
+  wait: (world) => world.session.features.continuing.wait(),
+  cancelWait: (world) => world.session.features.continuing.cancelWait(),
+  waitEnds: async (world) => {
+    const { session } = world;
+    session.features.continuing.wait();
+    const { interruption } = session.features.continuing;
+    if (!interruption?.until) return;
+    world.goOn(() => session.saved.set("interruption.v1", { ...interruption, until: 1 }));
+    await expect.poll(() => session.saved.get("interruption.v1")?.until).not.toBe(1);
+  },
   permission: (world, choice) => world.answer(choice),
   crash: (world) => {
     const last = world.agent.diary().findLast(({ started }) => started);
@@ -204,7 +223,20 @@ const ACTIONS = {
     }),
   close: (world) => world.reopen(() => world.window.sessions.close(world.session)),
 };
-const OFTEN = ["send", "queue", "steer", "stop", "stop", "permission", "permission", "resume", "resume"];
+const OFTEN = [
+  "send",
+  "queue",
+  "steer",
+  "stop",
+  "stop",
+  "permission",
+  "permission",
+  "resume",
+  "resume",
+  "wait",
+  "waitEnds",
+  "waitEnds",
+];
 
 const step = fc.record({
   moment: fc.oneof(fc.nat(60), fc.constantFrom("prompt", "chunk", "chunk", "request", "turnEnd", "turnEnd")),
@@ -222,6 +254,7 @@ test.runIf(process.platform !== "win32").each(SEEDS)("no prompt is lost or doubl
       await ACTIONS[action](world, choice);
       world.check();
     }
+    ACTIONS.cancelWait(world);
     await world.checkAtRest();
     await ACTIONS.reload(world);
     await world.checkAtRest();

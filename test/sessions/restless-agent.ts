@@ -31,7 +31,9 @@ function script(agent, { seed, diary, steers }) {
   agent.on("initialize", async () => {
     await pause();
     const agentCapabilities = { sessionCapabilities: { resume: {} } };
-    return { protocolVersion: 1, agentCapabilities, _meta: { steering: { supported: steers } } };
+    // By this name, its errors are known.
+    const agentInfo = { name: "claude-agent-acp", version: "0" };
+    return { protocolVersion: 1, agentInfo, agentCapabilities, _meta: { steering: { supported: steers } } };
   });
   agent.on("session/resume", () => pause().then(() => ({})));
   agent.on("_session/steering", ({ prompt }) => {
@@ -64,6 +66,7 @@ function script(agent, { seed, diary, steers }) {
       } else agent.say("Working. ");
     }
     turn = null;
+    if (!mine.isCancelled && random(4) === 0) throw { message: "Overloaded", data: { errorKind: "server_error" } };
     return { stopReason: mine.isCancelled ? "cancelled" : "end_turn" };
   });
 }

@@ -1,7 +1,8 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Masker } from "../../src/core/masker.ts";
+import { withoutKeys } from "../../src/host/agents/keys.ts";
 import { Secrets } from "../../src/host/agents/secrets.ts";
-import { signOut, withoutKeys } from "../../src/host/sign-in/sign-out.ts";
+import { signOut } from "../../src/host/sign-in/sign-out.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { isRunning } from "../support/processes.ts";
 import { outline, text } from "../support/sessions.ts";

@@ -48,7 +48,7 @@ export class Turns {
     }).finally(() => {
       this.#turn = undefined;
     });
-    if (idle.stopReason === "error") throw new Refusal(idle.error);
+    if (idle.stopReason === "error") throw new Refusal(idle.error, this.#conversation.quirks);
     const background = this.#backgroundOf(idle);
     this.#hasBackground = background.length > 0;
     return { ...readTurnEnd(idle), ...(this.#hasBackground && { background }) };

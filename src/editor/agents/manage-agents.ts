@@ -1,8 +1,10 @@
+import { rm } from "node:fs/promises";
 import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
 import type { AgentCatalog, AgentListing } from "../../host/agents/catalog.ts";
 import { planInstall } from "../../host/agents/install/plan.ts";
 import { isNewer } from "../../host/agents/offers.ts";
+import { releaseAll, type SignOutParts } from "../../host/sign-in/sign-out.ts";
 import { askInDialog } from "../dialog.ts";
 import { pickItem } from "../quick-input.ts";
 import { type Action, TAKES_EFFECT, tell } from "./action.ts";
@@ -13,8 +15,10 @@ import type { AgentServices } from "./services.ts";
 import type { AgentStore } from "./store.ts";
 import { changeEntry, writeDefaultAgent } from "./user-settings.ts";
 
+const DELETE_FOLDER = "Remove, and Delete the Folder";
+
 /** Manage Agents…: asks for an agent, then for what to do with it. */
-export async function manageAgents(services: AgentServices, store: AgentStore): Promise<void> {
+export async function manageAgents(services: AgentServices & SignOutParts, store: AgentStore): Promise<void> {
   const { catalog } = services;
   const agent = catalog.find((await pickAgent(catalog, "Manage Agents")) ?? "");
   if (!agent) return;
@@ -42,6 +46,7 @@ export async function manageAgents(services: AgentServices, store: AgentStore): 
 
 async function makeDefault({ id, name }: AgentListing, catalog: AgentCatalog): Promise<void> {
   await writeDefaultAgent(id);
+  catalog.rememberAccount(id);
   const here = catalog.defaultId();
   if (here === id) return tell(`${name} is now the default agent.`);
   const message = `${name} is now your default, but this workspace's settings choose ${catalog.find(here)?.name ?? here}.`;
@@ -83,15 +88,32 @@ async function updateAgent(name: string, id: string, version: string | undefined
 
 async function remove(
   { id, name, entry = {} }: AgentListing,
-  services: AgentServices,
+  services: AgentServices & SignOutParts,
   store: AgentStore,
 ): Promise<void> {
   const { catalog, secrets } = services;
-  const detail =
-    "Its settings entry, the keys stored for it and what was installed for it are deleted. Its sessions are kept.";
-  if (!(await askInDialog({ message: `Remove ${name}?`, detail, buttons: ["Remove"] }))) return;
+  const accounts = catalog.list().filter((other) => other.entry?.accountOf === id);
+  if (accounts.length > 0)
+    throw new Error(`Remove its other accounts first: ${accounts.map((each) => each.name).join(", ")}.`);
+  const folder = services.accounts.folderOf(id);
+  const [detail, ...buttons] = entry.accountOf
+    ? [
+        `Its sign-in, its settings and the agent's own history are in ${folder}. The transcripts here are kept.`,
+        "Remove, and Keep the Folder",
+        DELETE_FOLDER,
+      ]
+    : [
+        "Its settings entry, the keys stored for it and what was installed for it are deleted. Its sessions are kept.",
+        "Remove",
+      ];
+  const answer = await askInDialog({ message: `Remove ${name}?`, detail, buttons });
+  if (!answer) return;
+  // A running agent would go on with the sign-in, and write the folder anew.
+  if (entry.accountOf) await releaseAll(catalog.keyHolder(id), services);
+  if (answer === DELETE_FOLDER) await rm(folder, { recursive: true, force: true, maxRetries: 5 });
   await changeEntry(id, undefined, services);
-  if (catalog.defaultId() === id) await writeDefaultAgent(undefined);
+  if (vscode.workspace.getConfiguration("acpHost").inspect("defaultAgent")?.globalValue === id)
+    await writeDefaultAgent(undefined);
 
   const others = catalog.list().flatMap((agent) => agent.entry ?? []);
   await secrets.deleteSignInKeys(id);

@@ -25,6 +25,11 @@ export function registerAgents(parts: Parts): void {
       if (id && open) await openChatWith(id, parts);
       return id;
     },
+    async addAccount({ agentId, open = true }: { agentId?: string; open?: boolean } = {}) {
+      const id = await (await import("./add-account.ts")).addAccount(parts, agentId);
+      if (id && open) await openChatWith(id, parts);
+      return id;
+    },
     manageAgents: async () => (await import("./manage-agents.ts")).manageAgents(parts, await loadStore(context)),
     editAgent(id: string) {
       const file = catalog.find(id)?.source === "workspace" ? "openWorkspaceSettingsFile" : "openSettingsJson";
@@ -47,6 +52,9 @@ export function registerAgents(parts: Parts): void {
         reported.add(message);
       }
     }),
+    sessions.onDidAdd((session) =>
+      session.onEvent(({ type }) => type === "prompt" && catalog.rememberAccount(session.agentId)),
+    ),
     vscode.workspace.onDidGrantWorkspaceTrust(() => {
       for (const session of sessions.all()) if (session.failure?.remedies.includes(TRUST)) void session.restart();
     }),

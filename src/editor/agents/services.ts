@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { Masker } from "../../core/masker.ts";
+import { Accounts } from "../../host/agents/accounts.ts";
 import { AgentCatalog } from "../../host/agents/catalog.ts";
 import { Consent } from "../../host/agents/consent.ts";
 import { Secrets } from "../../host/agents/secrets.ts";
@@ -10,6 +11,7 @@ import type { AgentStore } from "./store.ts";
 
 export interface AgentServices {
   catalog: AgentCatalog;
+  accounts: Accounts;
   consent: Consent;
   secrets: Secrets;
   masker: Masker;
@@ -20,6 +22,10 @@ export function createAgentServices(context: vscode.ExtensionContext): AgentServ
   const masker = new Masker();
   const consent = new Consent(context.workspaceState, askConsent);
   const secrets = new Secrets(context.secrets, masker, askSecret);
+  const accounts = new Accounts(
+    vscode.Uri.joinPath(context.globalStorageUri, "accounts").fsPath,
+    context.workspaceState,
+  );
   const catalog = new AgentCatalog({
     settings: () => {
       const configuration = vscode.workspace.getConfiguration("acpHost");
@@ -35,11 +41,12 @@ export function createAgentServices(context: vscode.ExtensionContext): AgentServ
       script: context.asAbsolutePath("dist/acp-server.js"),
       store: vscode.Uri.joinPath(context.globalStorageUri, "reference").fsPath,
     },
+    accounts,
     consent,
     secrets,
     masker,
   });
-  return { catalog, consent, secrets, masker };
+  return { catalog, accounts, consent, secrets, masker };
 }
 
 export async function loadStore(context: vscode.ExtensionContext): Promise<AgentStore> {

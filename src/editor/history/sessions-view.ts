@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { timeLeft } from "../../core/continuing/interruption.ts";
 import { type Summary, titleOf, toTitle } from "../../core/history/summary.ts";
 import { plain } from "../../core/plain-text.ts";
 import { type Standing, standingOf } from "../../host/history/attention.ts";
@@ -16,6 +17,11 @@ const MOST_ROWS = 300;
 const OLDER = "older sessions";
 const REDRAW_DELAY_MS = 100;
 const AGE_REFRESH_MS = 60_000;
+
+/** In whole minutes, since a row is drawn again once a minute. */
+function waitingLooks(until: number): (typeof LOOKS)[Standing] {
+  return { icon: "watch", word: `continues in ${timeLeft(Math.max(until, Date.now() + 60_000))}` };
+}
 
 /** The Sessions view. Its elements are session ids, which its menus pass to the commands. */
 export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Disposable {
@@ -37,6 +43,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       history.sessions.onDidChange(() => this.#redraw()),
       // A review ends with its session, and its listeners with it.
       history.sessions.onDidAdd(({ features }) => features.review.onDidChange(() => this.#redraw())),
+      history.sessions.onDidAdd(({ saved }) => saved.onDidChange((key) => key === "interruption.v1" && this.#redraw())),
       // Other windows write to the same store.
       this.#view.onDidChangeVisibility(({ visible }) => visible && this.#readAgain()),
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.#view.visible && this.#readAgain()),
@@ -72,7 +79,8 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       return { id, label: "Find Older Sessions…", command: { command: "acpHost.openSession", title: "Open Session" } };
     if (!summary) return { id, label: "Other Workspaces", collapsibleState: vscode.TreeItemCollapsibleState.Collapsed };
     const standing = this.#standingOf(summary);
-    const { icon, color, word } = LOOKS[standing];
+    const until = this.history.sessions.get(id)?.features.continuing.interruption?.until;
+    const { icon, color, word } = until ? waitingLooks(until) : LOOKS[standing];
     const title = titleOf(summary);
     const isInWorktree = homeOf(summary.cwd) !== undefined;
     const size = describeSize(this.history.sessions.get(id)?.features.review.total);

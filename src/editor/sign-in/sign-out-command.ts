@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
+import { withoutKeys } from "../../host/agents/keys.ts";
 import type { Session } from "../../host/sessions/session.ts";
-import { type SignOutParts, signOut, withoutKeys } from "../../host/sign-in/sign-out.ts";
+import { type SignOutParts, signOut } from "../../host/sign-in/sign-out.ts";
 import type { AgentServices } from "../agents/services.ts";
 import { changeEntry } from "../agents/user-settings.ts";
 import { askInDialog } from "../dialog.ts";

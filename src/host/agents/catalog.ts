@@ -5,6 +5,7 @@ import { isObject } from "../../core/json.ts";
 import type { Masker } from "../../core/masker.ts";
 import { RemediableError, type Remedy } from "../../core/status/messages.ts";
 import { ownNode } from "../../platform/process.ts";
+import { type Accounts, whyNoAccounts } from "./accounts.ts";
 import type { Consent } from "./consent.ts";
 import { secretsOf } from "./draft.ts";
 import { type AgentEntry, findMistake } from "./entry.ts";
@@ -44,6 +45,7 @@ export interface CatalogSources {
   proxy?(): ProxySettings;
   installed(registryId: string): Promise<Program | undefined>;
   reference: { script: string; store: string };
+  accounts: Accounts;
   consent: Consent;
   secrets: Secrets;
   masker: Masker;
@@ -80,8 +82,39 @@ export class AgentCatalog {
     return this.list().find((agent) => agent.id === id);
   }
 
-  /** `acpHost.defaultAgent`, or else the first agent whose entry is right. */
+  /** The agent of which `id` is an account, or else `id` itself. */
+  familyOf(id: string): string {
+    return this.find(id)?.entry?.accountOf ?? id;
+  }
+
+  /** What is started for an id: its entry, or for an account, its agent's with the account's changes. */
+  entryOf(id: string): AgentEntry {
+    const entry = this.find(id)?.entry ?? {};
+    const agent = entry.accountOf && this.#usersEntry(entry.accountOf);
+    return agent ? this.sources.accounts.entryOf(id, entry, agent) : entry;
+  }
+
+  /** The default agent, in the account that this workspace used last. */
   defaultId(): string {
+    const id = this.#configuredDefault();
+    const family = this.familyOf(id);
+    const account = this.sources.accounts.lastUsed(family);
+    return account !== undefined && this.familyOf(account) === family ? account : id;
+  }
+
+  /** Has this workspace's next new chat with the same agent use this account. */
+  rememberAccount(id: string): void {
+    this.sources.accounts.use(this.familyOf(id), id);
+  }
+
+  /** Never a workspace's, whose command would be given an account's folder. */
+  #usersEntry(id: string): AgentEntry | undefined {
+    const { user } = this.sources.settings();
+    return isObject(user) ? toListing(id, user[id], "user").entry : undefined;
+  }
+
+  /** `acpHost.defaultAgent`, or else the first agent whose entry is right. */
+  #configuredDefault(): string {
     const { defaultAgent } = this.sources.settings();
     if (typeof defaultAgent === "string" && defaultAgent) return defaultAgent;
     return this.list().find((agent) => agent.entry)?.id ?? REFERENCE_AGENT;
@@ -119,7 +152,7 @@ export class AgentCatalog {
   /** Has the masker learn an agent's stored keys without asking or starting anything, as a restored session needs. */
   async learnKeys(id: string): Promise<void> {
     const { secrets } = this.sources;
-    const entry = this.find(id)?.entry ?? {};
+    const entry = this.entryOf(id);
     this.#rememberKeys(entry);
     await Promise.all([secrets.signInKeys(this.keyHolder(id)), ...secretsOf(entry).map((name) => secrets.get(name))]);
   }
@@ -149,7 +182,15 @@ export class AgentCatalog {
         throw new RemediableError(`${name} comes from this workspace's settings, and was not allowed.`, []);
       }
     }
-    return { name, entry };
+    if (!entry.accountOf) return { name, entry };
+
+    const first = this.#usersEntry(entry.accountOf);
+    const problem = first
+      ? whyNoAccounts(first.name ?? entry.accountOf, first)
+      : `${name} is an account of "${entry.accountOf}", which is not among your agents.`;
+    if (problem) throw new RemediableError(problem, [editEntry(id)]);
+    await this.sources.accounts.makeFolder(id);
+    return { name, entry: this.entryOf(id) };
   }
 
   async #program(name: string, entry: AgentEntry, scope: VariableScope): Promise<Program> {

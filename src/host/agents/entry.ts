@@ -9,6 +9,8 @@ export interface AgentEntry {
   registry?: string;
   /** `PROVIDER/NAME`, for the reference agent with a model. */
   model?: string;
+  /** The id of the user's agent of which this is another account. */
+  accountOf?: string;
   args?: string[];
   env?: Record<string, string>;
   protocol?: 1 | 2;
@@ -23,6 +25,7 @@ const CHECKS: Record<keyof AgentEntry, (value: unknown) => string | undefined> =
   name: nonEmptyText,
   command: (value) => (Array.isArray(value) ? 'must be one string, with its arguments in "args"' : nonEmptyText(value)),
   registry: nonEmptyText,
+  accountOf: nonEmptyText,
   model: (value) => (isText(value) && /^[^/]+\/./.test(value) ? undefined : 'must look like "PROVIDER/NAME"'),
   args: (value) => (Array.isArray(value) && value.every(isText) ? undefined : 'must be a list of strings: ["--acp"]'),
   env: (value) => {
@@ -41,7 +44,7 @@ export function findMistake(entry: unknown): string | undefined {
     const mistake = CHECKS[key as keyof AgentEntry](value);
     if (mistake) return `"${key}" ${mistake}`;
   }
-  const starts = ["command", "registry", "model"].filter((key) => key in entry);
+  const starts = ["command", "registry", "model", "accountOf"].filter((key) => key in entry);
   if (starts.length === 0) return '"command" is missing';
   return starts.length > 1 ? `it has both "${starts[0]}" and "${starts[1]}", and can have only one` : undefined;
 }

@@ -1,3 +1,4 @@
+import type { AgentEntry } from "./entry.ts";
 import type { RegistryAgent } from "./registry.ts";
 
 export interface WellKnownAgent {
@@ -10,6 +11,8 @@ export interface WellKnownAgent {
   args: string[];
   /** How the names of the variables begin from which it takes a key. */
   keyPrefixes: string[];
+  /** The variable that names the folder in which it keeps its sign-in, and whether its settings are there too. */
+  account: { variable: string; holdsSettings: boolean };
   /** The npm package, at the version that `npm run test:agents` runs. */
   package: string;
   version: string;
@@ -23,6 +26,7 @@ export const WELL_KNOWN: readonly WellKnownAgent[] = [
     command: "claude-agent-acp",
     args: [],
     keyPrefixes: ["ANTHROPIC_", "CLAUDE_", "AWS_BEARER_"],
+    account: { variable: "CLAUDE_CONFIG_DIR", holdsSettings: true },
     package: "@agentclientprotocol/claude-agent-acp",
     version: "0.101.0",
   },
@@ -33,6 +37,7 @@ export const WELL_KNOWN: readonly WellKnownAgent[] = [
     command: "codex-acp",
     args: [],
     keyPrefixes: ["OPENAI_", "CODEX_"],
+    account: { variable: "CODEX_HOME", holdsSettings: true },
     package: "@agentclientprotocol/codex-acp",
     version: "2.13.0",
   },
@@ -43,6 +48,7 @@ export const WELL_KNOWN: readonly WellKnownAgent[] = [
     command: "gemini",
     args: ["--acp"],
     keyPrefixes: ["GEMINI_", "GOOGLE_"],
+    account: { variable: "GEMINI_CLI_HOME", holdsSettings: true },
     package: "@google/gemini-cli",
     version: "0.72.0",
   },
@@ -53,6 +59,7 @@ export const WELL_KNOWN: readonly WellKnownAgent[] = [
     command: "opencode",
     args: ["acp"],
     keyPrefixes: ["OPENCODE_", "ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_", "OPENROUTER_"],
+    account: { variable: "XDG_DATA_HOME", holdsSettings: false },
     package: "opencode-ai",
     version: "1.19.5",
   },
@@ -63,10 +70,20 @@ export const WELL_KNOWN: readonly WellKnownAgent[] = [
     command: "qwen",
     args: ["--acp"],
     keyPrefixes: ["OPENAI_", "QWEN_", "DASHSCOPE_"],
+    account: { variable: "QWEN_HOME", holdsSettings: true },
     package: "@qwen-code/qwen-code",
     version: "0.24.4",
   },
 ];
+
+/** Which of them an entry starts: by its registry id, its program's name, or its package among the arguments. */
+export function wellKnownOf({ registry, command = "", args = [] }: AgentEntry): WellKnownAgent | undefined {
+  const words = [command, ...args].map((word) => word.replaceAll("\\", "/"));
+  const program = words[0]?.replace(/^.*\/|\.\w+$/g, "");
+  return WELL_KNOWN.find(
+    (agent) => agent.id === registry || agent.command === program || words.some((word) => word.includes(agent.package)),
+  );
+}
 
 /** Stands in for a registry that cannot be reached and was never cached. */
 export const BUILT_IN_REGISTRY: RegistryAgent[] = WELL_KNOWN.map(({ id, name, description, version, ...agent }) => ({

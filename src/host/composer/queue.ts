@@ -44,6 +44,10 @@ export class PromptQueue {
     this.#advance();
   }
 
+  get isPaused(): boolean {
+    return this.#paused;
+  }
+
   get isSending(): boolean {
     return this.#entries.some(({ stage }) => stage.is !== "queued");
   }

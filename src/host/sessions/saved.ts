@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { log } from "../../base/log.ts";
 import { commentSchema } from "../../core/comments/comment.ts";
+import { interruptionSchema } from "../../core/continuing/interruption.ts";
 import { grantSchema } from "../../core/permissions/grant.ts";
 import type { Attached } from "../composer/draft.ts";
 
@@ -23,6 +24,7 @@ const schemas = {
   editText: z.string(),
   editAttachments: attachments,
   queue: z.array(z.object({ id: z.string(), text: z.string(), attachments, restoreTo: id, problem: id })),
+  "interruption.v1": interruptionSchema,
   following: z.literal(true),
   /** The rule book checks each rule, and says what is wrong with it. */
   "permissionRules.v1": z.array(z.unknown()),

@@ -273,6 +273,7 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
       if (isFirst) delete end.cursor;
       this.#keepAgentSession();
     } catch (error) {
+      turn.error = error;
       if (!turn.signal.aborted)
         end = { type: "turnEnd", reason: "error", error: this.#launcher.masker.text(messageOf(error)) };
     }

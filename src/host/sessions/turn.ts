@@ -46,6 +46,12 @@ export class Turn {
   readonly signal: AbortSignal = this.#over.signal;
   /** The prompt until it is sent, and each steering prompt until the agent has shown that it goes on with it. */
   undelivered: Content[][];
+  /** What ended it, if it failed. */
+  error: unknown;
+  /** What is to be sent in the prompt's place after a sign-in, if the agent has acted on the prompt by then. */
+  continuation: (() => Content[] | undefined) | undefined;
+  /** That, from the refusal until it is sent. */
+  rest: Content[] | undefined;
   #state: TurnState = { is: "preparing" };
   #steering: Promise<unknown> | undefined;
 
@@ -69,7 +75,8 @@ export class Turn {
     // An agent sees a slash command only at the very start.
     const isCommand = textOf(this.content.slice(0, 1)).startsWith("/");
     const outgoing = isCommand ? [...this.content, ...this.context] : [...this.context, ...this.content];
-    const answer = live.connection.prompt(live.sessionId, outgoing);
+    const answer = live.connection.prompt(live.sessionId, this.rest ?? outgoing);
+    this.rest = undefined;
     this.undelivered = [];
     this.#enter({ is: "sent", live });
     return answer;
@@ -77,7 +84,8 @@ export class Turn {
 
   /** The agent wants a sign-in first. */
   refused(): void {
-    this.undelivered = [this.content];
+    this.rest = this.continuation?.();
+    if (!this.rest) this.undelivered = [this.content];
     if (this.#state.is === "sent") this.#enter({ is: "preparing" });
   }
 

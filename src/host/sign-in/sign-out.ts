@@ -1,13 +1,12 @@
-import { parse } from "node:path";
 import { abortable } from "../../core/abort.ts";
 import type { AgentConnection } from "../../core/agent.ts";
-import { hideInArguments, hideInValue, isSecretName } from "../../core/agents/find-secrets.ts";
+import { hideInArguments } from "../../core/agents/find-secrets.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { AgentCatalog } from "../agents/catalog.ts";
 import { secretsOf } from "../agents/draft.ts";
 import type { AgentEntry } from "../agents/entry.ts";
+import { keyVariables } from "../agents/keys.ts";
 import type { Secrets } from "../agents/secrets.ts";
-import { WELL_KNOWN } from "../agents/well-known.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 
@@ -40,7 +39,7 @@ export async function signOut(session: Session, parts: SignOutParts, timeoutMs =
   ).catch((error) => `It could not sign itself out, so a sign-in that it has stored stays: ${messageOf(error)}`);
   await Promise.all([releaseAll(holder, parts), secrets.announceSignOut(holder)]);
 
-  const { sentences, variables } = remainingKeys(catalog.find(session.agentId)?.entry ?? {});
+  const { sentences, variables } = remainingKeys(catalog.entryOf(session.agentId));
   return { sentences: problem ? [...sentences, problem] : sentences, variables };
 }
 
@@ -65,20 +64,8 @@ async function askToLogOut({ logout, info }: AgentConnection, timeoutMs: number)
 }
 
 function remainingKeys(entry: AgentEntry): Remains {
-  const { env = {}, args = [] } = entry;
-  const holdsKey = (name: string, value: string): boolean =>
-    isSecretName(name) && (value.includes("${") || hideInValue(name, value, () => "") !== value);
-  const own = Object.keys(env).filter((name) => holdsKey(name, env[name] ?? ""));
-  const known = WELL_KNOWN.filter(
-    ({ id, command }) => id === entry.registry || command === parse(entry.command ?? "").name,
-  );
-  const prefixes = (known.length > 0 ? known : WELL_KNOWN).flatMap(({ keyPrefixes }) => keyPrefixes);
-  const inherited = Object.entries(process.env)
-    .filter(
-      ([name, value = ""]) =>
-        !(name in env) && prefixes.some((start) => name.startsWith(start)) && holdsKey(name, value),
-    )
-    .map(([name]) => name);
+  const { args = [] } = entry;
+  const { own, inherited } = keyVariables(entry);
   const isInArguments = secretsOf({ args }).length > 0 || hideInArguments(args, () => "").join() !== args.join();
   const sentences = [
     own.length > 0 && `Its settings still give it ${own.join(", ")}.`,
@@ -86,11 +73,4 @@ function remainingKeys(entry: AgentEntry): Remains {
     isInArguments && "Its arguments in settings hold a key.",
   ];
   return { sentences: sentences.filter((sentence) => sentence !== false), variables: [...own, ...inherited] };
-}
-
-/** An entry whose agent gets none of `variables`. One that the editor's environment has is set to nothing. */
-export function withoutKeys(entry: AgentEntry, variables: readonly string[]): AgentEntry {
-  const kept = Object.entries(entry.env ?? {}).filter(([name]) => !variables.includes(name));
-  const blanked = variables.filter((name) => process.env[name]).map((name) => [name, ""]);
-  return { ...entry, env: Object.fromEntries([...kept, ...blanked]) };
 }

@@ -1,0 +1,94 @@
+// How each agent passes on the errors of a model's provider. What is not listed here is shown as it is.
+import type { Trouble } from "../core/continuing/interruption.ts";
+import { type Fields, fields, text } from "./json.ts";
+import { readError } from "./read/errors.ts";
+
+export interface TroubleQuirk {
+  of(error: { code: unknown; message: string; data: Fields }): Trouble | undefined;
+  /** Sees each update first, and says whether it is an error that `takeHidden` will give. */
+  hides?(update: Fields): boolean;
+  /** The error of a turn that the agent ended as if all were well. */
+  takeHidden?(): string | undefined;
+}
+
+type Cause = Trouble["cause"];
+const trouble = (cause: Cause | undefined): Trouble | undefined => cause && { cause };
+
+function ofStatus(status: unknown): Cause | undefined {
+  if (Number(status) === 429) return "limit";
+  return [502, 503, 504, 529].includes(Number(status)) ? "unavailable" : undefined;
+}
+
+function ofWords(message: string, patterns: Partial<Record<Cause, RegExp>>): Cause | undefined {
+  return (Object.keys(patterns) as Cause[]).find((cause) => patterns[cause]?.test(message));
+}
+
+/** The providers' own words, which agents for many providers pass on. */
+const PROVIDERS = {
+  contextFull: /maximum context length|prompt is too long|exceeds the maximum number of tokens/i,
+  limit: /rate limit (reached|exceeded)|usage limit has been reached|exceeded your current quota/i,
+  unavailable: /\boverloaded\b|^Connection error|^Cannot connect to API/i,
+};
+
+export const saysKeyIsRefused = (_code: unknown, message: string): boolean =>
+  /^401 |^Incorrect API key provided|^invalid x-api-key/i.test(message);
+
+export const claudeTrouble: TroubleQuirk = {
+  of: ({ message, data }) =>
+    trouble(
+      ofWords(message, { contextFull: /^Prompt is too long/ }) ??
+        ofWords(text(data.errorKind) ?? "", { limit: /^rate_limit$/, unavailable: /^(server_error|overloaded)$/ }),
+    ),
+};
+
+/** It uses the HTTP status as the code, and 500 for any error of its own. */
+export const geminiTrouble: TroubleQuirk = {
+  of: ({ code, message }) =>
+    trouble(
+      ofStatus(code) ?? ofWords(message, { contextFull: PROVIDERS.contextFull, unavailable: /\bfetch failed\b/ }),
+    ),
+};
+
+export const opencodeTrouble: TroubleQuirk = {
+  of: ({ message, data }) =>
+    trouble(data.errorName === "ContextOverflowError" ? "contextFull" : ofWords(message, PROVIDERS)),
+};
+
+/** The status is its code for 429, and otherwise begins its message. */
+export const qwenTrouble: TroubleQuirk = {
+  of: ({ code, message }) =>
+    trouble(ofStatus(code) ?? ofStatus(/^\d{3}(?= )/.exec(message)?.[0]) ?? ofWords(message, PROVIDERS)),
+};
+
+/** For most errors it sets its thread's status, writes the error as a message, and ends the turn as `end_turn`. */
+export function codexTrouble(): TroubleQuirk {
+  let failure: { said?: string } | undefined;
+  return {
+    of({ message, data }) {
+      if (data.codexErrorInfo === "usageLimitExceeded") return { cause: "limit", resetsAt: readCodexReset(message) };
+      const [, status] = /^(?:unexpected status|exceeded retry limit, last status:) (\d{3})/.exec(message) ?? [];
+      const words = { contextFull: /^Codex ran out of room/, unavailable: /^stream disconnected before completion/ };
+      return trouble(ofStatus(status) ?? ofWords(message, words));
+    },
+    hides(update) {
+      const status = fields(fields(fields(update._meta).codex).threadStatus).type;
+      if (status === "systemError" || status === "active") failure = status === "active" ? undefined : {};
+      // Unlike the model's own words, the error has no id.
+      if (!failure || update.sessionUpdate !== "agent_message_chunk" || update.messageId) return false;
+      failure.said = readError({ message: text(fields(update.content).text)?.trim() }).message;
+      return true;
+    },
+    takeHidden() {
+      const said = failure?.said;
+      failure = undefined;
+      return said;
+    },
+  };
+}
+
+/** "…try again at 1:05 PM." is today, and another day is written as "Jan 2nd, 2027 1:05 PM". Both are local time. */
+export function readCodexReset(message: string, now = new Date()): number | undefined {
+  const [, day, time] = /try again at (\w{3} \d+\w\w, \d{4} )?(\d+:\d\d [AP]M)/i.exec(message) ?? [];
+  const date = day?.replace(/(?<=\d)[a-z]{2},/, ",") ?? now.toDateString();
+  return (time && Date.parse(`${date} ${time}`)) || undefined;
+}

@@ -1,0 +1,48 @@
+import * as z from "zod/mini";
+
+/** Why a model's provider ended a turn. */
+export interface Trouble {
+  cause: "limit" | "unavailable" | "contextFull";
+  /** When a limit is lifted, in milliseconds since 1970. */
+  resetsAt?: number | undefined;
+}
+
+/** A turn that did not get to its end. Every turn is stored as `cutShort` while it runs, since a crash writes nothing. */
+export const interruptionSchema = z.object({
+  cause: z.enum(["limit", "unavailable", "contextFull", "signIn", "cutShort"]),
+  resetsAt: z.optional(z.number()),
+  /** The turn in which the work was asked for. Those that continue it keep this. */
+  turnId: z.string(),
+  /** Whether the queue was running, and so goes on afterwards. */
+  resumesQueue: z.boolean(),
+  /** When it continues by itself, because the person chose to wait. */
+  until: z.optional(z.number()),
+  /** How many waits for the provider the person's one choice has led to. */
+  waits: z.optional(z.number()),
+});
+
+export type Interruption = z.infer<typeof interruptionSchema>;
+export type Cause = Interruption["cause"];
+
+/** The waits for a provider that is overloaded or unreachable, one before each try. */
+export const WAITS_MS = [30_000, 60_000, 120_000, 300_000, 600_000];
+/** Codex names a reset only to the minute, and clocks differ. */
+export const RESET_MARGIN_MS = 60_000;
+
+/** Such as "45 s", "12 min" or "2 h 5 min". */
+export function timeLeft(until: number, now = Date.now()): string {
+  const seconds = Math.max(0, Math.ceil((until - now) / 1000));
+  if (seconds < 60) return `${seconds} s`;
+  const minutes = Math.ceil(seconds / 60);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** The time of day, with the weekday if that is far off. */
+export function clockTime(time: number, now = Date.now()): string {
+  const isSoon = time - now < 20 * 3_600_000;
+  return new Date(time).toLocaleString(undefined, {
+    hour: "numeric",
+    minute: "2-digit",
+    ...(!isSoon && { weekday: "short" }),
+  });
+}

@@ -1,0 +1,85 @@
+import * as vscode from "vscode";
+import { plain } from "../../core/plain-text.ts";
+import type { AgentCatalog } from "../../host/agents/catalog.ts";
+import { continueElsewhere, keepWaits } from "../../host/continuing/waits.ts";
+import type { OpenSession } from "../../host/features.ts";
+import type { History } from "../../host/history/history.ts";
+import type { Reviews } from "../../host/review/reviews.ts";
+import type { Chats } from "../chat/chats.ts";
+import type { Intents } from "../chat/intents.ts";
+import { pickItem } from "../quick-input.ts";
+
+interface Parts {
+  context: vscode.ExtensionContext;
+  intents: Intents;
+  history: History;
+  reviews: Reviews;
+  chats: Chats;
+  catalog: AgentCatalog;
+}
+
+type Way = vscode.QuickPickItem & { go?(): Promise<void> };
+
+export function registerContinuing({ context, intents, history, reviews, chats, catalog }: Parts): void {
+  const moveTo = async (session: OpenSession, agentId: string): Promise<void> =>
+    chats.show(await continueElsewhere({ history, reviews }, session, agentId));
+
+  async function pickWay(session: OpenSession): Promise<void> {
+    const family = catalog.familyOf(session.agentId);
+    // The built-in agent has no model, and so cannot take work over.
+    const others = catalog
+      .list()
+      .filter(({ id, entry, source }) => entry && id !== session.agentId && source !== "built-in");
+    const agents = (isAccount: boolean): Way[] =>
+      others
+        .filter(({ id }) => (catalog.familyOf(id) === family) === isAccount)
+        .map(({ id, name }) => ({ label: plain(name), go: () => moveTo(session, id) }));
+    const groups = {
+      "Another account": agents(true),
+      "Another agent": agents(false),
+      "Another model": otherModels(session),
+    };
+    const ways = Object.entries(groups).flatMap(([label, items]): Way[] =>
+      items.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...items] : [],
+    );
+    const add = (label: string, command: string, ...args: unknown[]): Way => ({
+      label: `$(add) ${label}`,
+      async go() {
+        const id = await vscode.commands.executeCommand<string | undefined>(command, ...args);
+        if (id) await moveTo(session, id);
+      },
+    });
+    ways.push({ label: "", kind: vscode.QuickPickItemKind.Separator });
+    ways.push(add("Add Account…", "acpHost.addAccount", { agentId: family, open: false }));
+    ways.push(add("Add Agent…", "acpHost.addAgent", { open: false }));
+    await (await pickItem(ways, { title: "Continue With", placeHolder: "Choose who goes on with the work" }))?.go?.();
+  }
+
+  intents.handle({
+    continueTurn({ how }, session) {
+      const { continuing } = session.features;
+      return {
+        now: () => continuing.continueNow(),
+        wait: () => continuing.wait(),
+        compact: () => continuing.compactAndContinue(),
+        newSession: () => moveTo(session, session.agentId),
+        elsewhere: () => pickWay(session),
+      }[how]();
+    },
+    cancelContinuing: (_, { features: { continuing } }) =>
+      continuing.interruption?.until ? continuing.cancelWait() : continuing.dismiss(),
+  });
+  void keepWaits(history, context.workspaceState);
+}
+
+function otherModels(session: OpenSession): Way[] {
+  const control = session.thread.controls.find(({ category }) => category === "model");
+  if (control?.type !== "select") return [];
+  return control.options
+    .filter(({ value }) => value !== control.value)
+    .map(({ name, value, description = "" }) => ({
+      label: plain(name),
+      description: plain(description),
+      go: () => session.setControl(control.id, value).then(() => session.features.continuing.continueNow()),
+    }));
+}

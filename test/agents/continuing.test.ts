@@ -1,0 +1,115 @@
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { continueElsewhere } from "../../src/host/continuing/waits.ts";
+import { memoryCatalog } from "../catalog/memory-catalog.ts";
+import { machine, submit } from "../support/host.ts";
+import { outline, scratchFolder, text } from "../support/sessions.ts";
+import { FAILURES, failingProvider, RESETS_AT } from "./support/failing-provider.ts";
+import { isLoopbackOnly } from "./support/network.ts";
+import { realAgent } from "./support/real-agent.ts";
+
+/** An agent that gives up at once, where it would retry for minutes. */
+async function impatientAgent(id) {
+  let provider = {};
+  async function address(url) {
+    provider = await failingProvider(url);
+    return provider.url;
+  }
+  const agent = await realAgent(id, { address });
+  onTestFinished(async () => {
+    provider.close();
+    await agent.dispose();
+  });
+  if (id === "claude") agent.entry.env.CLAUDE_CODE_MAX_RETRIES = "0";
+  if (id === "codex")
+    appendFileSync(join(agent.home, ".codex/config.toml"), "\nrequest_max_retries = 0\nstream_max_retries = 0\n");
+  if (id === "gemini" || id === "qwen") {
+    const file = join(agent.home, `.${id}/settings.json`);
+    const settings = JSON.parse(readFileSync(file, "utf8"));
+    if (id === "gemini") settings.general.maxAttempts = 1;
+    else settings.model.generationConfig.maxRetries = 0;
+    writeFileSync(file, JSON.stringify(settings));
+  }
+  return { ...agent, provider };
+}
+
+describe.skipIf(!isLoopbackOnly)("with no network but loopback", () => {
+  test.each(Object.keys(FAILURES))("%s's errors are told apart", async (id) => {
+    const agent = await impatientAgent(id);
+    const window = machine({ agent }).window();
+    const session = window.add();
+    const { signIn, ...others } = FAILURES[id];
+    for (const [cause, failure] of Object.entries(others)) {
+      agent.provider.failure = failure;
+      const end = await session.prompt(text("Go."));
+      const resetsAt = id === "codex" && cause === "limit" ? RESETS_AT : undefined;
+      expect.soft(session.view.get("interruption"), JSON.stringify(end)).toMatchObject({ cause, resetsAt });
+    }
+    agent.provider.failure = signIn;
+    void session.prompt(text("Go."));
+    await expect.poll(() => session.need ?? (session.turn ? undefined : outline(session).at(-1))).toBe("signIn");
+  });
+
+  test.each([
+    ["claude", "codex"],
+    ["codex", "claude"],
+  ])("after a limit in the middle of %s's task, %s finishes it and two queued prompts", async (firstId, secondId) => {
+    const [first, second] = await Promise.all([impatientAgent(firstId), impatientAgent(secondId)]);
+    const world = machine({ first, second });
+    const window = world.window();
+    const path = (name) => join(world.cwd, name);
+    async function allow(session) {
+      await expect.poll(() => window.requests.of(session)).toHaveLength(1);
+      const [question] = window.requests.of(session);
+      question.answer(question.options.find(({ kind }) => kind === "allow_once"));
+    }
+    first.model.script({ call: first.tools.create(path("one.txt"), "one") });
+    second.model.script({ call: second.tools.create(path("two.txt"), "two") });
+    const session = window.add("first");
+    for (const prompt of ["Write two files.", "Queued first.", "Queued second."]) submit(session, prompt);
+    await expect.poll(() => session.need).toBe("permission");
+    first.provider.failure = FAILURES[firstId].limit;
+    await allow(session);
+    await expect.poll(() => session.view.get("interruption")?.cause).toBe("limit");
+
+    const next = await continueElsewhere(window, session, "second");
+    await allow(next);
+    await expect.poll(() => !next.turn && outline(next).filter((line) => line === "end: end_turn").length).toBe(3);
+    const seen = second.model.requests.at(-1);
+    for (const words of ["Queued first.", "Queued second."]) expect(seen.split(words)).toHaveLength(2);
+    expect(seen).toMatch(/Write two files.*usage limit was reached.*\(done\)/s);
+    expect(first.model.requests.join()).not.toContain("Queued");
+    expect(next.features.review.files().map(({ path }) => path)).toEqual([path("one.txt"), path("two.txt")]);
+  });
+
+  test.each(["claude", "codex"])(
+    "two accounts of %s run at once, and each provider sees only its own key",
+    async (id) => {
+      const first = await impatientAgent(id);
+      const provider = await failingProvider(first.model.url);
+      onTestFinished(provider.close);
+      const env =
+        id === "claude"
+          ? { ANTHROPIC_BASE_URL: provider.url, ANTHROPIC_API_KEY: "sk-ant-work" }
+          : { MOCK_API_KEY: "sk-work" };
+      const user = { first: first.entry, work: { name: "Work", accountOf: "first", env } };
+      const { catalog, accounts } = memoryCatalog({ user, accountsFolder: scratchFolder() });
+      await accounts.makeFolder("work");
+      const inFolder = (name) => join(accounts.folderOf("work"), name);
+      if (id === "codex") {
+        const settings = readFileSync(join(first.home, ".codex/config.toml"), "utf8");
+        writeFileSync(inFolder("config.toml"), settings.replace(first.provider.url, provider.url));
+      }
+      const window = machine({}, { catalog }).window();
+      const ends = await Promise.all(["first", "work"].map((agentId) => window.add(agentId).prompt(text("Hi."))));
+      expect(ends).toMatchObject([{ reason: "end_turn" }, { reason: "end_turn" }]);
+      const keysOf = ({ keys }) => [...keys].filter(Boolean);
+      expect([keysOf(first.provider), keysOf(provider)]).toEqual([
+        [expect.stringMatching(/dummy$/)],
+        [expect.stringMatching(/work$/)],
+      ]);
+      expect(existsSync(inFolder(id === "claude" ? "projects" : "sessions"))).toBe(true);
+    },
+  );
+});
