@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exportMarkdown } from "../../src/core/history/export.ts";
@@ -86,6 +86,17 @@ test("if the person cancels the undo's question, nothing goes back", async () =>
     first,
     undefined,
   ]);
+});
+
+test("if the person undoes only the reported edits, the chat says that the rest remains", async () => {
+  const questions = { ...agreeing, unnamed: async () => "known" };
+  const { session, log, indexOf, cwd } = await afterTurns(["one", "report"], { questions });
+  await rewind(session, indexOf("report"));
+  expect([log(), existsSync(join(cwd, "reported.txt"))]).toEqual([["one", "report"], false]);
+  expect(session.thread.entries.find((entry) => entry.rewind)).toMatchObject({
+    severity: "warning",
+    detail: expect.stringContaining("no tool call reported remain"),
+  });
 });
 
 test("a rewind stops the turn, takes back what steered it too, and leaves the queue paused", async () => {

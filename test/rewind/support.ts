@@ -30,6 +30,8 @@ function script(agent, forks) {
     if (forks !== "never")
       agent.update({ sessionUpdate: "cursor_update", cursorId: `before ${words}`, anchor, capabilities: { fork: {} } });
     agent.fs.appendFileSync("log.txt", `${words}\n`);
+    if (words === "report")
+      await agent.request("fs/write_text_file", { path: agent.path.resolve("reported.txt"), content: "text\n" });
     agent.say(`Did ${words}.`);
     if (words === "wait") await agent.cancelled;
   });

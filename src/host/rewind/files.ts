@@ -35,11 +35,16 @@ export async function switchTurns(review: Review, wanted: string[], unwanted: st
   return problems;
 }
 
-function problemsOf(review: Review, { skipped, missed, committed }: UndoResult & { outcome: "done" }): string[] {
+function problemsOf(review: Review, { id, skipped, missed, committed }: UndoResult & { outcome: "done" }): string[] {
+  const written = review.changes.ledger.undos.find((undo) => undo.id === id)?.writes.keys() ?? [];
+  const onlyKnown = [...written].some(({ steps }) =>
+    steps.some((step) => step.type === "undo" && step.id === id && step.scope?.known),
+  );
   const named = skipped.slice(0, SKIPPED_NAMED).map(({ path, reason }) => `${review.label(path)} (${reason})`);
   if (skipped.length > SKIPPED_NAMED) named.push(`and ${skipped.length - SKIPPED_NAMED} more`);
   return [
     named.length > 0 ? `Left unchanged: ${named.join(", ")}.` : [],
+    onlyKnown ? "The changes that no tool call reported remain, as you chose." : [],
     missed ? `Some changes may remain: ${missed}.` : [],
     committed ? "Some of the changes are in a commit, which stays." : [],
   ].flat();

@@ -213,7 +213,7 @@ export class AgentLink {
 
   #marked(controls: Control[]): ThreadEvent {
     const { thread, turn } = this.session;
-    const unasked = turn?.state.is === "sent" && !textOf(turn.content.slice(0, 1)).startsWith("/");
+    const unasked = this.#state.is === "ready" && !textOf(turn?.content.slice(0, 1) ?? []).startsWith("/");
     return { type: "controls", controls: markDisplaced(thread.controls, controls, unasked) };
   }
 

@@ -6,7 +6,7 @@ import type { ThreadEvent } from "../../core/thread/events.ts";
 import type { Thread } from "../../core/thread/thread.ts";
 import type { RunningAgent } from "./agent-process.ts";
 import { CannotContinue } from "./failure.ts";
-import { describeDifferences, startingValue, wantedValues } from "./starting-controls.ts";
+import { describeDifferences, startingValue, valuesOf } from "./starting-controls.ts";
 
 /** Which of the agent's sessions to open: a new one, a copy that may end early, or one that holds this conversation. */
 export type Origin = { is: "new" } | { is: "fork" | "kept"; id: string; at?: ForkPoint | undefined };
@@ -71,7 +71,7 @@ export class Opening {
   /** `before` is what the session had, and `chosen` what the person last chose for this agent. */
   async setControls(sessionId: string, before: Control[], chosen: Record<string, ControlValue>): Promise<void> {
     const { session, agent } = this;
-    const wanted = wantedValues(before, chosen);
+    const wanted = { ...chosen, ...valuesOf(before) };
     const refused = new Set<string>();
     const ids = session.thread.controls.map(({ id }) => id);
     // One control can change another, or what it offers, so each is looked up anew and gets a second look.

@@ -13,14 +13,13 @@ export function markDisplaced(before: readonly Marked[], now: Control[], unasked
   });
 }
 
-/** What a session had, over what the person last chose for its agent. */
-export function wantedValues(
-  before: readonly Marked[],
-  chosen: Record<string, ControlValue>,
-): Record<string, ControlValue> {
-  // The person too can switch in the middle of a turn.
-  const had = before.map(({ id, value, displaced }) => [id, chosen[id] === value ? value : (displaced ?? value)]);
-  return { ...chosen, ...Object.fromEntries(had) };
+/** The person has set this control themselves. */
+export function unmarked(controls: readonly Marked[], chosenId: string): Control[] {
+  return controls.map((control) => (control.id === chosenId ? { ...control, displaced: undefined } : control));
+}
+
+export function valuesOf(controls: readonly Marked[]): Record<string, ControlValue> {
+  return Object.fromEntries(controls.map(({ id, value, displaced }) => [id, displaced ?? value]));
 }
 
 /**
