@@ -7,7 +7,6 @@ import { messageOf } from "../../core/errors.ts";
 import { toTitle } from "../../core/history/summary.ts";
 import type { Slices } from "../../core/messages.ts";
 import type { Failure, Need, SessionState } from "../../core/status/messages.ts";
-import { currentAttempt, isPrompt } from "../../core/thread/attempts.ts";
 import type { ControlValue } from "../../core/thread/controls.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
@@ -15,9 +14,11 @@ import { applyEvent } from "../../core/thread/reducer.ts";
 import { createThread, type Thread } from "../../core/thread/thread.ts";
 import { KeyedState } from "./keyed-state.ts";
 import { AgentLink } from "./link.ts";
+import { AgentMemory } from "./memory.ts";
 import { hasConversation, type Origin } from "./opening.ts";
 import type { Saved } from "./saved.ts";
 import type { Launcher, LiveSession, SessionServices } from "./services.ts";
+import { unmarked } from "./starting-controls.ts";
 import { type StopReason, Turn, type TurnSteps } from "./turn.ts";
 
 export interface SessionInit {
@@ -75,8 +76,7 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
   readonly #launcher: Launcher;
   readonly #link: AgentLink;
   readonly #needs: Need[] = [];
-  #origin: Origin = { is: "new" };
-  #canGoBack = true;
+  readonly #memory: AgentMemory;
   #turnEnded: Promise<unknown> | undefined;
 
   constructor(init: SessionInit, launcher: Launcher, build: (session: Session) => Features) {
@@ -87,16 +87,20 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
     this.cwd = init.cwd;
     this.additionalDirectories = init.additionalDirectories ?? [];
     this.folders = [this.cwd, ...this.additionalDirectories];
-    if (init.agentSessionId) this.#origin = { is: "kept", id: init.agentSessionId };
-    else if (init.forkOf) this.#origin = { is: "fork", id: init.forkOf };
+    const [kept, copied] = [init.agentSessionId, init.forkOf];
+    const origin: Origin = kept ? { is: "kept", id: kept } : copied ? { is: "fork", id: copied } : { is: "new" };
+    this.#memory = new AgentMemory(origin, this, () => this.#changes.emit());
     this.thread = init.thread ?? createThread();
     this.saved = new KeyedState(init.saved);
     this.saved.onDidChange((key) => key === "name" && this.#changes.emit());
     this.#link = new AgentLink(this, launcher, {
-      onForkFailed: () => this.#setOrigin({ is: "new" }),
+      onForkFailed: () => this.#memory.switchTo({ is: "new" }),
       onEvent: (event) => this.#receive(event),
       onTrace: (line) => this.#traces.emit(line),
-      onChange: () => this.#followAgent(),
+      onChange: () => {
+        if (this.live) this.#memory.opened(this.live);
+        this.#changes.emit();
+      },
     });
     this.features = build(this);
   }
@@ -132,12 +136,12 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
   }
 
   get origin(): Origin {
-    return this.#origin;
+    return this.#memory.origin;
   }
 
   /** Set once the agent holds context that is worth going back to. */
   get agentSessionId(): string | undefined {
-    return this.#origin.is === "kept" ? this.#origin.id : undefined;
+    return this.origin.is === "kept" ? this.origin.id : undefined;
   }
 
   get isUnused(): boolean {
@@ -182,8 +186,7 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
   /** Starts the agent and opens the session, unless that is done or under way. A failure also shows in the chat. */
   async start(): Promise<LiveSession> {
     if (this.isClosed) throw new Error("This session is closed.");
-    // Known from the process before: asking would only fail.
-    if (!this.#canGoBack && this.agentSessionId && !("run" in this.#link.state)) this.#forgetAgentSession();
+    if (!("run" in this.#link.state)) this.#memory.beforeStart();
     return this.#link.start();
   }
 
@@ -226,6 +229,7 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
   async setControl(id: string, value: ControlValue): Promise<void> {
     const { connection, sessionId } = await this.start();
     await connection.setControl(sessionId, id, value);
+    this.record({ type: "controls", controls: unmarked(this.thread.controls, id) });
     this.#launcher.choices.set(this.agentId, id, value);
   }
 
@@ -237,14 +241,14 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
   /** With `afresh`, goes on in a new session of the agent. A prompt that waits for a failed agent goes on waiting. */
   async restart({ afresh = false } = {}): Promise<void> {
     if (!this.failure) await this.release();
-    if (afresh) this.#forgetAgentSession();
+    if (afresh) this.#memory.forget();
     await this.tryStart();
   }
 
   /** Between turns, ends the process, so that the next start opens another session of the agent. */
   switchTo(origin: Origin): void {
     void this.#link.stop();
-    this.#setOrigin(origin);
+    this.#memory.switchTo(origin);
   }
 
   /** Use `Sessions.close`, which also takes it off the list. */
@@ -268,10 +272,10 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
       await ready;
       await turn.prepare(steps);
       // Nothing comes before the first turn of an agent's session, not even a hand-over that goes with it.
-      const isFirst = this.#origin.is === "new";
+      const isFirst = this.origin.is === "new";
       end = await this.#link.prompt(turn);
       if (isFirst) delete end.cursor;
-      this.#keepAgentSession();
+      this.#memory.keep(this.live);
     } catch (error) {
       turn.error = error;
       if (!turn.signal.aborted)
@@ -288,37 +292,6 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
     this.record(event);
     if (!this.turn || (event.type !== "chunk" && event.type !== "message" && event.type !== "tool")) return;
     this.turn.heard();
-    if (this.turn.state.is === "sent") this.#keepAgentSession();
-  }
-
-  #followAgent(): void {
-    const connection = this.live?.connection;
-    if (connection) this.#canGoBack = Boolean(connection.resume ?? connection.load);
-    if (this.#origin.is === "fork") this.#keepAgentSession();
-    this.#changes.emit();
-  }
-
-  #keepAgentSession(): void {
-    if (this.#origin.is === "kept" || !this.live) return;
-    this.#origin = { is: "kept", id: this.live.sessionId };
-    this.#changes.emit();
-  }
-
-  #setOrigin(origin: Origin): void {
-    this.#origin = origin;
-    // Also for a copy, which a crash could keep from being made.
-    this.saved.set("needsHandOver", origin.is !== "kept" || undefined);
-    const title = `${this.agentName} gets a summary of the earlier turns, and not its full memory of them.`;
-    if (origin.is === "new" && currentAttempt(this.thread.entries).some(isPrompt))
-      this.record({ type: "notice", severity: "info", title });
-    this.#changes.emit();
-  }
-
-  #forgetAgentSession(): void {
-    this.#origin = { is: "new" };
-    this.saved.set("needsHandOver", true);
-    const title = `${this.agentName} could not go back to its earlier session, so this is a new one.`;
-    const detail = "It is given the conversation so far with your next prompt.";
-    this.record({ type: "notice", severity: "info", title, detail });
+    if (this.turn.state.is === "sent") this.#memory.keep(this.live);
   }
 }
