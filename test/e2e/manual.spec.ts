@@ -12,7 +12,7 @@ test("Getting started works as it is written", async ({ launch, workspace }) => 
   const { page, chat, modal, transcript } = editor;
   const button = (name) => chat.getByRole("button", { name, exact: true });
   const original = await editor.read(CART);
-  await page.setViewportSize({ width: 1100, height: 680 });
+  await page.setViewportSize({ width: 1100, height: 760 });
   await editor.evaluate(({ commands }) => commands.executeCommand("workbench.action.closeSidebar"));
   await editor.openFile(CART);
   await editor.openChat();
