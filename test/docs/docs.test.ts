@@ -48,6 +48,13 @@ test("the README links to every page", () => {
   expect(found("README.md", /\]\((docs\/[\w-]+\.md)\)/g)).toEqual(expect.arrayContaining(pages));
 });
 
+test("the first hour's reading has under 4,000 words", () => {
+  const firstHour = found("README.md", /^\d\. \[.+\]\((.+)\)$/gm);
+  expect(firstHour).toContain("docs/getting-started.md");
+  const words = ["README.md", ...firstHour].flatMap((page) => read(page).split(/\s+/));
+  expect(words.filter((word) => /\w/.test(word)).length).toBeLessThan(4000);
+});
+
 test.each(everyPage)("%s names only files, scripts, settings and commands that exist", (page) => {
   const links = found(page, /\]\((?!\w+:)([^)#]+)[^)]*\)/g).map((link) => join(dirname(page), link));
   const sources = found(page, /`(?:src\/)?((?:core|platform|acp|host|editor|webview|server)\/[a-z/-]+\.ts)`/g);
