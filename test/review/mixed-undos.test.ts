@@ -192,3 +192,19 @@ test("the agent is told what is undone now, with a real prompt, in a fork, a han
   await sessions.close(session);
   expect(await noteWith(other)).toBe("your edits were undone");
 });
+
+test("an undo goes through though a save lands between its plan and its write, and one Redo takes it back", async () => {
+  let onAsked = () => {};
+  const documents = { unsaved: async () => onAsked(), reloaded: async () => {} };
+  const { run, undo, read, cwd } = reviewed({ "a.txt": numbered(9), b: "b\n" }, { documents });
+  await run(editLine, [2, "two"]);
+  await run((agent) => agent.request("fs/write_text_file", { path: agent.at("b"), content: "B\n" }));
+  onAsked = () => {
+    onAsked = () => {};
+    writeFiles(cwd, { "a.txt": numbered(9, { 2: "two", 8: "saved" }) });
+  };
+  expect(await undo.files()).toMatchObject({ skipped: [] });
+  expect([read("a.txt"), read("b")]).toEqual([numbered(9, { 8: "saved" }), "b\n"]);
+  await undo.redo();
+  expect([read("a.txt"), read("b")]).toEqual([numbered(9, { 2: "two", 8: "saved" }), "B\n"]);
+});

@@ -56,17 +56,15 @@ export class ReviewTab {
   }
 
   async #show(review: Review, after: string, offersNext: boolean): Promise<void> {
-    const old = reviewTabs();
     const { first, files } = pageOf(review, after);
     const rows = await Promise.all(files.map((file) => this.diffs.row(review, file)));
     const next = offersNext ? () => this.open(review, files.at(-1)?.label) : undefined;
     await showPage(TITLE + review.session.agentName, rows, { first, total: review.files().length }, next);
     this.#shown = { sessionId: review.session.id, after, keys: files.map(keyOf) };
+    // The editor may hand out new objects for the same tabs, so the earlier ones are known only by not being in front.
     const { activeTab } = vscode.window.tabGroups.activeTabGroup;
-    await vscode.window.tabGroups.close(
-      reviewTabs().filter((tab) => old.includes(tab) && tab !== activeTab && !tab.isDirty),
-      true,
-    );
+    const old = reviewTabs().filter((tab) => tab !== activeTab && !tab.isDirty);
+    if (isReviewTab(activeTab)) await vscode.window.tabGroups.close(old, true);
   }
 
   async #follow(): Promise<void> {

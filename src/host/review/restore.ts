@@ -16,7 +16,7 @@ import {
   writeState,
 } from "./file-state.ts";
 
-const CHANGED = "it changed a moment ago";
+export const CHANGED = "it changed a moment ago";
 
 export interface Skipped {
   path: string;

@@ -13,6 +13,7 @@ import {
 } from "../../platform/git-index.ts";
 import { filesIn, type StoredFile } from "../../platform/git-objects.ts";
 import { headOf, type Repository, repositoryOf } from "../../platform/git-repository.ts";
+import { isInside } from "../../platform/real-path.ts";
 import { nameIn, withStates } from "./checkpoints.ts";
 import { type FileState, isRegular, mergeStates, readState, sameState } from "./file-state.ts";
 import type { Review } from "./review.ts";
@@ -49,7 +50,10 @@ export async function stageChanges(review: Review, questions: StageQuestions): P
   const { session } = review;
   if (session.turn) throw new Error(`${session.agentName} is still working. Stop it first.`);
   const byRepository = await uncommittedFiles(review);
-  const tops = [...byRepository.keys()].map(({ top }) => top);
+  // A worktree's commit would be on no branch, so the folder that its work was brought to comes first.
+  const isProject = (top: string): number =>
+    Number(isInside(review.changes.ledger.broughtTo ?? review.changes.cwd, top));
+  const tops = [...byRepository.keys()].map(({ top }) => top).sort((a, b) => isProject(b) - isProject(a));
   const top = tops.length > 1 ? await questions.repository(tops) : tops[0];
   const [repository, files] = [...byRepository].find(([each]) => each.top === top) ?? [];
   if (!repository || !files) return undefined;

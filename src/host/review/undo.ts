@@ -6,7 +6,7 @@ import { redoChoice, undoChoice } from "../../core/review/undo-plan.ts";
 import { branchOf } from "../../platform/git-repository.ts";
 import type { Session } from "../sessions/session.ts";
 import { type FilePlan, planFile } from "./file-plan.ts";
-import { carryOut, type RestoreServices, type Skipped } from "./restore.ts";
+import { CHANGED, carryOut, type RestoreServices, type Skipped } from "./restore.ts";
 import type { Tracker } from "./tracker.ts";
 import { askAboutOverlaps, questioned, type UndoQuestions } from "./undo-questions.ts";
 
@@ -30,6 +30,8 @@ export type UndoResult =
       /** Why a turn may have changed more than was undone. */
       missed?: string | undefined;
     };
+
+const ATTEMPTS = 3;
 
 interface Request {
   label: string;
@@ -265,10 +267,25 @@ export class Undo {
   async #alone(key: string, work: () => Promise<UndoResult>): Promise<UndoResult> {
     if (this.#underWay.has(key)) return { outcome: "repeated" };
     this.#underWay.add(key);
-    return this.#serial.run(work).finally(() => this.#underWay.delete(key));
+    return this.#serial.run(() => untilUnchanged(work)).finally(() => this.#underWay.delete(key));
   }
 
   #refuseWhileWorking(): void {
     if (this.session.turn) throw new Error(`${this.session.agentName} is still working. Stop it first.`);
   }
+}
+
+/** A file that changed between the plan and the write, as by Auto Save, is planned again. */
+async function untilUnchanged(work: () => Promise<UndoResult>, attempt = 1): Promise<UndoResult> {
+  const first = await work();
+  if (first.outcome !== "done" || attempt === ATTEMPTS || !first.skipped.some(({ reason }) => reason === CHANGED))
+    return first;
+  const rest = await untilUnchanged(work, attempt + 1);
+  if (rest.outcome !== "done") return first;
+  return {
+    ...rest,
+    label: first.label,
+    written: [...first.written, ...rest.written],
+    committed: first.committed || rest.committed,
+  };
 }
