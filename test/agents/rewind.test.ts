@@ -32,6 +32,8 @@ test.each(Object.keys(KEEPS_ITS_MEMORY))("%s is rewound, and returns to its firs
   await turn("apricot", "echo apricot >> notes.txt");
   const afterFirst = files();
   await turn("blueberry", "echo blueberry >> notes.txt && echo new > blueberry.txt");
+  // What a compaction has summed up must come back in full.
+  if (KEEPS_ITS_MEMORY[id]) expect(await session.prompt(text("/compact"))).toMatchObject({ reason: "end_turn" });
   await turn("cranberry");
   const firstAttempt = files();
   expect(firstAttempt).toHaveLength(2);

@@ -121,6 +121,13 @@ test("what was typed over a rewound prompt waits in the queue after the next rew
   expect(session.view.get("queue")).toMatchObject({ paused: true, prompts: [{ preview: "two, but better" }] });
 });
 
+test("a prompt comes back with its attachments", async () => {
+  const { session } = await afterTurns(["one"]);
+  await session.prompt([...text("two"), { type: "link", uri: "file:///notes.txt", name: "notes.txt" }]);
+  await rewindLastTurn(session);
+  expect([session.view.get("draft").text, session.view.get("chips")]).toMatchObject(["two", [{ label: "notes.txt" }]]);
+});
+
 test("an edited prompt rewinds both before it goes", async () => {
   const { session, log, indexOf, ended, agent } = await afterTurns(THREE);
   session.features.composer.editSent(indexOf("two"));
@@ -129,11 +136,11 @@ test("an edited prompt rewinds both before it goes", async () => {
   expect([log(), agent.received("session/fork").length]).toEqual([["one", "deux"], 1]);
 });
 
-test("Retry sends the same prompt, here or to another agent", async () => {
+test("Retry sends the same prompt, to another model or another agent", async () => {
   const { session, history, log, indexOf, ended, lastPrompt, other } = await afterTurns(THREE);
-  await retry(history, session, indexOf("two"), {});
+  await retry(history, session, indexOf("two"), { control: { id: "model", value: "large" } });
   await ended("two");
-  expect(log()).toEqual(["one", "two"]);
+  expect([log(), session.thread.controls[0].value]).toEqual([["one", "two"], "large"]);
   const next = await retry(history, session, indexOf("two"), { agentId: "other" });
   await ended("two", next);
   expect([log(), lastPrompt(other).match(/two|three/g)]).toEqual([["one", "two"], ["two"]]);

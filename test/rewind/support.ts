@@ -8,10 +8,15 @@ import { outline, text } from "../support/sessions.ts";
 /** Appends each prompt to log.txt, and works on "wait" until it is stopped. `forks` is "never", "at cursors" or "badly". */
 function script(agent, forks) {
   const sessionCapabilities = { resume: {}, ...(forks !== "never" && { fork: {} }) };
+  const options = ["small", "large"].map((value) => ({ value, name: value }));
+  const withModel = (currentValue) => ({
+    configOptions: [{ id: "model", name: "Model", category: "model", type: "select", currentValue, options }],
+  });
   const open = (sessionId) => {
     agent.sessionId = sessionId;
-    return { sessionId };
+    return { sessionId, ...withModel("small") };
   };
+  agent.on("session/set_config_option", ({ value }) => withModel(value));
   const _meta = { steering: { supported: true } };
   agent.on("initialize", () => ({ protocolVersion: 1, agentCapabilities: { sessionCapabilities }, _meta }));
   agent.on("session/new", () => open(`new ${process.pid}`));
