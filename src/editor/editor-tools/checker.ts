@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import { Serial } from "../../base/serial.ts";
 import { abortable } from "../../core/abort.ts";
@@ -10,6 +11,8 @@ import { askTypeScript, usesTypeScript } from "./typescript.ts";
 
 /** Agents give up on a call after a minute. */
 const TYPESCRIPT_MS = 40_000;
+const MISSING_MODULE = /^ts (2307|2792)$/;
+const RETRY_MS = 250;
 
 /** Finds the problems of files, or why nobody can say. */
 export class Checker {
@@ -50,7 +53,7 @@ export class Checker {
       const late = { path, notChecked: "the TypeScript server is still busy. Try again." };
       if (deadline.aborted) return late;
       const text = document.getText();
-      const problems = await abortable(askTypeScript(document, path), deadline).catch(() => undefined);
+      const problems = await abortable(this.#onceResolved(document, path), deadline).catch(() => undefined);
       if (deadline.aborted) return late;
       // A linter's are as old as its last report.
       const isLinted = hasTab(document.uri) && this.published.isCurrent(document);
@@ -63,6 +66,16 @@ export class Checker {
     if (!hasExtension(document) && publishedProblems(document, path).length === 0)
       return { path, notChecked: `the editor has no extension that checks its language (${document.languageId}).` };
     return undefined;
+  }
+
+  /** TypeScript goes on missing a module whose file has just been made, until its watcher has told it. */
+  async #onceResolved(document: vscode.TextDocument, path: string): Promise<Problem[] | undefined> {
+    const until = this.documents.lastCreatedAt + ANSWER_MS;
+    for (;;) {
+      const problems = await askTypeScript(document, path);
+      if (Date.now() > until || !problems?.some(({ origin }) => MISSING_MODULE.test(origin))) return problems;
+      await delay(RETRY_MS);
+    }
   }
 
   async #asPublished(document: vscode.TextDocument, path: string): Promise<Check> {
