@@ -56,7 +56,7 @@ export class World {
     this.sessions = ["one", "two"].map((id) => {
       const session = sessions.add({ agentId: "agent", cwd: this.cwd, id });
       const played = { id, session, review: this.reviews.of(session), turn: undefined };
-      Object.defineProperty(session, "live", { value: {} });
+      Object.defineProperty(session, "live", { value: { connection: {} } });
       Object.defineProperty(session, "turn", { get: () => played.turn });
       return played;
     });
