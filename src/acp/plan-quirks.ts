@@ -13,11 +13,15 @@ const asPlan = (plan: string): Fields => ({
 
 /** Once a plan is approved, it sends the text that its call already shows again. */
 export function claudePlans(): PlanQuirk {
+  let callId: unknown;
   let proposed: string | undefined;
   return (update) => {
-    const [said] =
-      update.kind === "switch_mode" ? list(update.content, ({ content }) => text(fields(content).text)) : [];
-    proposed = said?.trim() ?? proposed;
+    // The text comes in a later update of the call, which does not repeat its kind.
+    if (update.kind === "switch_mode") callId = update.toolCallId;
+    const [said] = list(update.toolCallId === callId ? update.content : [], ({ content }) =>
+      text(fields(content).text),
+    );
+    if (update.status !== "completed") proposed = said?.trim() ?? proposed;
     const repeats = update.sessionUpdate === "plan_update" && proposed && fields(update.plan).content === proposed;
     return repeats ? undefined : update;
   };

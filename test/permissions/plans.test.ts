@@ -22,7 +22,11 @@ function script(agent, { name, before = [], call, after }) {
 test.each([
   {
     name: "claude-agent-acp",
-    call: { toolCallId: "p", title: "Approve Plan", kind: "switch_mode", content: words(PLAN) },
+    before: [
+      { sessionUpdate: "tool_call", toolCallId: "p", title: "Approve Plan", kind: "switch_mode" },
+      { sessionUpdate: "tool_call_update", toolCallId: "p", content: words(PLAN) },
+    ],
+    call: { toolCallId: "p" },
     after: [ended("p"), entry("plan-mode")],
   },
   {
