@@ -55,6 +55,7 @@ export function registerComments({ context, sessions, intents, chats, reviews, d
   }
 
   async function save({ thread, text }: vscode.CommentReply): Promise<void> {
+    if (text.trim() === "") return;
     const document = await vscode.workspace.openTextDocument(thread.uri);
     const path = await realOrGiven(thread.uri.fsPath);
     const [first, last] = linesOf(thread.range ?? new vscode.Range(0, 0, 0, 0));
@@ -86,6 +87,7 @@ export function registerComments({ context, sessions, intents, chats, reviews, d
     editComment: on((shown) => threads.setEditing(shown, true)),
     saveCommentEdit: on((shown) => {
       const { session, comment, body } = shown;
+      if (String(body).trim() === "") return;
       session.features.comments.update(comment.id, { body: String(body).trim() });
       shown.comment = { ...comment, body: String(body).trim() };
       threads.setEditing(shown, false);
