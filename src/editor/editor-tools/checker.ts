@@ -1,4 +1,3 @@
-import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import { Serial } from "../../base/serial.ts";
 import { abortable } from "../../core/abort.ts";
@@ -7,17 +6,16 @@ import type { Check, Problem } from "../../host/editor-tools/workbench.ts";
 import { diskText } from "../files/disk-text.ts";
 import { type FreshDocuments, hasTab, withTabs } from "./documents.ts";
 import { ANSWER_MS, hasExtension, type Published, publishedProblems } from "./published.ts";
-import { askTypeScript, usesTypeScript } from "./typescript.ts";
+import { askTypeScript, NewModules, usesTypeScript } from "./typescript.ts";
 
 /** Agents give up on a call after a minute. */
 const TYPESCRIPT_MS = 40_000;
-const MISSING_MODULE = /^ts (2307|2792)$/;
-const RETRY_MS = 250;
 
 /** Finds the problems of files, or why nobody can say. */
 export class Checker {
   /** One check must not close a tab that another is waiting on. */
   readonly #tabs = new Serial();
+  readonly #newModules = new NewModules();
 
   constructor(
     private readonly documents: FreshDocuments,
@@ -53,7 +51,7 @@ export class Checker {
       const late = { path, notChecked: "the TypeScript server is still busy. Try again." };
       if (deadline.aborted) return late;
       const text = document.getText();
-      const problems = await abortable(this.#onceResolved(document, path), deadline).catch(() => undefined);
+      const problems = await abortable(this.#askTypeScript(document, path), deadline).catch(() => undefined);
       if (deadline.aborted) return late;
       // A linter's are as old as its last report.
       const isLinted = hasTab(document.uri) && this.published.isCurrent(document);
@@ -68,14 +66,9 @@ export class Checker {
     return undefined;
   }
 
-  /** TypeScript goes on missing a module whose file has just been made, until its watcher has told it. */
-  async #onceResolved(document: vscode.TextDocument, path: string): Promise<Problem[] | undefined> {
-    const until = this.documents.lastCreatedAt + ANSWER_MS;
-    for (;;) {
-      const problems = await askTypeScript(document, path);
-      if (Date.now() > until || !problems?.some(({ origin }) => MISSING_MODULE.test(origin))) return problems;
-      await delay(RETRY_MS);
-    }
+  async #askTypeScript(document: vscode.TextDocument, path: string): Promise<Problem[] | undefined> {
+    const problems = await askTypeScript(document, path);
+    return problems && (await this.#newModules.reloadFor(problems)) ? askTypeScript(document, path) : problems;
   }
 
   async #asPublished(document: vscode.TextDocument, path: string): Promise<Check> {

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import { logged } from "../../base/log.ts";
@@ -11,8 +11,6 @@ const RETURN_POLL_MS = 500;
 export class FreshDocuments {
   /** The language that each had before its file was deleted. */
   readonly #parked = new Map<vscode.TextDocument, string>();
-  /** When the newest of their files was made, in milliseconds since 1970. */
-  lastCreatedAt = 0;
 
   constructor(private readonly documents: OpenDocuments) {}
 
@@ -30,8 +28,6 @@ export class FreshDocuments {
 
   async #follow(document: vscode.TextDocument): Promise<void> {
     if (existsSync(document.uri.fsPath)) {
-      const { birthtimeMs, ctimeMs } = statSync(document.uri.fsPath, { throwIfNoEntry: false }) ?? {};
-      this.lastCreatedAt = Math.min(Date.now(), Math.max(this.lastCreatedAt, birthtimeMs || ctimeMs || 0));
       await this.#unpark(document);
       await reload(document);
     } else if (!this.#parked.has(document) && !document.isDirty && !hasTab(document.uri)) {

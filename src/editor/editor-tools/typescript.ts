@@ -1,11 +1,12 @@
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join, parse } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Problem } from "../../host/editor-tools/workbench.ts";
 
 const LANGUAGE = /^(typescript|javascript)(react)?$/;
 const REQUEST = "typescript.tsserverRequest";
+const MISSING_MODULE = /^ts (2307|2792)$/;
 const ATTEMPTS = 4;
 const RETRY_MS = 250;
 
@@ -54,4 +55,29 @@ export async function askTypeScript(document: vscode.TextDocument, path: string)
     await delay(RETRY_MS);
   }
   return undefined;
+}
+
+/**
+ * TypeScript remembers that a module is missing until its watcher reports the file, and ignores that report if the file
+ * has been opened by then. Only a reload mends that. It is slow, so each new file gets one at most.
+ */
+export class NewModules {
+  /** In milliseconds since 1970: the window's start, or the last reload. */
+  #since = Date.now();
+
+  /** Resolves to whether the projects were reloaded, as they are if one of these problems names a file made since. */
+  async reloadFor(problems: readonly Problem[]): Promise<boolean> {
+    const missing = problems.filter(({ origin }) => MISSING_MODULE.test(origin));
+    const isMissed = ({ uri: { scheme, fsPath } }: vscode.TextDocument): boolean => {
+      const { name, dir } = parse(fsPath);
+      const module = name === "index" ? basename(dir) : name;
+      if (scheme !== "file" || !missing.some(({ message }) => message.includes(`/${module}`))) return false;
+      const stats = statSync(fsPath, { throwIfNoEntry: false });
+      return stats !== undefined && (stats.birthtimeMs || stats.ctimeMs) > this.#since;
+    };
+    if (!vscode.workspace.textDocuments.some(isMissed)) return false;
+    this.#since = Date.now();
+    await vscode.commands.executeCommand("typescript.reloadProjects");
+    return true;
+  }
 }
