@@ -176,6 +176,12 @@ function opencode(): Quirks {
     mediaDependsOnModel: true,
     trouble: opencodeTrouble,
     meansSignIn: saysKeyIsRefused,
+    answer: openCodeAnswer,
+    // It reports a command as completed whatever its exit code.
+    rewrite: (update) =>
+      update.status === "completed" && number(fields(fields(update.rawOutput).metadata).exit)
+        ? { ...update, status: "failed" }
+        : update,
   };
 }
 
@@ -222,24 +228,12 @@ function qwen(): Quirks {
   };
 }
 
-function openCode(): Quirks {
-  return {
-    answer: openCodeAnswer,
-    // It reports a command as completed whatever its exit code.
-    rewrite: (update) =>
-      update.status === "completed" && number(fields(fields(update.rawOutput).metadata).exit)
-        ? { ...update, status: "failed" }
-        : update,
-  };
-}
-
 /** By the name that the agent gives in `initialize`, without its npm scope. */
 const KNOWN = new Map<string, () => Quirks>([
   ["claude-agent-acp", claude],
   ["claude-code-acp", claude],
   ["codex-acp", codex],
   ["gemini-cli", gemini],
-  ["OpenCode", openCode],
   ["OpenCode", opencode],
   ["qwen-code", qwen],
 ]);

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { quirksOf } from "../../src/acp/quirks.ts";
 import { applyEvent } from "../../src/core/thread/reducer.ts";
 import { createThread } from "../../src/core/thread/thread.ts";
 
@@ -29,4 +30,12 @@ test("two calls with one id keep their own output", () => {
     DONE,
   ];
   expect(cards(...run("rm"), ...run("ls")).map(({ content }) => content[0].output)).toEqual(["of rm", "of ls"]);
+});
+
+test.each([
+  [0, "completed"],
+  [3, "failed"],
+])("a command of OpenCode's with exit code %i is shown as %s", (exit, status) => {
+  const update = { sessionUpdate: "tool_call_update", status: "completed", rawOutput: { metadata: { exit } } };
+  expect(quirksOf("OpenCode").rewrite(update, true).status).toBe(status);
 });
