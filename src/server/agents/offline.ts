@@ -34,8 +34,9 @@ function* editorTools({ tools }: Turn, example: string | undefined): Iterable<Ag
 }
 
 async function* tour(turn: Turn): AsyncIterable<AgentEvent> {
-  yield say("I am the offline agent. I have no model, so I cannot answer questions, but I can work on your files.\n\n");
   const listing = await turn.callTool("list", {});
+  // After the call, since a client may fold away what is said before the last one.
+  yield say("I am the offline agent. I have no model, so I cannot answer questions, but I can work on your files.\n\n");
   const names = textOf(listing.parts).match(/^(?!\[\d+ more ).+/gm) ?? [];
   const folders = names.filter((name) => name.endsWith("/"));
   const files = names.filter((name) => !name.endsWith("/"));
