@@ -1,4 +1,4 @@
-import { rm, writeFile } from "node:fs/promises";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { licenceNotices } from "./scripts/licences.mjs";
 import { run } from "./scripts/run.mjs";
@@ -8,7 +8,19 @@ const development = process.argv.includes("--dev");
 // Splitting puts each `import()` in a file of its own, so the SDK and the model libraries load on first use.
 const shared = { bundle: true, splitting: true, format: "esm", minify: !development, sourcemap: development };
 
+// Check Agent… validates against the protocol's schemas, and needs none of the prose that is most of their size.
+const withoutProse = (key, value) => (key === "description" && typeof value === "string" ? undefined : value);
+const bareSchemas = {
+  name: "bare-schemas",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /schema\.unstable\.json$/ }, async ({ path }) => ({
+      contents: JSON.stringify(JSON.parse(await readFile(path, "utf8")), withoutProse),
+      loader: "json",
+    })),
+};
+
 const node = {
+  plugins: [bareSchemas],
   ...shared,
   platform: "node",
   target: "node20",
