@@ -33,6 +33,8 @@ test.afterAll(() => Promise.all(Object.values(agents).map((agent) => agent.dispo
 
 test("agents see through the editor's language servers", async ({ launch, workspace, scratch }) => {
   const editor = await launch({
+    // Playwright sets it, and beside NO_COLOR it makes Node add a warning to a task's output.
+    env: { FORCE_COLOR: undefined },
     files,
     settings: {
       "acpHost.agents": Object.fromEntries(Object.entries(agents).map(([id, { entry }]) => [id, entry])),
