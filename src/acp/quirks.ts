@@ -158,6 +158,10 @@ function gemini(): Quirks {
       // A replay has the context and the tool results that it gave its model as if the person had typed them.
       const isForModel = /^<session_context>|^(?:\[Function Response: [^\]]+\])+$/.test(said);
       if (update.sessionUpdate === "user_message_chunk" && isForModel) return undefined;
+      // It calls every command completed, and says that one failed only in place of an output.
+      const [output] = list(update.content, ({ content }) => text(fields(content).text));
+      const hasFailed = /^Command (?:exited with code: \d+|terminated by signal: \w+)$/.test(output ?? "");
+      if (hasFailed && update.status === "completed") return { ...update, status: "failed" };
       if (update.sessionUpdate !== "agent_message_chunk") return update;
       // A replay also names each call in the text before it.
       const words = inTurn ? said : said.replace(/\[Function Call: [\w.-]+\]/g, "");

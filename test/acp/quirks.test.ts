@@ -122,6 +122,19 @@ test.each([
   expect(thread.entries).toMatchObject([{ role: "user", content: [text("Look")] }, ...rest]);
 });
 
+test("a command of Gemini's that says that it failed has failed", async () => {
+  const { wire, thread } = await opened({ hello: named("gemini-cli") });
+  const ended = (output, at) => ({
+    sessionUpdate: "tool_call",
+    toolCallId: `run_shell_command__${at}`,
+    title: "test -f a",
+    status: "completed",
+    content: [{ type: "content", content: text(output) }],
+  });
+  await wire.update(["Command exited with code: 1", "log: Command exited with code: 1"].map(ended));
+  expect(thread.entries.map(({ status }) => status)).toEqual(["failed", "completed"]);
+});
+
 test("Gemini's live answer may quote what its replay is cleaned of", async () => {
   const { agent, wire, thread } = await opened({ hello: named("gemini-cli") });
   const turn = agent.prompt("s1", [text("go")]);
