@@ -1,21 +1,21 @@
-// Runs one step of a worktree's life, and is killed just before the nth thing that it would start, move, write or remove.
-import childProcess from "node:child_process";
-import fs from "node:fs";
+// Runs one step of a worktree's life, and is killed on the way.
+import { applyToWorkspace } from "../../src/host/worktrees/apply.ts";
+import { createWorktree } from "../../src/host/worktrees/create.ts";
 import { Worktree } from "../../src/host/worktrees/worktree.ts";
+import { bareReview } from "../review/bare-review.ts";
+import { dieAt } from "../support/die-at.ts";
 
-const [home, step, nth] = process.argv.slice(2);
-let left = Number(nth);
-for (const [holder, names] of [
-  [childProcess, ["spawn"]],
-  [fs.promises, ["rename", "rm", "rmdir", "writeFile"]],
-  [fs, ["rename"]],
-]) {
-  for (const name of names) {
-    const real = holder[name];
-    holder[name] = (...args) => {
-      if (left-- === 0) process.kill(process.pid, "SIGKILL");
-      return real(...args);
-    };
-  }
-}
-new Worktree(home)[step]().then(() => process.exit());
+// `other` is the project for `create`, and the review's storage for `apply`.
+const [folder, step, nth, other] = process.argv.slice(2);
+const worktree = new Worktree(folder);
+const steps = {
+  create: () => createWorktree(folder, other),
+  async apply() {
+    const review = await bareReview(worktree.cwd, other);
+    await applyToWorkspace(worktree, review);
+    await review.changes.idle();
+  },
+};
+void dieAt(nth)
+  .then(steps[step] ?? (() => worktree[step]()))
+  .then(() => process.exit());

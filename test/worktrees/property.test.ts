@@ -1,27 +1,19 @@
-import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { build } from "esbuild";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyToWorkspace } from "../../src/host/worktrees/apply.ts";
+import { createWorktree } from "../../src/host/worktrees/create.ts";
+import { listWorktrees } from "../../src/host/worktrees/list.ts";
 import { Worktree } from "../../src/host/worktrees/worktree.ts";
+import { bareReview } from "../review/bare-review.ts";
 import { git, numbered, writeFiles } from "../review/workspace.ts";
+import { killer } from "../support/killer.ts";
 import { scratchFolder } from "../support/sessions.ts";
 import { commit, filesOf, gitState, repository, worktreeOf } from "./support.ts";
 
 const RUNS = Number(process.env.ACP_HOST_SEQUENCES ?? 3);
-
-async function killer() {
-  const outfile = join(scratchFolder(), "killed.cjs");
-  await build({ entryPoints: [join(import.meta.dirname, "killed.ts")], bundle: true, platform: "node", outfile });
-  /** True if the step got to its end first. */
-  return ({ home }, step, nth) => {
-    const { status, stderr } = spawnSync(process.execPath, [outfile, home, step, String(nth)], { encoding: "utf8" });
-    expect(stderr).toBe("");
-    return status === 0;
-  };
-}
+const SCRIPT = join(import.meta.dirname, "killed.ts");
 
 const line = fc.integer({ min: 1, max: 6 });
 const nth = fc.nat(36);
@@ -35,7 +27,7 @@ const step = fc.oneof(
 test("no sequence of edits, applies, undos, deletes and kills loses either side's work", {
   timeout: 60_000 * RUNS,
 }, async () => {
-  const kill = await killer();
+  const kill = await killer(SCRIPT);
   const life = async (steps) => {
     const project = repository({ shared: numbered(20), ".gitignore": "*.env\n" });
     const { refs, stash } = gitState(project);
@@ -64,7 +56,7 @@ test("no sequence of edits, applies, undos, deletes and kills loses either side'
       } else if (step.is === "kill") {
         if (step.during === "restore") await worktree.remove();
         git(project, "prune", "--expire=now");
-        kill(worktree, step.during, step.nth);
+        kill(worktree.home, step.during, step.nth);
         await worktree.restore();
       } else if (step.is === "apply") {
         // The files are written, and the worktree's record is not.
@@ -90,15 +82,62 @@ test.runIf(RUNS > 3).each(["remove", "restore"])(
   "a kill at each step of %s loses nothing",
   { timeout: 600_000 },
   async (step) => {
-    const kill = await killer();
+    const kill = await killer(SCRIPT);
     const { worktree, tree } = await worktreeOf(repository({ a: "a", ".gitignore": "*.env\n" }));
     for (let nth = 0, isDone = false; !isDone; nth++) {
       writeFiles(tree, { a: `${nth}`, "b/new": `${nth}`, "b/c.env": `${nth}`, "d.env": `${nth}` });
       const work = filesOf(tree);
       if (step === "restore") await worktree.remove();
-      isDone = kill(worktree, step, nth);
+      isDone = kill(worktree.home, step, nth);
       await worktree.restore();
       expect(filesOf(tree), `step ${nth}`).toEqual(work);
     }
   },
 );
+
+/** The quick run kills at only some of the steps. */
+const STRIDE = RUNS > 3 ? 1 : 9;
+
+test("a worktree whose making is killed leaves the project alone, and can be removed", {
+  timeout: 600_000,
+}, async () => {
+  const kill = await killer(SCRIPT);
+  const project = repository({ a: "a", ".gitignore": "*.env\n", ".worktreeinclude": "*.env\n" });
+  writeFiles(project, { a: "changed", untracked: "new", "b.env": "key" });
+  const stateOf = () => [
+    filesOf(project),
+    gitState(project),
+    git(project, "for-each-ref"),
+    git(project, "worktree", "list"),
+  ];
+  const before = stateOf();
+  for (let nth = STRIDE >> 1, isDone = false; !isDone; nth += STRIDE) {
+    const root = scratchFolder();
+    isDone = kill(root, "create", nth, project);
+    for (const worktree of await listWorktrees(root)) await worktree.forget();
+    expect(stateOf(), `step ${nth}`).toEqual(before);
+  }
+});
+
+test("an Apply that is killed is finished by the next, with both sides' work", { timeout: 600_000 }, async () => {
+  const kill = await killer(SCRIPT);
+  for (let nth = STRIDE >> 1, isDone = false; !isDone; nth += STRIDE) {
+    const project = repository({ grows: numbered(20), shrinks: numbered(20), goes: "gone\n" });
+    const [worktree, storage] = [await createWorktree(scratchFolder(), project), scratchFolder()];
+    const [longer, shorter, mine] = [{ 2: "a longer line" }, { 2: "2" }, { 18: "mine" }];
+    writeFiles(worktree.cwd, { grows: numbered(20, longer), shrinks: numbered(20, shorter), comes: "new\n" });
+    rmSync(join(worktree.cwd, "goes"));
+    writeFiles(project, { grows: numbered(20, mine), shrinks: numbered(20, mine) });
+    isDone = kill(worktree.home, "apply", nth, storage);
+
+    const review = await bareReview(worktree.cwd, storage);
+    await applyToWorkspace(worktree, review);
+    expect(filesOf(project), `step ${nth}`).toEqual({
+      grows: `- ${numbered(20, { ...longer, ...mine })}`,
+      shrinks: `- ${numbered(20, { ...shorter, ...mine })}`,
+      comes: "- new\n",
+    });
+    await review.changes.idle();
+    review.watch.dispose();
+  }
+});

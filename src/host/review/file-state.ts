@@ -18,7 +18,7 @@ import type { Version } from "../../core/review/record.ts";
 import { isBehindLink } from "../../platform/file-identity.ts";
 import { stampOf } from "../../platform/git-scan.ts";
 import { isMissing } from "../../platform/real-path.ts";
-import { whenFree, writeInPlace } from "../../platform/write-file.ts";
+import { isHalfWritten, whenFree, writeInPlace } from "../../platform/write-file.ts";
 import { TREE_LIMITS } from "./limits.ts";
 
 /**
@@ -90,6 +90,17 @@ export async function writeState(path: string, { kind, bytes }: FileState): Prom
   if (Boolean(stays && stats && stats.mode & 0o100) === (kind === "executable")) return;
   const mode = statSync(path).mode & 0o7777;
   chmodSync(path, kind === "executable" ? mode | ((mode & 0o444) >> 2) : mode & ~0o111);
+}
+
+/** Whether `now` is what `writeState` leaves if it is killed on its way from `before` to `after`. */
+export function isTorn(now: FileState, before: FileState, after: FileState): boolean {
+  if (sameState(now, before) || sameState(now, after) || after.kind === "absent") return false;
+  const lacksOnlyItsMode = isRegular(now) && isRegular(after) && now.bytes.equals(after.bytes);
+  if (lacksOnlyItsMode) return true;
+  if (isRegular(before) && isRegular(after))
+    return isRegular(now) && isHalfWritten(now.bytes, before.bytes, after.bytes);
+  // What was there is gone, and the new file is not made or not filled.
+  return now.kind !== "uncopied" && now.bytes.length === 0;
 }
 
 /** Removes the folders above `path` that are empty and were made after `since`. */

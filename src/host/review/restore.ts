@@ -2,13 +2,13 @@ import { messageOf } from "../../core/errors.ts";
 import { normalized } from "../../core/files/text-style.ts";
 import { countLines, findHunks, splitLines } from "../../core/review/hunks.ts";
 import type { EventOf, Write } from "../../core/review/record.ts";
-import { isHalfWritten } from "../../platform/write-file.ts";
 import { type Documents, followDisk, replaceUnsaved } from "../files/documents.ts";
 import type { Written } from "../files/file-events.ts";
 import type { Changes } from "./changes.ts";
 import {
   type FileState,
   isRegular,
+  isTorn,
   readState,
   readStateWhenFree,
   removeEmptyFolders,
@@ -108,23 +108,31 @@ async function writeOne(
     await followDisk(documents, path, { before: before.bytes, after: after.bytes }, "ours", force ? agreed : undefined);
 }
 
-/** Within a job: finds out how far an undo or a redo got that the editor did not live to finish. */
+/** Within a job: finds out how far an undo, a redo or an Apply got that the editor did not live to finish. */
 export async function recoverWrites(changes: Changes): Promise<void> {
-  const { ledger, copies } = changes;
-  if (!ledger.writing) return;
+  const { open, writing } = changes.ledger;
+  const brought = open?.broughtTo ? [...open.files] : [];
+  await changes.each("Checking", brought, async ({ path, steps }) => {
+    const step = steps.findLast((each) => each.type === "change");
+    if (step) await wasWritten(changes, { ...step, path });
+  });
+  if (!writing) return;
   const unwritten: string[] = [];
   await changes
-    .each("Checking", ledger.writing.writes, async ({ path, ...versions }) => {
-      const [before, after, now] = [copies.load(versions.before), copies.load(versions.after), readState(path)];
-      if (sameState(now, after)) return;
-      if (sameState(now, before)) return void unwritten.push(path);
-      const isTorn =
-        isRegular(now) && (now.bytes.equals(after.bytes) || isHalfWritten(now.bytes, before.bytes, after.bytes));
-      if (isTorn && isRegular(after)) await writeState(path, after);
-      // It has been edited since.
-      else if (distance(now, before) < distance(now, after)) unwritten.push(path);
+    .each("Checking", writing.writes, async (write) => {
+      if (!(await wasWritten(changes, write))) unwritten.push(write.path);
     })
     .finally(() => changes.record({ type: "wrote", unwritten }));
+}
+
+/** Finishes a file that is half written. One that has been edited since counts as the version that it is nearer to. */
+async function wasWritten({ copies }: Changes, { path, ...versions }: Write): Promise<boolean> {
+  const [before, after, now] = [copies.load(versions.before), copies.load(versions.after), readState(path)];
+  if (sameState(now, after)) return true;
+  if (sameState(now, before)) return false;
+  if (!isTorn(now, before, after)) return distance(now, before) >= distance(now, after);
+  await writeState(path, after);
+  return true;
 }
 
 function distance(a: FileState, b: FileState): number {

@@ -88,8 +88,7 @@ export class Review {
     changes.onDidChange(() => this.#publish());
     tracker.onDidChange(() => this.#publish());
     void changes.inBackground(async () => {
-      tracker.recover();
-      await recoverWrites(changes);
+      await recoverWrites(changes).finally(() => tracker.recover());
       if (changes.ledger.turns.length > 0)
         await tracker.catchUp([...changes.ledger.files.values()].filter(({ state }) => state === "open"));
     });

@@ -115,9 +115,10 @@ export class Worktree {
     return join(this.home, `index-${part}`);
   }
 
-  #reachable(): Part[] {
+  /** If its making was killed, the repository may have refs although no part is on record. */
+  #reachable(): Pick<Part, "path">[] {
     const { parts, repository } = this.record;
-    return parts.filter(({ path }) => existsSync(join(repository, path, ".git")));
+    return (parts.length > 0 ? parts : [{ path: "" }]).filter(({ path }) => existsSync(join(repository, path, ".git")));
   }
 
   async #checkOut(signal?: AbortSignal): Promise<void> {

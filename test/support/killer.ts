@@ -1,0 +1,16 @@
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { expect } from "vitest";
+import { scratchFolder } from "./sessions.ts";
+
+/** Gives a function that runs a script which calls `dieAt` with its last argument. That is true if it ended first. */
+export async function killer(script) {
+  const outfile = join(scratchFolder(), "killed.cjs");
+  await build({ entryPoints: [script], bundle: true, platform: "node", outfile });
+  return (...args) => {
+    const { status, stderr } = spawnSync(process.execPath, [outfile, ...args.map(String)], { encoding: "utf8" });
+    expect(stderr).toBe("");
+    return status === 0;
+  };
+}
