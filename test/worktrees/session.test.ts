@@ -1,12 +1,14 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { decide, escapeGlob } from "../../src/core/permissions/decide.ts";
 import { fileAttachment } from "../../src/host/composer/attachments.ts";
-import { nameFile } from "../../src/host/permissions/actions.ts";
+import { fileAction, nameFile, withSlashes } from "../../src/host/permissions/actions.ts";
 import { inFolderOf } from "../../src/host/worktrees/attachments.ts";
 import { createWorktree } from "../../src/host/worktrees/create.ts";
 import { obedientAgent, script } from "../review/workspace.ts";
-import { machine } from "../support/host.ts";
+import { fakeAgent } from "../support/fake-agent.ts";
+import { machine, submit } from "../support/host.ts";
 import { outline, scratchFolder, text } from "../support/sessions.ts";
 import { filesOf, repository } from "./support.ts";
 
@@ -30,6 +32,31 @@ test("a prompt waits for the set-up, each turn is stored, and the project lies o
   });
   await worktree.restore();
   expect(filesOf(worktree.cwd)).toEqual({ a: "- a\n", b: "- worked" });
+});
+
+test("a prompt to an agent whose worktree was deleted under it stays in the queue", async () => {
+  const worktree = await createWorktree(scratchFolder(), repository({ a: "a" }));
+  const agent = fakeAgent();
+  const session = machine({ agent }).window().add("agent", { cwd: worktree.cwd });
+  await session.start();
+  rmSync(worktree.cwd, { recursive: true });
+  submit(session, "Go");
+  await expect.poll(() => session.failure?.remedies).toMatchObject([{ label: "Bring It Back" }]);
+  expect([agent.received("session/prompt"), session.view.get("queue").prompts]).toMatchObject([
+    [],
+    [{ preview: "Go" }],
+  ]);
+});
+
+test("a rule on a path in the project covers its copy in the worktree", async () => {
+  const project = repository({ "keys/a": "a", b: "b" });
+  const { cwd } = await createWorktree(scratchFolder(), project);
+  const effectOf = async (effect, name) => {
+    const rule = { effect, path: `${escapeGlob(withSlashes(project))}/keys` };
+    return decide([{ rule }], "agent", [await fileAction("read", name, { cwd, folders: [cwd] })]).effect;
+  };
+  const effects = [effectOf("deny", "keys/a"), effectOf("allow", "keys/a"), effectOf("deny", "b")];
+  expect(await Promise.all(effects)).toEqual(["deny", "allow", "ask"]);
 });
 
 test("a prompt in a folder where another session is working mentions worktrees, once", async () => {

@@ -22,8 +22,10 @@ export interface FileName extends PathPair {
   asWritten: PathPair;
 }
 
-/** Both use forward slashes. `relative` is there if the path is inside one of the session's folders. */
+/** All use forward slashes. `relative` is there if the path is inside one of the session's folders. */
 export interface PathPair {
   absolute: string;
   relative: string | undefined;
+  /** For a file in the session's worktree, the absolute path of the one that it is a copy of. */
+  original?: string | undefined;
 }

@@ -103,14 +103,15 @@ function touches(pattern: string, file: FileName): boolean {
 }
 
 /** As in .gitignore: a pattern without a slash matches at any depth, and a folder covers what is in it. */
-function matchesPath(pattern: string, { absolute, relative }: PathPair, widely: boolean): boolean {
+function matchesPath(pattern: string, { absolute, relative, original }: PathPair, widely: boolean): boolean {
   const bare = pattern.replace(/(.)\/+$/, "$1");
   const glob = bare === "." ? "**" : bare.includes("/") ? bare : `**/${bare}`;
   const isAbsolute = /^([a-z]:)?\//i.test(glob);
   const path = isAbsolute ? absolute : (relative ?? (widely && glob.startsWith("**/") ? absolute : undefined));
   if (path === undefined) return false;
   const options = { dot: true, nonegate: true, nocase: widely || /^[a-z]:/i.test(absolute) };
-  return picomatch([glob, `${glob.replace(/\/$/, "")}/**`], options)(path || ".");
+  const matches = picomatch([glob, `${glob.replace(/\/$/, "")}/**`], options);
+  return matches(path || ".") || (isAbsolute && original !== undefined && matches(original));
 }
 
 /**

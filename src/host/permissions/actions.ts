@@ -4,6 +4,7 @@ import { parseShell } from "../../core/permissions/shell.ts";
 import type { ToolEntry, ToolKind } from "../../core/thread/entries.ts";
 import { diffsOf } from "../../core/thread/tools.ts";
 import { isInside, realPath } from "../../platform/real-path.ts";
+import { homeOf, projectOf } from "../worktrees/record.ts";
 
 /** Past this many, a command's arguments are not checked against path rules, and it is asked about. */
 const MOST_ARGUMENTS = 1000;
@@ -70,7 +71,8 @@ export async function nameFile(file: string, { cwd, folders }: Place): Promise<F
 
 function pairOf(file: string, folders: readonly string[]): PathPair {
   const folder = folders.find((candidate) => isInside(file, candidate));
-  return { absolute: withSlashes(file), relative: folder && withSlashes(path.relative(folder, file)) };
+  const original = folder && homeOf(folder) && withSlashes(projectOf(file));
+  return { absolute: withSlashes(file), relative: folder && withSlashes(path.relative(folder, file)), original };
 }
 
 export function withSlashes(file: string): string {

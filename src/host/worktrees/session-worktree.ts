@@ -62,7 +62,8 @@ export class SessionWorktree {
   async beforeTurn({ signal }: Turn): Promise<void> {
     // It rejects only when the turn is stopped.
     await abortable(this.#work, signal).catch(() => {});
-    checkWorktree(this.session.cwd);
+    // The prompt goes back to the queue, and the start fails with the way on.
+    if (!this.worktree.exists) void this.session.restart();
   }
 
   /** The turn does not wait for this. */
