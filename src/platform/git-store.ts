@@ -4,6 +4,7 @@ import path from "node:path";
 import { lock } from "proper-lockfile";
 import { logged } from "../base/log.ts";
 import { fields, Git, joinFields } from "./git.ts";
+import { addFiles, addFirstFiles } from "./git-add.ts";
 import type { Checkpoint } from "./git-checkpoint.ts";
 import { excludesOf } from "./git-excludes.ts";
 import { scanFolder, type TreeLimits } from "./git-scan.ts";
@@ -125,13 +126,7 @@ export class GitStore {
       scan = await scanFolder(git, this.folder, this.limits);
     }
     await this.forget(git, scan.remove);
-    if (scan.add.length > 0) {
-      const { stderr } = await git.run(
-        ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
-        joinFields(scan.add),
-      );
-      for (const [, name] of stderr.matchAll(/^Ignoring path (.*)$/gm)) scan.leftOut.add(name as string);
-    }
+    for (const name of await (latest ? addFiles : addFirstFiles)(git, scan.add)) scan.leftOut.add(name);
 
     let commit = latest.trim();
     if (!commit || scan.staged || scan.add.length > 0 || scan.remove.length > 0) {

@@ -24,6 +24,8 @@ export class Git {
       GIT_CONFIG_GLOBAL: path.join(gitDir, "no-global-config"),
       HOME: gitDir,
       XDG_CONFIG_HOME: gitDir,
+      // Or glibc gives back zlib's memory after each file, which doubles the time to store many.
+      MALLOC_TOP_PAD_: "4000000",
     };
     return new Git(workTree, gitDir, env, signal);
   }
@@ -48,6 +50,7 @@ export class Git {
       "core.safecrlf": "false",
       "core.longpaths": "true",
       "submodule.recurse": "false",
+      "checkout.workers": "0",
     };
     const env = Object.entries(config).flatMap(([key, value], at) => [
       [`GIT_CONFIG_KEY_${at}`, key],
@@ -95,7 +98,7 @@ export class Git {
     const finished = Promise.all([text(git.stderr), git.exited]).then(([stderr, { code }]) => {
       signal?.removeEventListener("abort", stop);
       signal?.throwIfAborted();
-      const name = `git ${args.find((arg) => !arg.startsWith("-"))}`;
+      const name = `git ${args.find((arg) => !/^-|=/.test(arg))}`;
       const ms = Math.round(performance.now() - start);
       if (ms >= SLOW_MS) log.info(`${name} took ${ms} ms in ${workTree}`);
       if (code !== 0) throw new Error(`${name} failed: ${stderr.trim().slice(-500)}`);
