@@ -34,6 +34,7 @@ import { registerTranscript } from "./editor/transcript/register.ts";
 import { Snapshots } from "./editor/transcript/snapshots.ts";
 import { registerWorktrees } from "./editor/worktrees/register.ts";
 import { createHost, type Host } from "./host/host.ts";
+import { Keyboard } from "./host/permissions/keyboard.ts";
 
 let host: Host | undefined;
 
@@ -70,7 +71,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   // What the editor shows of the host. Each feature names the few of these that it uses.
   const base = { context, intents, snapshots, highlighter, ...services, ...host };
-  const parts = { ...base, chats: new Chats(base) };
+  const parts = { ...base, chats: new Chats(base), keyboard: new Keyboard() };
   registerHistory(parts);
   registerReview(parts);
   registerRewind(parts);

@@ -7,7 +7,7 @@ import type { History } from "../../host/history/history.ts";
 import { AnswerKeys } from "../../host/permissions/answer-keys.ts";
 import { correct } from "../../host/permissions/correct.ts";
 import { DialogQueue } from "../../host/permissions/dialogs.ts";
-import { Keyboard } from "../../host/permissions/keyboard.ts";
+import type { Keyboard } from "../../host/permissions/keyboard.ts";
 import type { PermissionRequests, Question } from "../../host/permissions/requests.ts";
 import type { RuleBook } from "../../host/permissions/rule-book.ts";
 import type { Chats } from "../chat/chats.ts";
@@ -33,14 +33,14 @@ interface Parts {
   rules: RuleBook;
   requests: PermissionRequests;
   documents: Documents;
+  keyboard: Keyboard;
 }
 
 export function registerPermissions(parts: Parts): void {
-  const { context, sessions, history, intents, chats, rules, requests, documents } = parts;
-  const keyboard = new Keyboard();
+  const { context, sessions, history, intents, chats, rules, requests, documents, keyboard } = parts;
   const keys = new AnswerKeys(sessions, requests);
   const reviewing = new Reviewing(
-    { ...parts, keyboard },
+    parts,
     new RequestTabs(({ tool, session }) => proposalsOf(tool, session.cwd, documents)),
     new PlanTabs(vscode.Uri.joinPath(context.storageUri ?? context.globalStorageUri, "plans").fsPath),
   );

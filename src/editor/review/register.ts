@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { OpenSessions } from "../../host/features.ts";
 import { FileEvents } from "../../host/files/file-events.ts";
+import type { Keyboard } from "../../host/permissions/keyboard.ts";
 import type { Retention } from "../../host/review/prune.ts";
 import type { Review } from "../../host/review/review.ts";
 import { Reviews } from "../../host/review/reviews.ts";
@@ -33,6 +34,7 @@ interface Parts extends ReviewServices {
   context: vscode.ExtensionContext;
   sessions: OpenSessions;
   intents: Intents;
+  keyboard: Keyboard;
 }
 
 export function createReviewServices(context: vscode.ExtensionContext): ReviewServices {
@@ -46,9 +48,10 @@ export function createReviewServices(context: vscode.ExtensionContext): ReviewSe
   return { reviews, documents, texts, edits: new EditDiffs(reviews, texts) };
 }
 
-export function registerReview({ context, sessions, intents, reviews, documents, texts, edits }: Parts): void {
+export function registerReview(parts: Parts): void {
+  const { context, sessions, intents, reviews, documents, texts, edits, keyboard } = parts;
   const diffs = new ChangeDiffs(context, reviews, documents, texts);
-  const tab = new ReviewTab(context, reviews, diffs);
+  const tab = new ReviewTab(context, reviews, diffs, keyboard);
   const turns = new TurnDiffs(reviews, documents, texts);
   const inDocuments = new DocumentHunks(reviews, documents);
   const hunks = new HunkCommands(reviews, documents, inDocuments, diffs, tab);

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { logged } from "../../base/log.ts";
 import { Serial } from "../../base/serial.ts";
 import type { ChangedFile } from "../../core/review/messages.ts";
+import type { Keyboard } from "../../host/permissions/keyboard.ts";
 import type { Review } from "../../host/review/review.ts";
 import type { Reviews } from "../../host/review/reviews.ts";
 import { type ChangeDiffs, unreviewedSideOf } from "./change-diffs.ts";
@@ -24,22 +25,36 @@ const keyOf = ({ path, status }: ChangedFile): string => `${status} ${path}`;
 export class ReviewTab {
   /** Its files are those whose names come after `after`. */
   #shown: { sessionId: string; after: string; keys?: string[] } | undefined;
+  /** A terminal has been used since an editor last was. No API says where the keyboard is. */
+  #isInTerminal = false;
   readonly #serial = new Serial();
 
   constructor(
     context: vscode.ExtensionContext,
     private readonly reviews: Reviews,
     private readonly diffs: ChangeDiffs,
+    private readonly keyboard: Keyboard,
   ) {
     const follow = (): void => {
       if (reviewTabs().length > 0)
         void this.#serial.run(() => this.#follow()).catch(logged("The Review tab is behind"));
     };
     const { tabGroups } = vscode.window;
+    const toTerminal = (): void => {
+      this.#isInTerminal = true;
+    };
     context.subscriptions.push(
       reviews.onDidChange(follow),
       tabGroups.onDidChangeTabs(follow),
       tabGroups.onDidChangeTabGroups(follow),
+      keyboard.onDidChange(follow),
+      vscode.window.onDidChangeTerminalState(toTerminal),
+      vscode.window.onDidStartTerminalShellExecution(toTerminal),
+      vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
+        if (!this.#isInTerminal || kind === undefined) return;
+        this.#isInTerminal = false;
+        follow();
+      }),
     );
   }
 
@@ -47,6 +62,7 @@ export class ReviewTab {
     if (review.files().length === 0) await review.changes.idle();
     if (review.files().length === 0)
       return void vscode.window.showInformationMessage("This session has no changes to review.");
+    this.#isInTerminal = false;
     await this.#serial.run(() => this.#show(review, after, true));
   }
 
@@ -88,7 +104,9 @@ export class ReviewTab {
     // While the agent works, each new file would send the reader back to the top.
     const isBehind = review.session.turn ? keys.some((key) => !now.includes(key)) : now.join() !== keys.join();
     const { activeTab } = vscode.window.tabGroups.activeTabGroup;
-    if (isBehind && isReviewTab(activeTab) && !activeTab?.isDirty) await this.#show(review, after, false);
+    // A tab stays the active one while the keyboard is in the side bar or the panel.
+    const hasKeyboard = isReviewTab(activeTab) && !this.keyboard.chat && !this.#isInTerminal;
+    if (isBehind && hasKeyboard && !activeTab?.isDirty) await this.#show(review, after, false);
   }
 }
 
