@@ -1,8 +1,10 @@
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { modelName, modelOf, selectedOption } from "../../src/core/thread/controls.ts";
 import { continueElsewhere } from "../../src/host/continuing/waits.ts";
 import { memoryCatalog } from "../catalog/memory-catalog.ts";
+import { writeFiles } from "../review/workspace.ts";
 import { machine, submit } from "../support/host.ts";
 import { outline, scratchFolder, text } from "../support/sessions.ts";
 import { FAILURES, failingProvider, RESETS_AT } from "./support/failing-provider.ts";
@@ -83,24 +85,34 @@ describe.skipIf(!isLoopbackOnly)("with no network but loopback", () => {
     expect(next.features.review.files().map(({ path }) => path)).toEqual([path("one.txt"), path("two.txt")]);
   });
 
-  test.each(["claude", "codex"])(
+  /** By the agent: the settings that name its provider, where an account has them, and what it then stores there. */
+  const ACCOUNTS = {
+    claude: { stores: "projects" },
+    codex: { settings: [".codex/config.toml", "config.toml"], stores: "sessions" },
+    gemini: { settings: [".gemini/settings.json", ".gemini/settings.json"], stores: ".gemini/tmp" },
+    qwen: { settings: [".qwen/settings.json", "settings.json"], stores: "projects" },
+    opencode: { stores: "opencode" },
+  };
+
+  test.each(Object.keys(ACCOUNTS))(
     "two accounts of %s run at once, and each provider sees only its own key",
     async (id) => {
       const first = await impatientAgent(id);
       const provider = await failingProvider(first.model.url);
       onTestFinished(provider.close);
-      const env =
-        id === "claude"
-          ? { ANTHROPIC_BASE_URL: provider.url, ANTHROPIC_API_KEY: "sk-ant-work" }
-          : { MOCK_API_KEY: "sk-work" };
+      const moved = (words) => words.replace(first.provider.url, provider.url);
+      const own = Object.entries(first.entry.env).map(([name, value]) => [
+        name,
+        moved(value).replace(/dummy$/, "work"),
+      ]);
+      const env = Object.fromEntries(own.filter(([name, value]) => first.entry.env[name] !== value));
+      // Its settings are the first account's.
+      if (id === "opencode")
+        env.OPENCODE_CONFIG_CONTENT = moved(readFileSync(join(first.home, ".config/opencode/opencode.json"), "utf8"));
       const user = { first: first.entry, work: { name: "Work", accountOf: "first", env } };
       const { catalog, accounts } = memoryCatalog({ user, accountsFolder: scratchFolder() });
-      await accounts.makeFolder("work");
-      const inFolder = (name) => join(accounts.folderOf("work"), name);
-      if (id === "codex") {
-        const settings = readFileSync(join(first.home, ".codex/config.toml"), "utf8");
-        writeFileSync(inFolder("config.toml"), settings.replace(first.provider.url, provider.url));
-      }
+      const { settings: [from, to] = [], stores } = ACCOUNTS[id];
+      if (from) writeFiles(accounts.folderOf("work"), { [to]: moved(readFileSync(join(first.home, from), "utf8")) });
       const window = machine({}, { catalog }).window();
       const ends = await Promise.all(["first", "work"].map((agentId) => window.add(agentId).prompt(text("Hi."))));
       expect(ends).toMatchObject([{ reason: "end_turn" }, { reason: "end_turn" }]);
@@ -109,7 +121,26 @@ describe.skipIf(!isLoopbackOnly)("with no network but loopback", () => {
         [expect.stringMatching(/dummy$/)],
         [expect.stringMatching(/work$/)],
       ]);
-      expect(existsSync(inFolder(id === "claude" ? "projects" : "sessions"))).toBe(true);
+      expect(existsSync(join(accounts.folderOf("work"), stores))).toBe(true);
     },
   );
+
+  test.each(["claude", "codex"])("after a limit, another model of %s goes on, and each turn says which", async (id) => {
+    const agent = await impatientAgent(id);
+    const session = machine({ agent }).window().add();
+    agent.provider.failure = FAILURES[id].limit;
+    await session.prompt(text("Go."));
+    agent.provider.failure = undefined;
+    const model = modelOf(session.thread.controls);
+    const other = model.options.findLast(({ value }) => value !== model.value);
+    await session.setControl(model.id, other.value);
+    session.features.continuing.continueNow();
+    await expect.poll(() => outline(session).at(-1)).toBe("end: end_turn");
+    expect(session.thread.entries.flatMap(({ by }) => by ?? [])).toEqual(
+      [selectedOption(model), other].map((option) => `${agent.entry.name} · ${modelName(option)}`),
+    );
+    const told = agent.provider.bodies.filter((body) => /usage limit was reached.*Go\./s.test(body));
+    const [first, last] = [agent.provider.bodies.find((body) => body.includes("Go.")), told.at(-1)];
+    expect(JSON.parse(last).model).not.toBe(JSON.parse(first).model);
+  });
 });

@@ -1,9 +1,13 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { WAITS_MS } from "../../src/core/continuing/interruption.ts";
 import { continueElsewhere, keepWaits } from "../../src/host/continuing/waits.ts";
+import { standingOf } from "../../src/host/history/attention.ts";
+import { applyToWorkspace } from "../../src/host/worktrees/apply.ts";
+import { createWorktree } from "../../src/host/worktrees/create.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { machine, memoryStorage, submit } from "../support/host.ts";
-import { outline } from "../support/sessions.ts";
+import { outline, scratchFolder } from "../support/sessions.ts";
+import { filesOf, repository } from "../worktrees/support.ts";
 import { troubledAgent, withPrompts } from "./troubled-agent.ts";
 
 const HOUR = 3_600_000;
@@ -116,9 +120,12 @@ test.each(["cancelled", "closed"])("a wait that is %s is over", async (how) => {
 
 test("the waits for a provider grow, and end", async () => {
   const agent = troubledAgent("unavailable", { failures: 99 });
-  const { session, continuing } = begin(agent);
+  const { window, session, continuing } = begin(agent);
+  const calls = [];
+  window.attention.onCall((_, call) => calls.push(call));
   await untilCard(session, { cause: "unavailable" });
   continuing.wait();
+  expect(standingOf(window.history.summaries[0], session)).toBe("waiting");
   for (const [index, wait] of WAITS_MS.entries()) {
     await untilCard(session, { attempt: [index + 1, WAITS_MS.length] });
     const left = cardOf(session).until - Date.now();
@@ -127,6 +134,7 @@ test("the waits for a provider grow, and end", async () => {
   }
   await untilCard(session, { cause: "unavailable", until: undefined });
   expect(agent.prompts()).toEqual(["task", ...WAITS_MS.map(() => "Continue.")]);
+  expect(calls, "the first failure and the last").toEqual(["failed", "failed"]);
 });
 
 test("a full context is compacted by the agent's own command, and then the work goes on", async () => {
@@ -172,6 +180,20 @@ test("another agent goes on with the work, the queue and the changes to review",
   expect(other.sent(0)).toContain("a usage limit was reached");
   expect([agent.prompts(), session.view.get("queue").prompts, cardOf(session)]).toEqual([["task"], [], undefined]);
   expect([session, next].map(({ features }) => features.review.total.files)).toEqual([0, 1]);
+});
+
+test("a new session goes on in the same worktree, whose work can then be applied", async () => {
+  const [agent, project] = [troubledAgent("contextFull"), repository({ a: "a" })];
+  const worktree = await createWorktree(scratchFolder(), project);
+  const window = machine({ agent }, { cwd: worktree.cwd }).window();
+  const session = window.add();
+  submit(session, "task");
+  await untilCard(session, { cause: "contextFull", canCompact: false });
+  const next = await continueElsewhere(window, session, "agent");
+  await untilDone(next, agent, ["task", "Continue."]);
+  expect([next.cwd, next.features.review.total.files]).toEqual([worktree.cwd, 1]);
+  await applyToWorkspace(worktree, next.features.review);
+  expect(filesOf(project)).toEqual({ a: "- a", "half.txt": "- half\n" });
 });
 
 test("a limit that nears is said once", async () => {

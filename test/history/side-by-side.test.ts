@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { standingOf } from "../../src/host/history/attention.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
-import { machine } from "../support/host.ts";
+import { machine, submit } from "../support/host.ts";
 import { outline, scratchFolder, testSessions, text } from "../support/sessions.ts";
 import { agentWith } from "./agents.ts";
 
@@ -47,7 +47,7 @@ test("a session in the background calls when it needs the person and when it end
   attention.onCall((_session, call) => calls.push(call));
   const session = add();
   const run = async (words) => {
-    const turn = session.prompt(text(words));
+    submit(session, words);
     if (words === "go") {
       await expect.poll(() => session.need).toBe("permission");
       note();
@@ -56,7 +56,7 @@ test("a session in the background calls when it needs the person and when it end
       await Promise.resolve();
       note();
     }
-    await turn;
+    await expect.poll(() => session.turn || session.features.composer.queue.isSending).toBe(false);
     note();
   };
   await run("go");
@@ -68,11 +68,19 @@ test("a session in the background calls when it needs the person and when it end
   expect(standings).toEqual(["needsYou", "working", "unread", "failed", "needsYou", "working", "open"]);
 });
 
+test("a turn that a feature runs for itself calls nobody", async () => {
+  const { add, history, attention } = machine({ agent: agentWith([]) }).window();
+  const onCall = vi.fn();
+  attention.onCall(onCall);
+  await add().prompt(text("go"));
+  expect([onCall.mock.calls, history.summaries[0].unread]).toEqual([[], undefined]);
+});
+
 test("a window that has shut down no longer marks its sessions as seen", async () => {
   const { add, history, stored, close } = machine({ agent: agentWith([]) }).window();
   const session = add();
-  await session.prompt(text("go"));
-  await expect.poll(() => history.summaries[0].unread).toBe(true);
+  submit(session, "go");
+  await expect.poll(() => history.summaries[0]?.unread).toBe(true);
   await close();
   const touched = vi.spyOn(history.store.index, "read");
   session.setVisible(true);

@@ -35,6 +35,12 @@ export function modeOf(controls: readonly Control[]): SelectControl | undefined 
   return controls.find((control): control is SelectControl => control.type === "select" && control.category === "mode");
 }
 
+export function modelOf(controls: readonly Control[]): SelectControl | undefined {
+  return controls.find(
+    (control): control is SelectControl => control.type === "select" && control.category === "model",
+  );
+}
+
 /** A model's name for a small button. "Default (recommended)" or "5.5" would not say which model it is. */
 export function modelName({ value, name, description = "" }: ControlOption): string {
   const [described = ""] = description.split(" · ");
@@ -44,4 +50,9 @@ export function modelName({ value, name, description = "" }: ControlOption): str
 
 export function selectedOption(control: SelectControl): ControlOption {
   return control.options.find(({ value }) => value === control.value) ?? { value: control.value, name: control.value };
+}
+
+export function workerName(agentName: string, controls: readonly Control[]): string {
+  const model = modelOf(controls);
+  return model ? `${agentName} · ${modelName(selectedOption(model))}` : agentName;
 }

@@ -153,6 +153,8 @@ export interface TurnEndEntry {
   cursor?: { sessionId: string; id: string } | undefined;
   /** The ids of the tool calls and subagents that go on after the turn. */
   background?: string[] | undefined;
+  /** The agent, its account and its model, as they were when the prompt left. Missing if it never did. */
+  by?: string | undefined;
   /** In milliseconds since 1970. Missing where the end was not seen, and in older journals. */
   at?: number | undefined;
 }

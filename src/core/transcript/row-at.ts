@@ -121,6 +121,7 @@ function entryRow(outline: Outline, index: number, open: boolean): RowBody {
         ...entry,
         reason: shorten(entry.reason, 100),
         error: entry.error && shorten(entry.error, 4000),
+        by: entry.by && shorten(entry.by, 100),
         answered: hasAnswerBefore(outline.thread, index),
       };
   }

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
+import { modelOf } from "../../core/thread/controls.ts";
 import type { AgentCatalog } from "../../host/agents/catalog.ts";
 import { continueElsewhere, keepWaits } from "../../host/continuing/waits.ts";
 import type { OpenSession } from "../../host/features.ts";
@@ -73,8 +74,8 @@ export function registerContinuing({ context, intents, history, reviews, chats, 
 }
 
 function otherModels(session: OpenSession): Way[] {
-  const control = session.thread.controls.find(({ category }) => category === "model");
-  if (control?.type !== "select") return [];
+  const control = modelOf(session.thread.controls);
+  if (!control) return [];
   return control.options
     .filter(({ value }) => value !== control.value)
     .map(({ name, value, description = "" }) => ({

@@ -1,4 +1,5 @@
 import type * as vscode from "vscode";
+import type { AgentCatalog } from "../../host/agents/catalog.ts";
 import type { OpenSessions } from "../../host/features.ts";
 import type { RuleBook } from "../../host/permissions/rule-book.ts";
 import { activeSession } from "../chat/active-session.ts";
@@ -12,11 +13,12 @@ interface Parts {
   sessions: OpenSessions;
   intents: Intents;
   rules: RuleBook;
+  catalog: AgentCatalog;
 }
 
 /** The mode, the model and the agent's other options. */
-export function registerControls({ context, sessions, intents, rules }: Parts): void {
-  context.subscriptions.push(createStatusBar(sessions, rules));
+export function registerControls({ context, sessions, intents, rules, catalog }: Parts): void {
+  context.subscriptions.push(createStatusBar(sessions, rules, catalog));
   registerCommands(context, {
     setMode: () => pickMode(activeSession(sessions)),
     cycleMode: () => cycleMode(activeSession(sessions)),

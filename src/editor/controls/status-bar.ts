@@ -4,6 +4,7 @@ import { describeGrants } from "../../core/permissions/grant.ts";
 import { plain } from "../../core/plain-text.ts";
 import type { SessionState } from "../../core/status/messages.ts";
 import { modeOf, selectedOption } from "../../core/thread/controls.ts";
+import type { AgentCatalog } from "../../host/agents/catalog.ts";
 import type { OpenSession, OpenSessions } from "../../host/features.ts";
 import type { RuleBook } from "../../host/permissions/rule-book.ts";
 
@@ -18,12 +19,12 @@ const LABEL_LENGTH = 60;
 const LISTED_RULES = 5;
 
 /** Shows the active session's agent, its mode, and what it does without a question. */
-export function createStatusBar(sessions: OpenSessions, rules: RuleBook): vscode.Disposable {
+export function createStatusBar(sessions: OpenSessions, rules: RuleBook, catalog: AgentCatalog): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("acpHost.mode", vscode.StatusBarAlignment.Right, 100);
   item.name = "ACP Host: Agent and Mode";
   item.command = "acpHost.setMode";
   const show = (): void => {
-    if (sessions.active) describe(item, sessions.active, rules);
+    if (sessions.active) describe(item, sessions.active, rules, catalog);
     else item.hide();
   };
   let grants: Subscription | undefined;
@@ -38,8 +39,11 @@ export function createStatusBar(sessions: OpenSessions, rules: RuleBook): vscode
   );
 }
 
-function describe(item: vscode.StatusBarItem, session: OpenSession, rules: RuleBook): void {
-  const { agentName, state, thread } = session;
+function describe(item: vscode.StatusBarItem, session: OpenSession, rules: RuleBook, catalog: AgentCatalog): void {
+  const { agentId, state, thread } = session;
+  // A further account has its name in the agent's.
+  const hasOtherAccounts = catalog.list().some(({ entry }) => entry?.accountOf === agentId);
+  const agentName = hasOtherAccounts ? `${session.agentName} (first account)` : session.agentName;
   const control = modeOf(thread.controls);
   const mode = control && selectedOption(control);
   const grants = session.features.grants.all;

@@ -11,6 +11,7 @@ import { workspaceFolders } from "../chat/chats.ts";
 export const LOOKS: Record<Standing, { icon: string; color?: string; word?: string }> = {
   needsYou: { icon: "bell-dot", color: "list.warningForeground", word: "needs you" },
   working: { icon: "loading~spin", word: "working" },
+  waiting: { icon: "watch", word: "waiting" },
   failed: { icon: "error", color: "list.errorForeground", word: "failed" },
   unread: { icon: "circle-filled", color: "textLink.foreground", word: "done, unread" },
   open: { icon: "comment-discussion" },

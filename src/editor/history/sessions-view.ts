@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { timeLeft } from "../../core/continuing/interruption.ts";
 import { type Summary, titleOf, toTitle } from "../../core/history/summary.ts";
 import { plain } from "../../core/plain-text.ts";
-import { type Standing, standingOf } from "../../host/history/attention.ts";
+import { type Standing, standingOf, waitsUntil } from "../../host/history/attention.ts";
 import type { History } from "../../host/history/history.ts";
 import { homeOf } from "../../host/worktrees/record.ts";
 import { reportingErrors } from "../commands.ts";
@@ -20,7 +20,7 @@ const AGE_REFRESH_MS = 60_000;
 
 /** In whole minutes, since a row is drawn again once a minute. */
 function waitingLooks(until: number): (typeof LOOKS)[Standing] {
-  return { icon: "watch", word: `continues in ${timeLeft(Math.max(until, Date.now() + 60_000))}` };
+  return { ...LOOKS.waiting, word: `continues in ${timeLeft(Math.max(until, Date.now() + 60_000))}` };
 }
 
 /** The Sessions view. Its elements are session ids, which its menus pass to the commands. */
@@ -79,11 +79,12 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       return { id, label: "Find Older Sessions…", command: { command: "acpHost.openSession", title: "Open Session" } };
     if (!summary) return { id, label: "Other Workspaces", collapsibleState: vscode.TreeItemCollapsibleState.Collapsed };
     const standing = this.#standingOf(summary);
-    const until = this.history.sessions.get(id)?.features.continuing.interruption?.until;
+    const session = this.history.sessions.get(id);
+    const until = session && waitsUntil(session);
     const { icon, color, word } = until ? waitingLooks(until) : LOOKS[standing];
     const title = titleOf(summary);
     const isInWorktree = homeOf(summary.cwd) !== undefined;
-    const size = describeSize(this.history.sessions.get(id)?.features.review.total);
+    const size = describeSize(session?.features.review.total);
     const description = inOneLine(size, describeRow(summary));
     const room = Math.max(SHORTEST_TITLE, ROW_LENGTH - inOneLine(word, size, isInWorktree && "worktree", " ").length);
     return {
@@ -97,7 +98,7 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
         word ? icon : summary.pinned ? "pinned" : isInWorktree ? "git-branch" : icon,
         color === undefined ? undefined : new vscode.ThemeColor(color),
       ),
-      contextValue: `session ${summary.pinned ? "pinned" : "loose"} ${this.history.sessions.get(id) ? "open" : "closed"}${isInWorktree ? " worktree" : ""}`,
+      contextValue: `session ${summary.pinned ? "pinned" : "loose"} ${session ? "open" : "closed"}${isInWorktree ? " worktree" : ""}`,
       command: { command: "acpHost.openSession", title: "Open", arguments: [id] },
       accessibilityInformation: {
         label: [title, summary.pinned && "pinned", word, description].filter(Boolean).join(", "),

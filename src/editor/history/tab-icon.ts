@@ -5,13 +5,14 @@ import { type Standing, standingOf } from "../../host/history/attention.ts";
 const NAMES: Record<Standing, string> = {
   needsYou: "needs-you",
   working: "working",
+  waiting: "waiting",
   failed: "failed",
   unread: "done",
   open: "chat",
   closed: "chat",
 };
 
-/** Keeps a tab's icon saying whether its session works, needs the person, or has an outcome that they have not seen. */
+/** Keeps a tab's icon saying whether its session works, waits, needs the person, or has an outcome that they have not seen. */
 export function showStanding(panel: vscode.WebviewPanel, session: OpenSession, root: vscode.Uri): vscode.Disposable {
   const { recorder } = session.features;
   let shown: string | undefined;
@@ -23,5 +24,5 @@ export function showStanding(panel: vscode.WebviewPanel, session: OpenSession, r
     panel.iconPath = { light: icon("light"), dark: icon("dark") };
   };
   show();
-  return vscode.Disposable.from(session.onDidChange(show), recorder.onDidChange(show));
+  return vscode.Disposable.from(session.onDidChange(show), recorder.onDidChange(show), session.saved.onDidChange(show));
 }

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
+import { modelOf } from "../../core/thread/controls.ts";
 import type { AgentCatalog } from "../../host/agents/catalog.ts";
 import type { OpenSession, OpenSessions } from "../../host/features.ts";
 import type { History } from "../../host/history/history.ts";
@@ -73,16 +74,15 @@ async function pickRetry(
   { thread, agentId, agentName }: OpenSession,
   catalog: AgentCatalog,
 ): Promise<RetryWith | undefined> {
-  const control = thread.controls.find(({ category }) => category === "model");
-  const models =
-    control?.type === "select"
-      ? control.options.map(({ name, value }) => ({
-          label: plain(name),
-          description: plain(agentName),
-          current: value === control.value,
-          choice: value === control.value ? {} : { control: { id: control.id, value } },
-        }))
-      : [{ label: plain(agentName), current: true, choice: {} }];
+  const control = modelOf(thread.controls);
+  const models = control
+    ? control.options.map(({ name, value }) => ({
+        label: plain(name),
+        description: plain(agentName),
+        current: value === control.value,
+        choice: value === control.value ? {} : { control: { id: control.id, value } },
+      }))
+    : [{ label: plain(agentName), current: true, choice: {} }];
   const others = catalog.list().filter(({ id, mistake }) => id !== agentId && !mistake);
   const agents = others.map(({ id, name }) => ({
     label: plain(name),

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { plain } from "../../core/plain-text.ts";
+import { modelOf } from "../../core/thread/controls.ts";
 import type { OpenSession } from "../../host/features.ts";
 import { createWorktree } from "../../host/worktrees/create.ts";
 import type { Worktree } from "../../host/worktrees/worktree.ts";
@@ -71,9 +72,8 @@ function pickEntrants({ catalog, history }: WorktreeUi): Promise<Entrant[] | und
   const items = catalog.list().flatMap(({ id: agentId, name, mistake }): Entrant[] => {
     if (mistake) return [];
     const controls = history.sessions.all().flatMap((each) => (each.agentId === agentId ? each.thread.controls : []));
-    const control = controls.find(({ category }) => category === "model");
-    const models =
-      control?.type === "select" ? control.options.map((option) => ({ control: control.id, ...option })) : [];
+    const control = modelOf(controls);
+    const models = control?.options.map((option) => ({ control: control.id, ...option })) ?? [];
     const named = [{ name }, ...models.map((model) => ({ name: `${name}, ${model.name}`, model }))];
     return named.map((entrant) => ({ ...entrant, agentId, label: plain(entrant.name) }));
   });

@@ -204,7 +204,7 @@ export class PromptQueue {
       if (cancel.signal.aborted) return;
       stage = { is: "leaving", content };
       entry.stage = stage;
-      await (steered ? steered.steer(content) : this.session.prompt(content, { outlastsFailedStart: true }));
+      await (steered ? steered.steer(content) : this.session.prompt(content, { isFromQueue: true }));
     } catch (error) {
       if (cancel.signal.aborted || entry.stage !== stage) return;
       // A prompt that could not steer its turn begins the next one.

@@ -4,17 +4,23 @@ import type { Need } from "../../core/status/messages.ts";
 import type { OpenSession, OpenSessions } from "../features.ts";
 import type { Session } from "../sessions/session.ts";
 
-export type Standing = "needsYou" | "working" | "failed" | "unread" | "open" | "closed";
+export type Standing = "needsYou" | "working" | "waiting" | "failed" | "unread" | "open" | "closed";
 /** Why a session calls for the person. */
 export type Call = Need | "finished" | "failed";
 
 export function standingOf(summary: Summary, session: Session | undefined): Standing {
   if (session?.need) return "needsYou";
+  if (session && waitsUntil(session)) return "waiting";
   if (session?.failure) return "failed";
   if (session?.turn || session?.state === "starting") return "working";
   if (summary.failed) return "failed";
   if (summary.unread) return "unread";
   return session ? "open" : "closed";
+}
+
+/** When a session that was interrupted goes on by itself. */
+export function waitsUntil({ turn, saved }: Session): number | undefined {
+  return turn ? undefined : saved.get("interruption.v1")?.until;
 }
 
 /** Notices when a session that the person is not looking at needs them or has finished. */
@@ -32,7 +38,8 @@ export class Attention {
     let ended: string | undefined;
     let waited = false;
     session.onEvent((event) => {
-      if (event.type === "turnEnd") ended = event.reason;
+      // A feature that prompts by itself, such as Edit Here, also tells of the outcome.
+      if (event.type === "turnEnd" && session.turn?.isFromQueue) ended = event.reason;
     });
     session.onDidChange(() => {
       const { need, turn, visible, failure, isClosed } = session;
@@ -46,7 +53,7 @@ export class Attention {
       const outcome = waits && !waited ? "error" : isAtRest ? ended : undefined;
       waited = waits;
       if (isAtRest) ended = undefined;
-      if (visible || outcome === undefined || outcome === "cancelled") return;
+      if (visible || outcome === undefined || outcome === "cancelled" || waitsUntil(session)) return;
       recorder.describe({ unread: true });
       this.#calls.emit(session, outcome === "error" ? "failed" : "finished");
     });

@@ -7,7 +7,7 @@ import { messageOf } from "../../core/errors.ts";
 import { toTitle } from "../../core/history/summary.ts";
 import type { Slices } from "../../core/messages.ts";
 import type { Failure, Need, SessionState } from "../../core/status/messages.ts";
-import type { ControlValue } from "../../core/thread/controls.ts";
+import { type ControlValue, workerName } from "../../core/thread/controls.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import { applyEvent } from "../../core/thread/reducer.ts";
@@ -201,20 +201,21 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
     return until(this.onDidChange, () => this.live, signal);
   }
 
-  /** Runs a turn, and resolves with its end, an error included. Rejects only if no turn can begin now. */
-  async prompt(content: Content[], { outlastsFailedStart = false } = {}): Promise<TurnEndEntry> {
+  /**
+   * Runs a turn, and resolves with its end, an error included. Rejects only if no turn can begin now. A prompt from the
+   * queue outlasts a failed start.
+   */
+  async prompt(content: Content[], { isFromQueue = false } = {}): Promise<TurnEndEntry> {
     if (this.isClosed) throw new Error("This session is closed.");
     if (this.turn) throw new Error(`${this.agentName} is still working on the last prompt.`);
-    const turn = new Turn(content, {
+    const turn = new Turn(content, isFromQueue, {
       record: (event) => this.record(event),
+      worker: () => workerName(this.agentName, this.thread.controls),
       warn: (error) => this.warn(error),
       onChange: () => this.#changes.emit(),
     });
     this.turn = turn;
-    const ended = this.#run(
-      turn,
-      outlastsFailedStart ? this.whenReady(turn.signal) : abortable(this.start(), turn.signal),
-    );
+    const ended = this.#run(turn, isFromQueue ? this.whenReady(turn.signal) : abortable(this.start(), turn.signal));
     this.#turnEnded = ended;
     return ended;
   }

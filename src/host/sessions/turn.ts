@@ -31,6 +31,8 @@ export interface TurnSteps {
 
 export interface TurnOwner {
   record(event: ThreadEvent): void;
+  /** Who would work on a prompt that left now. */
+  worker(): string;
   warn(error: unknown): void;
   onChange(): void;
 }
@@ -54,9 +56,12 @@ export class Turn {
   rest: Content[] | undefined;
   #state: TurnState = { is: "preparing" };
   #steering: Promise<unknown> | undefined;
+  #by: string | undefined;
 
   constructor(
     readonly content: Content[],
+    /** The person sent it, and not a feature for its own ends. */
+    readonly isFromQueue: boolean,
     private readonly owner: TurnOwner,
   ) {
     this.undelivered = [content];
@@ -76,6 +81,7 @@ export class Turn {
     const isCommand = textOf(this.content.slice(0, 1)).startsWith("/");
     const outgoing = isCommand ? [...this.content, ...this.context] : [...this.context, ...this.content];
     const answer = live.connection.prompt(live.sessionId, this.rest ?? outgoing);
+    this.#by = this.owner.worker();
     this.rest = undefined;
     this.undelivered = [];
     this.#enter({ is: "sent", live });
@@ -128,7 +134,7 @@ export class Turn {
         logged("The agent did not answer a steering prompt"),
       );
     if (end.reason !== "cancelled" && end.reason !== "error") this.heard();
-    if (isRecorded) this.owner.record({ ...end, at: Date.now() });
+    if (isRecorded) this.owner.record({ ...end, by: this.#by, at: Date.now() });
     for (const step of afterEnd) await this.#attempt(() => step(this, end));
     this.#state = { is: "ended", end };
   }

@@ -28,16 +28,20 @@ export function Notice({ severity, title, detail }: Pick<NoticeEntry, "severity"
   );
 }
 
-export function TurnEnd({ row: { entry, reason, error, usage, answered } }: { row: RowPlace & TurnEndRow }): VNode {
+export function TurnEnd({ row }: { row: RowPlace & TurnEndRow }): VNode {
+  const { entry, reason, error, usage, answered, by } = row;
   const why = describeTurnEnd(reason);
   const severity = reason === "error" ? "error" : reason === "cancelled" ? "quiet" : "warning";
   return (
     <>
       {why && <Notice severity={severity} title={error ?? why} />}
-      {(!why || usage) && (
+      {(!why || usage || by) && (
         <div class="turn-end">
           {answered && <CopyButton label="Copy answer" intent={{ type: "copyAnswer", entry }} />}
-          {usage && usage.total > 0 && <span title={usageNote}>{describeUsage(usage)}</span>}
+          <span>
+            {by && <bdi>{by}</bdi>}
+            {usage && usage.total > 0 && <span title={usageNote}>{`${by ? " · " : ""}${describeUsage(usage)}`}</span>}
+          </span>
         </div>
       )}
     </>

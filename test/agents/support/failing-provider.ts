@@ -43,12 +43,15 @@ export const FAILURES = {
   qwen: { limit: OPENAI.limit, signIn: OPENAI.signIn, contextFull: OPENAI.contextFull },
 };
 
-/** Stands before the mock model at `url`, and answers with `failure` while that is set. `keys` are those it has seen. */
+/** Stands before the mock model at `url`, and answers with `failure` while that is set. It notes `keys` and `bodies`. */
 export async function failingProvider(url) {
-  const provider = { failure: undefined, keys: new Set() };
+  const provider = { failure: undefined, keys: new Set(), bodies: [] };
   const server = createServer(async (request, response) => {
     const body = await buffer(request);
-    provider.keys.add(request.headers["x-api-key"] ?? request.headers.authorization);
+    provider.bodies.push(body.toString());
+    provider.keys.add(
+      request.headers["x-api-key"] ?? request.headers["x-goog-api-key"] ?? request.headers.authorization,
+    );
     const [status, error] = provider.failure ?? [];
     const headers = { "content-type": "application/json", "retry-after": "0", "retry-after-ms": "10" };
     if (status) return response.writeHead(status, headers).end(JSON.stringify(error));
