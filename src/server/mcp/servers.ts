@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { McpServer, McpServerStdio } from "@agentclientprotocol/sdk/unstable";
 import type { Tool } from "../agent.ts";
 import { invalidParams, messageOf } from "../errors.ts";
@@ -61,6 +62,8 @@ function withModelNames(tools: Tool[]): Tool[] {
 /** Starts the servers. One that fails is left out, since a session is of use without it. Never rejects. */
 export async function startMcpServers(list: McpServerStdio[], start: McpStart): Promise<McpServers> {
   const failures: McpServers["failures"] = [];
+  // The session's answer leaves first, since loading the MCP library blocks.
+  if (list.length > 0) await setImmediate();
   const started = await Promise.all(
     list.map((server) =>
       import("./client.ts")
