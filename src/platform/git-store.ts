@@ -3,8 +3,8 @@ import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { lock } from "proper-lockfile";
 import { logged } from "../base/log.ts";
-import { fields, Git, joinFields } from "./git.ts";
-import { addFiles, addFirstFiles } from "./git-add.ts";
+import { fields, Git } from "./git.ts";
+import { addFiles, addFirstFiles, forgetFiles } from "./git-add.ts";
 import type { Checkpoint } from "./git-checkpoint.ts";
 import { excludesOf } from "./git-excludes.ts";
 import { scanFolder, type TreeLimits } from "./git-scan.ts";
@@ -122,10 +122,10 @@ export class GitStore {
     if (latest && (hasNewExcludes || scan.add.some((name) => path.posix.basename(name) === ".gitignore"))) {
       // Git goes on recording a file that it has, even once it is ignored.
       const ignored = await git.run(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
-      await this.forget(git, fields(ignored.stdout));
+      await forgetFiles(git, fields(ignored.stdout));
       scan = await scanFolder(git, this.folder, this.limits);
     }
-    await this.forget(git, scan.remove);
+    await forgetFiles(git, scan.remove);
     for (const name of await (latest ? addFiles : addFirstFiles)(git, scan.add)) scan.leftOut.add(name);
 
     let commit = latest.trim();
@@ -158,10 +158,6 @@ export class GitStore {
   /** Empty if the store has no such file. */
   private readText(name: string): Promise<string> {
     return readFile(path.join(this.gitDir, name), "utf8").catch(() => "");
-  }
-
-  private async forget(git: Git, names: string[]): Promise<void> {
-    if (names.length > 0) await git.run(["update-index", "--force-remove", "-z", "--stdin"], joinFields(names));
   }
 
   /** The same as `git update-ref`, without the cost of a process. */

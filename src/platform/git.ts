@@ -8,8 +8,8 @@ const SLOW_MS = 1000;
 /** Git, as it is run on one repository. */
 export class Git {
   private constructor(
-    private readonly workTree: string,
-    private readonly gitDir: string,
+    readonly workTree: string,
+    readonly gitDir: string,
     private readonly env: Record<string, string>,
     private readonly signal?: AbortSignal,
   ) {}
@@ -58,6 +58,13 @@ export class Git {
     ]);
     const fixed = { GIT_CONFIG_COUNT: String(env.length / 2), GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" };
     return new Git(top, cwd, { ...Object.fromEntries(env), ...fixed, ...(index && { GIT_INDEX_FILE: index }) }, signal);
+  }
+
+  /** With the objects in another folder too, which it does not change. */
+  alsoReading(objects: string): Git {
+    // In quotes, since the variable is a list.
+    const env = { ...this.env, GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects) };
+    return new Git(this.workTree, this.gitDir, env, this.signal);
   }
 
   async run(args: readonly string[], input?: string | Buffer): Promise<{ stdout: Buffer; stderr: string }> {

@@ -1,0 +1,55 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { TREE_LIMITS } from "../../src/host/review/limits.ts";
+import { GitStore } from "../../src/platform/git-store.ts";
+import { scratchFolder } from "../support/sessions.ts";
+import { git, snapshot, writeFiles } from "./workspace.ts";
+
+const committed = Object.fromEntries(Array.from({ length: 600 }, (_, n) => [`src/${n}.ts`, `export default ${n};\n`]));
+const since = { "src/0.ts": "changed\n", "src/1.ts": "export default 1;\r\n", "untracked é": "new\n" };
+
+function project(...init) {
+  const folder = path.join(scratchFolder(), process.platform === "win32" ? "a;b" : "a:b");
+  writeFiles(folder, committed);
+  for (const args of [["init", ...init], ["add", "-A"], ["commit", "-m", "All"], ["gc"]]) git(folder, ...args);
+  writeFiles(folder, since);
+  const storage = scratchFolder();
+  return { folder, store: new GitStore(path.join(storage, "store"), folder, storage, TREE_LIMITS) };
+}
+
+function damage(folder) {
+  const packs = path.join(folder, ".git/objects/pack");
+  const pack = path.join(
+    packs,
+    fs.readdirSync(packs).find((name) => name.endsWith(".pack")),
+  );
+  fs.chmodSync(pack, 0o644);
+  fs.writeFileSync(pack, fs.readFileSync(pack).fill(7, 100, 20_000));
+}
+
+test.each([
+  ["a repository", [], () => {}],
+  ["one with longer ids", ["--object-format=sha256"], () => {}],
+  ["a damaged one", [], damage],
+  [
+    "one whose first try was killed before it had copied anything",
+    [],
+    async (_, store) => {
+      fs.mkdirSync(store.gitDir);
+      await store.git().run(["init"]);
+      await store.git().run(["update-index", "--add", "--info-only", ...Object.keys(committed)]);
+    },
+  ],
+])("the first checkpoint of %s has every byte, and needs the repository no more", async (_, init, spoil) => {
+  const { folder, store } = project(...init);
+  await spoil(folder, store);
+  const before = snapshot(folder);
+  const { commit } = await store.checkpoint();
+  expect(snapshot(folder)).toEqual(before);
+
+  for (const name of fs.readdirSync(folder)) fs.rmSync(path.join(folder, name), { recursive: true });
+  await store.git().run(["read-tree", "--reset", "-u", commit]);
+  for (const [name, text] of Object.entries({ ...committed, ...since }))
+    expect(fs.readFileSync(path.join(folder, name), "utf8")).toBe(text);
+});
