@@ -99,3 +99,18 @@ test("a session of format 1 can be rewound", async () => {
   expect(said(currentAttempt(session.thread.entries)).length).toBeLessThan(prompts.length);
   expect(session.view.get("draft").text).toContain(prompts.at(-1));
 });
+
+test("a stored rewind opens whole, with each turn's cursor and who did it", async () => {
+  const { root, window } = machine({ agent: fakeAgent() });
+  cpSync(join(import.meta.dirname, "../fixtures/history-v1-rewound"), root, { recursive: true });
+  const { history } = window();
+  await history.store.index.refresh();
+  const { entries } = (await history.restore("rewound")).thread;
+  expect(said(currentAttempt(entries))).toEqual(["Raise the price", "Round it up"]);
+  expect(entries.slice(2, 6)).toMatchObject([
+    { content: [{ text: "Make it a string" }] },
+    { title: "npm test", status: "completed", content: [{ text: "Runs the tests" }] },
+    { by: "Example · Small", cursor: { sessionId: "s1", id: "before-2" } },
+    { rewind: { left: { agentSession: "s1", owner: "rewound" } } },
+  ]);
+});
