@@ -143,6 +143,19 @@ test("Claude's work is reviewed with Codex, fixed and committed", async ({ launc
     await expect(button("1 comment")).toBeHidden();
   });
 
+  await test.step("the gutter's + starts a comment", async () => {
+    await editor.openFile("README.md");
+    await page.locator(".view-line").getByText("with tax").hover();
+    await page.locator(".comment-range-glyph:visible").first().click();
+    await expect(page.locator(".review-widget .monaco-editor.focused")).toBeVisible();
+    await keyboard.type("Say which");
+    await page.getByRole("button", { name: "Save Comment" }).click();
+    await expect(button("1 comment")).toBeVisible();
+    await editor.screenshot("pull-request-gutter");
+    await thread("Say which").getByRole("button", { name: "Delete Comment" }).click();
+    await expect(button("1 comment")).toBeHidden();
+  });
+
   await test.step("Review Last Turn shows only the fix", async () => {
     await editor.command("ACP Host: Review Last Turn");
     await expect(editor.activeTab).toContainText("Changes in");
@@ -180,14 +193,18 @@ test("Claude's work is reviewed with Codex, fixed and committed", async ({ launc
     await expect(working).toBeHidden();
     await expect(editor.lenses("Keep").first()).toBeVisible();
     await expect(transcript).not.toContainText("Rename it");
+    await expect(editor.notifications.filter({ hasText: "has finished" })).toHaveCount(0);
 
-    const asked = model.hold();
+    const asked = model.hold(...edit("tax.js", "= 19", "= 20"));
     await editHere("Take your time");
     await asked;
+    expect(await editor.read("tax.js")).toContain("= 20");
     await editor.screenshot("pull-request-edit-here");
     await keyboard.press("Escape");
     await expect(working).toBeHidden();
+    await expect.poll(() => editor.read("tax.js")).toBe("export const TAX_RATE = 19;\n");
     await editor.command("ACP Host: Continue Edit in Chat");
-    await expect(transcript).toContainText(/Rename it.*Renamed\..*Take your time.*Stopped/s);
+    await expect(editor.activeTab).toContainText("Rename it");
+    await expect(transcript).toContainText(/Renamed\..*Take your time.*Stopped.*Undid "Take your time"/s);
   });
 });

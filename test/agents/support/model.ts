@@ -35,10 +35,10 @@ export class MockModel {
     this.#steps = steps;
   }
 
-  /** Makes the next request wait until the model stops. Resolves when that request has come. */
-  hold(): Promise<void> {
+  /** Makes the request after these steps wait until the model stops. Resolves when that request has come. */
+  hold(...steps: Step[]): Promise<void> {
     return new Promise((arrived) => {
-      this.script(() => {
+      this.script(...steps, () => {
         arrived();
         return new Promise((answer) => this.#held.push(() => answer({ say: "Too late." })));
       });
