@@ -91,7 +91,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
   const sight = shared.workbench && { ...shared, workbench: shared.workbench, session, review };
   const editorTools = sight && new EditorTools(sight, masker);
   const newErrors = sight && new NewErrors(sight, composer);
-  const worktree = SessionWorktree.of(session);
+  const worktree = SessionWorktree.of(session, review);
   const idle = releaseWhenIdle(session, shared.releaseAfterMs);
   session.onTrace((line) => traffic.add(line));
   warnNearLimit(session);

@@ -107,6 +107,8 @@ test("a worktree is set up, worked in, put on a branch and deleted for good", as
     await editor.screenshot("worktree-for-good");
     await editor.answer("Delete for Good");
     await expect.poll(() => readdirSync(scratch)).toEqual([]);
+    await expect(chat.getByRole("region", { name: "Worktree" })).toHaveText("Its worktree is deleted for good");
+    await expect(chat.getByRole("region", { name: "Changed files" })).toBeHidden();
     git(workspace, "branch", "-D", "higher-limit");
     expect(gitState()).toEqual(before);
     await editor.screenshot("worktree-gone");

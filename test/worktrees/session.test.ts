@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { decide, escapeGlob } from "../../src/core/permissions/decide.ts";
 import { fileAttachment } from "../../src/host/composer/attachments.ts";
 import { fileAction, nameFile, withSlashes } from "../../src/host/permissions/actions.ts";
+import { applyToWorkspace } from "../../src/host/worktrees/apply.ts";
 import { inFolderOf } from "../../src/host/worktrees/attachments.ts";
 import { createWorktree } from "../../src/host/worktrees/create.ts";
 import { obedientAgent, script } from "../review/workspace.ts";
@@ -32,6 +33,44 @@ test("a prompt waits for the set-up, each turn is stored, and the project lies o
   });
   await worktree.restore();
   expect(filesOf(worktree.cwd)).toEqual({ a: "- a\n", b: "- worked" });
+});
+
+async function editedInWorktree() {
+  const project = repository({ a: "a\n" });
+  const worktree = await createWorktree(scratchFolder(), project);
+  const session = machine({ agent: obedientAgent() }).window().add("agent", { cwd: worktree.cwd });
+  const { review } = session.features;
+  await session.prompt(text(script((agent) => agent.write("a", "b\n"))));
+  await session.release();
+  async function after(action) {
+    await worktree[action]();
+    await session.features.worktree.refresh();
+    return [session.view.get("worktree").state, ...review.files().map(({ label }) => label)];
+  }
+  return { project, worktree, review, after };
+}
+
+test("the list and the bar follow a worktree that is deleted, brought back and deleted for good", async () => {
+  const { review, after } = await editedInWorktree();
+  const listed = review.files();
+  expect(await after("remove")).toEqual(["deleted"]);
+  expect(await after("restore")).toEqual(["there", "a"]);
+  expect(review.files()).toEqual(listed);
+  await after("remove");
+  expect(await after("forget")).toEqual(["forgotten"]);
+});
+
+test("what was applied is undone and redone after its worktree is gone", async () => {
+  const { project, worktree, review, after } = await editedInWorktree();
+  await applyToWorkspace(worktree, review);
+  await after("remove");
+  expect(await after("forget")).toEqual(["forgotten", "workspace/a"]);
+  for (const undo of ["lastTurn", "files"]) {
+    await review.undo[undo]();
+    expect(filesOf(project)).toEqual({ a: "- a\n" });
+    await review.undo.redo();
+    expect(filesOf(project)).toEqual({ a: "- b\n" });
+  }
 });
 
 test("a prompt to an agent whose worktree was deleted under it stays in the queue", async () => {

@@ -8,6 +8,6 @@ export const worktreeIntents = [
 ] as const;
 
 export interface WorktreeSlices {
-  /** Only for a session in a worktree. It does not exist once it has been deleted, here or by hand. */
-  worktree: { exists: boolean };
+  /** Only for a session in a worktree. One that is deleted, here or by hand, can come back until it is forgotten. */
+  worktree: { state: "there" | "deleted" | "forgotten" };
 }

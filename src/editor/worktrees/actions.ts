@@ -94,7 +94,7 @@ export const restore: Action = async (worktree, { history, consent }, session) =
   await cancellable("Bringing the worktree back", (signal) => worktree.restore(signal));
   if (!worktree.exists) return;
   for (const each of sessionsIn(worktree, history.sessions)) {
-    each.features.worktree?.publish();
+    void each.features.worktree?.refresh();
     // An agent that still runs has the folder that was deleted.
     if (each.live || each.failure) void each.restart();
   }
@@ -107,7 +107,7 @@ async function leaving(worktree: Worktree, sessions: OpenSessions, work: () => P
     await Promise.all(there.map((session) => session.release()));
     await work();
   });
-  for (const { features } of there) features.worktree?.publish();
+  await Promise.all(there.map(({ features }) => features.worktree?.refresh()));
 }
 
 export async function describeUnapplied(worktree: Worktree, session: OpenSession | undefined): Promise<string> {

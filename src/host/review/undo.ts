@@ -4,6 +4,7 @@ import type { FileHistory, TurnRecord } from "../../core/review/ledger.ts";
 import type { EventOf, Scope, Write } from "../../core/review/record.ts";
 import { redoChoice, undoChoice } from "../../core/review/undo-plan.ts";
 import { branchOf } from "../../platform/git-repository.ts";
+import { isInside } from "../../platform/real-path.ts";
 import type { Session } from "../sessions/session.ts";
 import { type FilePlan, planFile } from "./file-plan.ts";
 import { CHANGED, carryOut, type RestoreServices, type Skipped } from "./restore.ts";
@@ -245,7 +246,9 @@ export class Undo {
 
   async #catchUp(files: readonly FileHistory[]): Promise<void> {
     const { changes, tracker } = this.services;
-    if (!existsSync(changes.cwd)) throw new Error(`${changes.cwd} has been moved or deleted. Put it back first.`);
+    // What was applied from a worktree lies elsewhere, and outlives it.
+    if (!existsSync(changes.cwd) && files.some(({ path }) => isInside(path, changes.cwd)))
+      throw new Error(`${changes.cwd} has been moved or deleted. Put it back first.`);
     if (tracker.open) await changes.each("Checking", files, (file) => tracker.see(file));
     else await tracker.catchUp(files);
   }

@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
 import { abortable } from "../../core/abort.ts";
 import { Emitter } from "../../core/emitter.ts";
 import { messageOf } from "../../core/errors.ts";
 import { RemediableError } from "../../core/status/messages.ts";
+import type { Review } from "../review/review.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
 import { homeOf, readRecord } from "./record.ts";
@@ -32,20 +34,23 @@ export class SessionWorktree {
 
   private constructor(
     private readonly session: Session,
+    private readonly review: Review,
     readonly worktree: Worktree,
   ) {
-    session.onDidChange(() => this.publish());
+    session.onDidChange(() => this.#publish());
     session.onStop(() => this.stop());
-    this.publish();
+    this.#publish();
   }
 
-  static of(session: Session): SessionWorktree | undefined {
+  static of(session: Session, review: Review): SessionWorktree | undefined {
     const home = homeOf(session.cwd);
-    return home === undefined ? undefined : new SessionWorktree(session, new Worktree(home));
+    return home === undefined ? undefined : new SessionWorktree(session, review, new Worktree(home));
   }
 
-  publish(): void {
-    this.session.view.set("worktree", { exists: this.worktree.exists });
+  /** After the folder was deleted or brought back, which no watcher of the editor's sees. */
+  refresh(): Promise<void> {
+    this.#publish();
+    return this.review.watch.refresh();
   }
 
   /** Prompts wait for it. */
@@ -78,6 +83,11 @@ export class SessionWorktree {
     this.checkCommand = undefined;
     this.stop();
     await this.#work;
+  }
+
+  #publish(): void {
+    const { exists, files } = this.worktree;
+    this.session.view.set("worktree", { state: exists ? "there" : existsSync(files.record) ? "deleted" : "forgotten" });
   }
 
   async #storeAndCheck(command: string | undefined): Promise<void> {

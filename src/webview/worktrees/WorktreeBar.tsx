@@ -4,6 +4,8 @@ import { send, slice } from "../store.ts";
 import { Button, IconButton } from "../ui/Button.tsx";
 import { Icon } from "../ui/Icon.tsx";
 
+const LABELS = { there: "Worktree", deleted: "Its worktree is deleted", forgotten: "Its worktree is deleted for good" };
+
 const does = (action: Extract<Intent, { type: "worktree" }>["action"]) => (): void =>
   send({ type: "worktree", action });
 
@@ -15,9 +17,9 @@ export function WorktreeBar(): VNode | null {
     <section class="worktree" aria-label="Worktree">
       <Icon name="git-branch" />
       <span class="ellipsis" title={slice("session").value?.cwd}>
-        {worktree.exists ? "Worktree" : "Its worktree is deleted"}
+        {LABELS[worktree.state]}
       </span>
-      {worktree.exists ? (
+      {worktree.state === "there" && (
         <>
           <Button variant="link" aria-label="Apply to Workspace" title="Apply to Workspace" onClick={does("apply")}>
             Apply
@@ -27,7 +29,8 @@ export function WorktreeBar(): VNode | null {
           <IconButton icon="empty-window" label="Open the worktree in a new window" onClick={does("window")} />
           <IconButton icon="trash" label="Delete the worktree…" onClick={does("remove")} />
         </>
-      ) : (
+      )}
+      {worktree.state === "deleted" && (
         <Button variant="link" onClick={does("restore")}>
           Bring It Back
         </Button>

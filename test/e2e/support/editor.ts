@@ -74,7 +74,9 @@ export class Editor {
 
   /** Runs a command by its whole name in the palette, such as "ACP Host: Open Chat". */
   async command(name: string): Promise<void> {
-    const row = this.picker.locator(".label-name").getByText(name, { exact: true }).first();
+    // An exact text would also match the highlighted part of a longer name.
+    const whole = new RegExp(`^${name.replace(/\W/g, "\\$&")}$`);
+    const row = this.picker.locator(".label-name").filter({ hasText: whole }).first();
     const input = this.picker.locator(".quick-input-box input");
     // A view that opens meanwhile takes the focus and closes the palette.
     await expect(async () => {
