@@ -90,7 +90,11 @@ export async function startClients() {
         await turnHasEnded();
         await command(editor, "acpHost.closeSession");
       }
-      if (memory) figures.memory = whileOpen - (await heapSize(editor));
+      if (memory) {
+        // The last session to close stays in memory until another opens.
+        await this.ours("burst 1");
+        figures.memory = whileOpen - (await heapSize(editor));
+      }
       return figures;
     },
     async baseline(workload, options = {}) {

@@ -64,6 +64,8 @@ test("a turn of many files is reviewed a page at a time, and undone with one que
     await editor.screenshot("large-review-overlaps");
     await editor.answer("Keep My Lines");
     await expect(changes).toContainText("20 files changed", { timeout: 90_000 });
+    await expect(editor.transcript).toContainText(`Undid the changes to ${FILES - 19} files`);
+    await expect(page.locator(".tabs-container .tab")).toHaveText([/20 files/]);
     expect(await Promise.all([19, 20].map((n) => editor.read(nameOf(n))))).toEqual([mine, numbered(9)]);
     await editor.screenshot("large-review-undone");
   });

@@ -11,7 +11,7 @@ import { obedientAgent, script } from "../review/workspace.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { machine, submit } from "../support/host.ts";
 import { outline, scratchFolder, text } from "../support/sessions.ts";
-import { filesOf, repository } from "./support.ts";
+import { commit, filesOf, repository } from "./support.ts";
 
 test("a prompt waits for the set-up, each turn is stored, and the project lies outside the session", async () => {
   const project = repository({ a: "a\n" });
@@ -71,6 +71,8 @@ test("what was applied is undone and redone after its worktree is gone", async (
     await review.undo.redo();
     expect(filesOf(project)).toEqual({ a: "- b\n" });
   }
+  commit(project);
+  await expect.poll(() => review.files()).toEqual([]);
 });
 
 test("a prompt to an agent whose worktree was deleted under it stays in the queue", async () => {

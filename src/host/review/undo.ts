@@ -35,7 +35,8 @@ export type UndoResult =
 const ATTEMPTS = 3;
 
 interface Request {
-  label: string;
+  /** What to call it, once the person's answers have settled which files it writes. */
+  labelOf(writes: readonly Write[]): string;
   scope: Scope;
   plans: FilePlan[];
   /** The turns that the changes may be from, the earliest first. */
@@ -99,9 +100,10 @@ export class Undo {
       const files =
         paths || shown.length > 0 ? shown : [...changes.ledger.files.values()].filter((file) => changes.isListed(file));
       const plans = await this.#plan(files, { hunk });
-      const name = plans.length === 1 ? changes.label(plans[0]?.file.path ?? "") : `${plans.length} files`;
+      const labelOf: Request["labelOf"] = ([first, ...more]) =>
+        `${hunk ? "a change" : "the changes"} to ${more.length > 0 ? `${more.length + 1} files` : changes.label(first?.path ?? "")}`;
       const turns = changes.ledger.turns.filter((turn) => plans.some(({ file }) => turn.files.has(file)));
-      return { label: `${hunk ? "a change" : "the changes"} to ${name}`, scope: { hunk }, plans, turns };
+      return { labelOf, scope: { hunk }, plans, turns };
     });
   }
 
@@ -121,7 +123,11 @@ export class Undo {
         return last;
       });
       if (!undo) return { outcome: "nothing" };
-      return this.#write(undo, plans, "redo", (writes) => ({ type: "redo", id: undo.id, writes }));
+      return this.#write({ labelOf: () => undo.label, since: undo.since }, plans, "redo", (writes) => ({
+        type: "redo",
+        id: undo.id,
+        writes,
+      }));
     });
   }
 
@@ -138,7 +144,7 @@ export class Undo {
         if (missed && tracker.open) throw new Error(`The last turn cannot be undone yet: ${missed}.`);
         return { outcome: "nothing" };
       }
-      const { label, turns, instead } = request;
+      const { labelOf, turns, instead } = request;
       if (instead && !(await questions.earlierTurn({ title: turns[0]?.title ?? "", reason: instead })))
         return { outcome: "cancelled" };
       const agreed = await this.#confirm(request);
@@ -146,7 +152,7 @@ export class Undo {
 
       const { scope, plans } = agreed;
       const since = turns[0]?.at ?? Date.now();
-      const result = await this.#write({ label, since }, plans, "undo", (writes) => {
+      const result = await this.#write({ labelOf, since }, plans, "undo", (writes, label) => {
         if (isOfTurns) this.#refuseWhileWorking();
         const { lastUndo, lastUndoId } = changes.ledger;
         // One that was cut short goes on, so that one Redo takes back both parts.
@@ -159,10 +165,10 @@ export class Undo {
   }
 
   async #write(
-    { label, since }: { label: string; since: number },
+    { labelOf, since }: Pick<Request, "labelOf"> & { since: number },
     plans: readonly FilePlan[],
     cause: "undo" | "redo",
-    eventOf: (writes: Write[]) => EventOf<"undo" | "redo">,
+    eventOf: (writes: Write[], label: string) => EventOf<"undo" | "redo">,
   ): Promise<UndoResult> {
     const { changes, questions } = this.services;
     const possible = plans.filter(({ uncopied }) => !uncopied);
@@ -181,10 +187,12 @@ export class Undo {
         possible.filter(({ file, steps }) => file.steps.length !== steps).map(({ file }) => file.path),
       );
       const planned = possible.flatMap((plan) => plan.write(sides.get(plan.file.path) ?? "ours") ?? []);
-      const event = eventOf(planned.map(({ write }) => write));
+      const writes = planned.map(({ write }) => write);
+      const label = labelOf(writes);
+      const event = eventOf(writes, label);
       const failed = await carryOut(event, planned, { since, outdated }, this.services);
       const left = new Set(failed.map(({ path }) => path));
-      const written = planned.map(({ write }) => write.path).filter((path) => !left.has(path));
+      const written = writes.map(({ path }) => path).filter((path) => !left.has(path));
       const committed = cause === "undo" && possible.some((plan) => plan.committed);
       return { outcome: "done", id: event.id, label, written, skipped: [...skipped, ...failed], committed };
     });
@@ -231,7 +239,8 @@ export class Undo {
   async #ofTurns(turns: TurnRecord[]): Promise<Request> {
     const scope = { turns: turns.map(({ id }) => id) };
     const plans = await this.#plan([...new Set(turns.flatMap(({ files }) => [...files]))], scope);
-    return { label: `"${turns[0]?.title}"${turns.length > 1 ? " and the turns after it" : ""}`, scope, plans, turns };
+    const labelOf = (): string => `"${turns[0]?.title}"${turns.length > 1 ? " and the turns after it" : ""}`;
+    return { labelOf, scope, plans, turns };
   }
 
   async #plan(files: readonly FileHistory[], scope: Scope): Promise<FilePlan[]> {
