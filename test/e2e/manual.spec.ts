@@ -1,4 +1,6 @@
 import { cp, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { realAgent } from "../agents/support/real-agent.ts";
 import { expect, test } from "./support/index.ts";
 
 const CART = "src/cart.js";
@@ -50,4 +52,50 @@ test("Getting started works as it is written", async ({ launch, workspace }) => 
     await button("Keep All").click();
     await expect(chat.getByLabel("Changed files")).toBeHidden();
   });
+});
+
+test("the README's picture shows two turns of a real agent", async ({ launch, workspace }) => {
+  const { model, tools, entry, dispose } = await realAgent("claude");
+  try {
+    await cp("scripts/start/sample", workspace, { recursive: true });
+    const settings = { "editor.wordWrap": "on", "acpHost.agents": { claude: entry } };
+    const editor = await launch({ settings, env: { FORCE_COLOR: undefined } });
+    const { page, transcript } = editor;
+    const cart = join(workspace, CART);
+    const check = { call: tools.shell("node check.js") };
+    await page.setViewportSize({ width: 1280, height: 760 });
+    await editor.evaluate(({ commands }) => commands.executeCommand("workbench.action.closeSidebar"));
+    await editor.openFile(CART);
+    await editor.openChat();
+    await expect(editor.statusBar).toContainText("Claude: Manual", { timeout: 90_000 });
+
+    model.script(
+      check,
+      { call: tools.read(cart) },
+      { call: tools.edit(cart, "item.price", "item.price * item.quantity") },
+      check,
+      {
+        say: "`total` added each price once and ignored the **quantity**. It now multiplies the two in `src/cart.js`, and the check passes.",
+      },
+    );
+    await editor.send("The cart's total is too low. Find out why, and fix it.");
+    for (const subject of ["check.js", "cart.js", "check.js"]) {
+      await expect(editor.modal).toContainText(subject);
+      await editor.answer("Yes");
+    }
+    await editor.turnEnds();
+    await expect(transcript).toContainText("1 file · 2 commands, 1 failed");
+
+    model.script(
+      { call: tools.edit(cart, "all the items", "each item times its quantity") },
+      { say: "The comment now mentions the quantity." },
+    );
+    await editor.send("Update its comment too.");
+    await editor.answer("Yes");
+    await editor.turnEnds();
+    await expect(editor.lenses("Undo")).toHaveCount(2);
+    await editor.screenshot("chat");
+  } finally {
+    await dispose();
+  }
 });
