@@ -186,7 +186,7 @@ test("an agent's questions, subagents and plans", async ({ launch }) => {
     await page.keyboard.type("Measure it.");
     await editor.command("ACP Host: Allow Request");
     await expect(editor.notifications.filter({ hasText: "You have edited this plan" })).toBeVisible();
-    await editor.command("File: Save All");
+    await editor.command("File: Save All Files");
     await editor.reload();
     await page.locator(".editor-actions").getByRole("button", { name: "Send Plan as Feedback" }).click();
     await expect(transcript).toContainText(/I edited your plan.*Test it\s+Measure it\./s);
