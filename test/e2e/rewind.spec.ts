@@ -66,7 +66,7 @@ test("a session with Claude is rewound, retried and returned to", async ({ launc
 
     await test.step("after a reload an earlier attempt can be read, and returned to", async () => {
       await editor.reload();
-      await attempts.first().click();
+      await attempts.filter({ hasText: "Make it a string" }).click();
       await expect(transcript).toContainText('It is now "twelve".');
       await editor.screenshot("rewind-open");
       expect(await editor.accessibilityViolations()).toEqual([]);

@@ -177,10 +177,8 @@ export class Review {
         const [{ status }] = await Promise.allSettled([writing]);
         if (status === "rejected") return;
         const [path, after] = [changes.names.of(given), { kind, bytes }];
-        await tracker
-          .turnFiles()
-          .wrote(path, before, after, carried && isRegular(before) ? { kind, bytes: carried } : undefined);
-        this.#agentWrote(path, before, after);
+        const unsaved = carried && isRegular(before) ? { kind, bytes: carried } : undefined;
+        if (await tracker.turnFiles().wrote(path, before, after, unsaved)) this.#agentWrote(path, before, after);
       });
       await writing;
     };

@@ -93,21 +93,33 @@ export class TurnFiles {
     if (this.#written.delete(`${path} ${version.id}`)) return undefined;
     let from = before;
     if (isWhole && seen) {
-      const last = seen.steps.findLast((step) => step.type === "change");
+      const [last, earlier] = seen.steps.filter((step) => step.type === "change").reverse();
       if (!sameVersion(seen.current, version)) from = copies.load(seen.current);
       // A look has come between the write and its report.
       else if (last?.author.by === "unknown") from = copies.load(last.before);
       else return undefined;
+      const emptying = sameVersion(seen.current, version) ? earlier : last;
+      if (isEmpty(from) && emptying?.author.by === "unknown" && emptying.author.turn === this.record.id)
+        from = copies.load(emptying.before);
     }
     return (await this.#byAgent(path, from, after)) ? from : undefined;
   }
 
-  /** The agent has written through us. `carried` is `before` with the unsaved edits that its text brought along. */
-  async wrote(path: string, before: FileState, after: FileState, carried?: FileState): Promise<void> {
+  /**
+   * The agent has written through us. `carried` is `before` with the unsaved edits that its text brought along. Returns
+   * whether the write shows what the agent changed.
+   */
+  async wrote(path: string, before: FileState, after: FileState, carried?: FileState): Promise<boolean> {
     if (!this.covers(path) && !this.held.has(path)) this.held.set(path, before);
+    // OpenCode also writes the file itself. If that was ahead of us, only its call tells what the file was before.
+    if (sameState(before, after) || (await this.#wasEmptied(path, before))) {
+      await this.see(path, readState(path));
+      return false;
+    }
     if (carried) await this.#account(path, before, carried, { by: "person" });
     await this.#byAgent(path, carried ?? before, after);
     this.#written.add(`${path} ${this.changes.copies.keep(after).id}`);
+    return true;
   }
 
   /** The person or another session has changed a file. That holds even if a look has seen the change first. */
@@ -116,6 +128,12 @@ export class TurnFiles {
     await this.#account(path, before, after, author);
     if (this.seen(path)) this.markShown(path, after);
     await this.see(path, readState(path));
+  }
+
+  async #wasEmptied(path: string, now: FileState): Promise<boolean> {
+    if (!isEmpty(now)) return false;
+    const known = await this.#lastKnown(path);
+    return known !== undefined && !sameState(known, now);
   }
 
   async #byAgent(path: string, before: FileState, after: FileState): Promise<boolean> {
@@ -129,7 +147,7 @@ export class TurnFiles {
   async #account(path: string, before: FileState | undefined, after: FileState, author: Author): Promise<boolean> {
     const { changes } = this;
     const seen = this.seen(path);
-    let known = seen ? changes.copies.load(seen.current) : await this.#unseen(path);
+    let known = await this.#lastKnown(path);
     if (!seen && known && sameState(known, after)) {
       if (this.covers(path)) return false;
       known = undefined;
@@ -153,6 +171,11 @@ export class TurnFiles {
     return version;
   }
 
+  async #lastKnown(path: string): Promise<FileState | undefined> {
+    const seen = this.seen(path);
+    return seen ? this.changes.copies.load(seen.current) : this.#unseen(path);
+  }
+
   /** What a file that has had no step in this turn was, as far as anything tells. */
   async #unseen(path: string): Promise<FileState | undefined> {
     const { latest } = this;
@@ -168,6 +191,11 @@ export class TurnFiles {
   #unlessChanged(path: string, now: FileState): FileState {
     return !this.isOver && hasChangedSince(path, this.record.at) ? UNKNOWN : now;
   }
+}
+
+/** A plain write empties its file first, and a look can catch that. */
+function isEmpty(state: FileState): boolean {
+  return isRegular(state) && state.bytes.length === 0;
 }
 
 export function isSameText(a: FileState, b: FileState): boolean {
