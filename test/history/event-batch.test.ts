@@ -60,6 +60,8 @@ const steps = fc.array(
       arbitrary: event("tool", {
         id: ids,
         announced: optional(fc.constant(true)),
+        asks: optional(fc.constant(true)),
+        title: optional(fc.constantFrom("ls", "pwd")),
         status: optional(fc.constantFrom("in_progress", "completed")),
         content: optional(fc.array(toolBlock, { maxLength: 2 })),
       }),
@@ -83,6 +85,14 @@ test("merged and held-back events reduce to the thread that was shown", () => {
     }),
     { seed: 5, numRuns: 2000 },
   );
+});
+
+test("two quick calls with one id and one title stay two", () => {
+  const call = [
+    { type: "tool", id: "a", announced: true, title: "ls", status: "pending" },
+    { type: "tool", id: "a", status: "completed" },
+  ];
+  expect(journalled([...call, ...call]).stored.entries).toHaveLength(2);
 });
 
 test("a run of chunks is written as one event", () => {

@@ -86,7 +86,9 @@ function merge(last: Waiting, next: ThreadEvent): boolean {
   if (event.type === "tool" && next.type === "tool") {
     // A diff that is replaced stays in the thread as a proposal, and a terminal is bound when it is first named.
     const leavesTrace = next.content && event.content?.some(({ type }) => type === "diff" || type === "terminal");
-    if (event.id !== next.id || next.announced || next.parentId !== event.parentId || leavesTrace) return false;
+    // What an announcement says decides whether it is another call, and a request's content is read in its own way.
+    const standsAlone = event.announced || next.announced || event.asks || next.asks;
+    if (event.id !== next.id || next.parentId !== event.parentId || standsAlone || leavesTrace) return false;
     last.event = { ...event };
     assignDefined(last.event, next);
     return true;
