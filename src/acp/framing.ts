@@ -81,7 +81,8 @@ function parseFrame(text: string): Piece | undefined {
 
 function deeperThan(depth: number, value: object): boolean {
   if (depth === 0) return true;
-  for (const child of Array.isArray(value) ? value : Object.values(value)) {
+  for (const key in value) {
+    const child = (value as Fields)[key];
     if (typeof child === "object" && child !== null && deeperThan(depth - 1, child)) return true;
   }
   return false;

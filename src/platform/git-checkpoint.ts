@@ -16,10 +16,7 @@ const leftOutSets = new WeakMap<Checkpoint, Set<string>>();
 export function covers(checkpoint: Checkpoint, name: string): boolean {
   const leftOut = leftOutSets.get(checkpoint) ?? new Set(checkpoint.leftOut);
   leftOutSets.set(checkpoint, leftOut);
-  let prefix = "";
-  for (const part of name.split("/")) {
-    if (part.toLowerCase() === ".git" || leftOut.has(`${prefix}${part}/`)) return false;
-    prefix += `${part}/`;
-  }
-  return !leftOut.has(name);
+  for (let at = name.indexOf("/"); at !== -1; at = name.indexOf("/", at + 1))
+    if (leftOut.has(name.slice(0, at + 1))) return false;
+  return !leftOut.has(name) && !leftOut.has(`${name}/`) && !/(^|\/)\.git(\/|$)/i.test(name);
 }

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { logged } from "../../base/log.ts";
 import { Serial } from "../../base/serial.ts";
 import { type Findings, onWrittenLines, withoutEarlier } from "../../core/editor-tools/new-errors.ts";
@@ -17,6 +18,7 @@ import { describeProblem, MOST_FILES } from "./diagnostics.ts";
 import type { Problem } from "./workbench.ts";
 
 const RECHECK_MS = 500;
+const LULL_MS = 20;
 const LINES_SHOWN = 10;
 
 type Errors = Findings<Problem> & { isUnsaved: boolean };
@@ -36,6 +38,7 @@ export class NewErrors {
   /** Those that are still there. */
   #shown: Problem[] = [];
   #timer: NodeJS.Timeout | undefined;
+  #callUpdates = 0;
   readonly #serial = new Serial();
   readonly #subscriptions: Subscription[];
 
@@ -46,8 +49,12 @@ export class NewErrors {
     const { session, review, workbench } = services;
     this.#subscriptions = [
       session.onEvent((event, [index = -1]) => {
-        const entry = event.type === "tool" ? session.thread.entries[index] : undefined;
-        if (entry?.type === "tool" && session.turn && this.#watched) this.#noteBefore(this.#watched, pathsOf(entry));
+        const watched = this.#watched;
+        if (event.type !== "tool" || !session.turn || !watched) return;
+        this.#callUpdates++;
+        const entry = session.thread.entries[index];
+        if (entry?.type === "tool" && watched.before.size < MOST_FILES)
+          this.#noteBefore(watched, pathsOf(entry), entry.kind === "read");
       }),
       review.onDidChange(() => this.#recheckSoon()),
       workbench.onDidChangeProblems(() => this.#shown.length > 0 && this.#recheckSoon()),
@@ -82,14 +89,23 @@ export class NewErrors {
     for (const subscription of this.#subscriptions) subscription.dispose();
   }
 
-  #noteBefore({ before }: Watched, paths: readonly string[]): void {
+  #noteBefore({ before }: Watched, paths: readonly string[], canWait = false): void {
     for (const given of paths) {
       if (before.size >= MOST_FILES) return;
       const path = resolve(this.services.session.cwd, given);
       if (before.has(path)) continue;
-      const errors = realOrGiven(path).then(async (real) => (await this.#errorsIn([real])).get(real));
-      before.set(path, errors.catch(logged("A file's errors could not be found")));
+      const look = async (): Promise<Errors | undefined> => {
+        if (canWait) await this.#lull();
+        const real = await realOrGiven(path);
+        return (await this.#errorsIn([real])).get(real);
+      };
+      before.set(path, look().catch(logged("A file's errors could not be found")));
     }
+  }
+
+  /** Opening files would hold up a stream of calls, and an agent waits for its model between a read and an edit. */
+  async #lull(): Promise<void> {
+    for (let seen: number | undefined; seen !== this.#callUpdates; await delay(LULL_MS)) seen = this.#callUpdates;
   }
 
   async #find(watched: Watched): Promise<void> {

@@ -84,7 +84,10 @@ export class Cards {
     const turn = tracker.open?.files;
     if (!turn) return;
     const isFirst = !onlyLooks && !this.#announced.has(tool);
-    const given = [...this.#paths(tool).keys()].filter((path) => isFirst || !turn.covers(path));
+    const named = onlyLooks
+      ? tool.locations.slice(0, FILES_PER_CALL).map(({ path }) => resolve(this.session.cwd, path))
+      : [...this.#paths(tool).keys()];
+    const given = named.filter((path) => isFirst || !turn.covers(path));
     const paths = given.map((path) => changes.names.of(realPathNow(path)));
     for (const path of paths) turn.hold(path);
     if (!isFirst) return;

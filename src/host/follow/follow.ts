@@ -22,8 +22,8 @@ export class Follower {
       if (entry?.type !== "tool") return;
       const location = entry.locations.at(-1) ?? entry.content.findLast((content) => content.type === "diff");
       if (!location) return;
-      this.#last = { path: resolve(session.cwd, location.path), line: "line" in location ? location.line : undefined };
-      void this.#catchUp();
+      this.#last = { path: location.path, line: "line" in location ? location.line : undefined };
+      if (this.isOn) void this.#catchUp();
     });
   }
 
@@ -43,7 +43,7 @@ export class Follower {
     if (this.#showing) return;
     this.#showing = true;
     while (this.#next) {
-      const location = this.#next;
+      const location = { ...this.#next, path: resolve(this.session.cwd, this.#next.path) };
       this.#next = undefined;
       // A folder, a binary file, or a file that is not there yet has nothing to show.
       if (!isNetworkPath(location.path)) await this.show(location).catch(() => {});

@@ -22,6 +22,7 @@ export class Watch {
   readonly #commitTimer: NodeJS.Timeout;
   #lookTimer: NodeJS.Timeout | undefined;
   #pollTimer: NodeJS.Timeout | undefined;
+  #spoke: NodeJS.Immediate | undefined;
   #lookAskedAt = 0;
   #lookMs = 0;
 
@@ -80,8 +81,12 @@ export class Watch {
 
   /** Starting git would hold up a stream, and a tool call that ends brings a look anyway. */
   agentSpoke(): void {
-    this.#pollTimer?.refresh();
-    if (this.#lookTimer && performance.now() - this.#lookAskedAt < LULL_MS) this.#lookTimer.refresh();
+    // What is read together counts once.
+    this.#spoke ??= setImmediate(() => {
+      this.#spoke = undefined;
+      this.#pollTimer?.refresh();
+      if (this.#lookTimer && performance.now() - this.#lookAskedAt < LULL_MS) this.#lookTimer.refresh();
+    });
   }
 
   turnEnded(): void {

@@ -16,7 +16,7 @@ interface Queue {
 
 const LINE_LIMIT = 32_000;
 const QUEUE_LIMIT = { lines: 1000, characters: 1_000_000 };
-const UPDATE = '"method":"session/update"';
+const UPDATE = /^.{0,35}?"method":"session\/update"/;
 
 /**
  * The latest traffic of one session. Updates, other messages and plain output each have a queue of their own, so that
@@ -44,7 +44,7 @@ export class TrafficLog {
     if (channel === "stderr" || channel === "noise") {
       line.text = stripVTControlCharacters(line.text).trimEnd();
       if (!line.text) return;
-    } else if (text.slice(0, 60).includes(UPDATE)) {
+    } else if (UPDATE.test(text)) {
       // Nearly all traffic is this, so it is not parsed.
       line.kind = "notification";
       queue = this.#queues.updates;
