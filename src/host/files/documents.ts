@@ -42,15 +42,25 @@ export interface DiskChange {
   after: Uint8Array;
   /** The unsaved text that the writer had read, if it had. */
   seen?: string | undefined;
+  /** An undo's: what else the disk has and the document lacks stays out, and the editor warns of it at a save. */
+  alone?: boolean | undefined;
 }
 
-/** The unsaved text with a change on disk merged in. `base` is the disk's new text. */
+/** The text that a document builds on once a change is merged into it. */
+async function baseAfter(document: UnsavedDocument, { before, after, alone }: DiskChange): Promise<string> {
+  const disk = normalized(await document.decode(after));
+  if (!alone || document.base === undefined) return disk;
+  return merge(normalized(await document.decode(before)), normalized(document.base), disk).text;
+}
+
+/** The unsaved text with a change on disk merged in. `base` is what it then builds on. */
 export async function mergeUnsaved(
   document: UnsavedDocument,
-  { before, after, seen }: DiskChange,
+  change: DiskChange,
   prefer: Side,
 ): Promise<Merged & { base: string }> {
-  const base = normalized(await document.decode(after));
+  const { before, seen } = change;
+  const base = await baseAfter(document, change);
   const from = (ancestor: string): Merged => merge(normalized(ancestor), normalized(document.text), base, prefer);
   const merged = from(document.base ?? (await document.decode(before)));
   // Some agents build on the unsaved text, and some on the disk even after reading it. Only this order loses no typing.
@@ -84,17 +94,17 @@ export async function followDisk(
   }
 }
 
-/** Makes an unsaved edit `from` one text `to` another, in a document whose file has just become `disk`. */
+/** Makes an unsaved edit `from` one text `to` another, in a document whose file has just had `change`. */
 export async function replaceUnsaved(
   documents: Documents,
   path: string,
   { from, to }: { from: string; to: string },
-  disk: Uint8Array,
+  change: DiskChange,
 ): Promise<void> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const document = await documents.open(path);
     if (!document) break;
-    const [now, base] = [normalized(document.text), normalized(await document.decode(disk))];
+    const [now, base] = [normalized(document.text), await baseAfter(document, change)];
     if (await document.replace(now === base ? to : merge(from, now, to).text, base)) return;
   }
   throw new Error("its unsaved text could not be put back");

@@ -139,6 +139,7 @@ async function planUnsaved(
   }
   if (!document || agreed === undefined) return undefined;
   if (!isRegular(after)) return { yours: agreed, agreed, ours: agreed, theirs: "", conflict: true };
-  const { text, conflict } = await mergeUnsaved(document, { before: now.bytes, after: after.bytes }, "theirs");
+  const change = { before: now.bytes, after: after.bytes, alone: true };
+  const { text, conflict } = await mergeUnsaved(document, change, "theirs");
   return { yours: agreed, agreed, ours: agreed, theirs: text, conflict };
 }

@@ -103,9 +103,9 @@ async function writeOne(
   onWritten({ path, before, after });
   if (after.kind === "absent") removeEmptyFolders(path, since);
   if (!isRegular(after)) return;
-  if (text) await replaceUnsaved(documents, path, text, after.bytes);
-  else
-    await followDisk(documents, path, { before: before.bytes, after: after.bytes }, "ours", force ? agreed : undefined);
+  const change = { before: before.bytes, after: after.bytes, alone: true };
+  if (text) await replaceUnsaved(documents, path, text, change);
+  else await followDisk(documents, path, change, "ours", force ? agreed : undefined);
 }
 
 /** Within a job: finds out how far an undo, a redo or an Apply got that the editor did not live to finish. */
