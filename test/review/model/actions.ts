@@ -115,8 +115,11 @@ export function actions(world, authors, pick, played, mishap) {
   async function rename() {
     const [from, to] = [anyPath(), join(world.cwd, `moved${++world.moves}`)];
     if (!world.read(from) || world.documents.has(from)) return;
-    for (const told of [...Object.values(world.told), ...world.sessions.map((each) => each.told)])
-      told?.delete(basename(from));
+    function move() {
+      fs.renameSync(from, to);
+      for (const told of [...Object.values(world.told), ...world.sessions.map((each) => each.told)])
+        told?.delete(basename(from));
+    }
     // Killed before the move is on record, a running turn sees a new file.
     if (mishap === "killed") authors.unsure(linesOf(world.read(from)), BOTH);
     if (running().length === 0 && mishap === "none" && pick([true, false])) {
@@ -128,11 +131,11 @@ export function actions(world, authors, pick, played, mishap) {
           linesOf(world.read(from)),
           BOTH.filter((each) => each !== id),
         );
-      return fs.renameSync(from, to);
+      return move();
     }
     let finish = () => {};
     await world.reviews.events.willOperate([from, to], new Promise((resolve) => (finish = resolve)));
-    fs.renameSync(from, to);
+    move();
     finish([{ from, to }]);
   }
 
@@ -152,6 +155,8 @@ export function actions(world, authors, pick, played, mishap) {
   function commit() {
     world.commit();
     authors.committed = new Set(Object.values(world.disk()).flatMap(linesOf));
+    // It counts as a keep, also of a line that one turn wrote and the next replaced.
+    for (const each of BOTH) authors.keep(each, [], world);
   }
 
   async function keep() {
