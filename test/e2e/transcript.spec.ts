@@ -137,6 +137,27 @@ test("the transcript", async ({ launch, scratch }) => {
     await expect(page.locator(".monaco-editor.focused")).toContainText("## You");
   });
 
+  await test.step("an answer that races is plain, until the person scrolls or it pauses", async () => {
+    await editor.send("race");
+    const racing = transcript.locator(".racing");
+    await expect(racing).toBeInViewport({ ratio: 0.99 });
+    await expect(racing).toContainText("is **quick**.");
+    await editor.screenshot("transcript-racing");
+    await transcript.hover();
+    await page.mouse.wheel(0, -200);
+    await expect(chat.getByRole("button", { name: "Go to the end" })).toBeVisible();
+    await expect(racing).toHaveCount(0);
+    await expect(transcript.locator("strong", { hasText: "quick" }).last()).toBeAttached();
+    await chat.getByRole("button", { name: "Go to the end" }).click();
+    await expect(racing).toBeInViewport({ ratio: 0.99 });
+    await release("finish");
+    await expect(transcript.locator("strong", { hasText: "line" })).toBeInViewport();
+    await expect(racing).toHaveCount(0);
+    await editor.screenshot("transcript-raced");
+    await release("rest");
+    await turnEnds();
+  });
+
   await test.step("a page destroyed mid-turn after 5 MB of output returns with the transcript and the request", async () => {
     await editor.send("flood");
     await expect(chat.getByRole("button", { name: "Reject" })).toBeVisible();

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setImmediate as tick } from "node:timers/promises";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Channel } from "../../src/host/transcript/channel.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { testSession, text } from "../support/sessions.ts";
@@ -78,6 +78,76 @@ test("a thread that is replaced is shown in place of the old one", async () => {
   await exchange(ready);
   session.replaceThread(outlineOf([say("new")]).thread);
   expect(await exchange(ack)).toMatchObject({ replaced: true, rows: [[0, { markdown: "new" }]] });
+});
+
+/** A page that takes a patch every 20 ms of a clock that the test moves. */
+async function timed() {
+  const { session, exchange } = connected();
+  vi.useFakeTimers({ toFake: ["performance", "setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  session.record(prompt("Go"));
+  await exchange(ready);
+  async function stream(ms, text, more) {
+    const patches = [];
+    for (let time = 0; time < ms; time += 20) {
+      vi.advanceTimersByTime(20);
+      session.record(say(text, more));
+      patches.push(await exchange(ack));
+    }
+    return patches;
+  }
+  return { session, exchange, stream };
+}
+const paragraphs = (count) => "Some **bold** words.\n\n".repeat(count);
+const [fast, brisk] = [paragraphs(30), paragraphs(5)];
+
+test("an answer that races is sent as a screen of plain text, and as rows once it pauses", async () => {
+  const { session, exchange, stream } = await timed();
+  const patches = await stream(400, fast);
+  const formatted = patches.findLast(({ racing }) => racing === undefined);
+  expect(patches.indexOf(formatted)).toBe(7);
+  session.record(say("The end."));
+  expect(await exchange(ack)).toMatchObject({
+    count: formatted.count,
+    rows: [],
+    racing: `\n${paragraphs(29)}The end.`,
+  });
+  expect(await exchange(ack)).toBeUndefined();
+  vi.advanceTimersByTime(100);
+  const { racing, rows, count } = await exchange();
+  expect(racing).toBeUndefined();
+  expect(rows.at(-1)).toMatchObject([count - 1, { markdown: expect.stringMatching(/The end\.$/) }]);
+});
+
+test.each([
+  ["a model's pace", [[1000, brisk]]],
+  [
+    "a long text that comes at once",
+    [
+      [20, paragraphs(10_000)],
+      [400, brisk],
+    ],
+  ],
+  ["a thought", [[400, fast, { role: "thought" }]]],
+  ["a subagent's text", [[400, fast, { parentId: "helper" }]]],
+])("%s is never shown unformatted", async (_, stretches) => {
+  const { stream } = await timed();
+  for (const stretch of stretches) expect((await stream(...stretch)).filter(({ racing }) => racing)).toEqual([]);
+});
+
+test.each([
+  ["the turn ends", [{ type: "turnEnd", reason: "end_turn" }], [ack]],
+  ["a call follows", [call("a", "edit")], [ack]],
+  ["the person scrolls away", [], [ack, { type: "showRows", from: 0, to: 5, follow: false }]],
+  ["the person searches", [], [ack, { type: "find", text: "bold", step: 0 }]],
+  ["the page is loaded again", [], [ready]],
+])("a race gives way to rows at once when %s", async (_, events, intents) => {
+  const { session, exchange, stream } = await timed();
+  expect((await stream(400, fast)).at(-1).racing).toBeDefined();
+  for (const event of events) session.record(event);
+  const { racing, rows } = await exchange(...intents);
+  expect(racing).toBeUndefined();
+  expect(rows).not.toEqual([]);
 });
 
 const folded = (patch) => patch.rows.some(([, row]) => row.kind === "work");

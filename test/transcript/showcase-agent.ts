@@ -95,6 +95,14 @@ export function showcaseAgent(gates) {
           rawInput: { command: "make clean" },
         });
       },
+      async race() {
+        for (let n = 0; !agent.fs.existsSync(agent.path.join(gates, "finish")); n++) {
+          agent.say(`Lap ${n} is **quick**.\n\n`.repeat(40));
+          await new Promise((resolve) => setTimeout(resolve, 10));
+        }
+        agent.say("Over the **line**.");
+        await gate("rest");
+      },
       async edit() {
         const [oldText, newText] = ["three\n", "3\n"];
         const content = [{ type: "diff", path: file("src/cache.ts"), oldText, newText }];

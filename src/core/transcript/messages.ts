@@ -36,6 +36,8 @@ export interface Patch {
   window: { from: number; to: number };
   /** Those rows of the window that are new to the page or have changed. */
   rows: [index: number, row: Row][];
+  /** The end of an answer that comes too fast to read. It is shown unformatted, below rows that wait meanwhile. */
+  racing?: string;
   /** The person has sent a prompt since the last patch. */
   prompted?: boolean;
   /** The rows are those of another thread, such as the whole of a stored one after its end alone. */

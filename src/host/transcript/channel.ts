@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Subscription } from "../../core/emitter.ts";
 import type { Intent, Slices } from "../../core/messages.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
-import { shorten } from "../../core/transcript/excerpts.ts";
+import { endOf, shorten } from "../../core/transcript/excerpts.ts";
 import { Finder } from "../../core/transcript/find.ts";
 import { answerBefore } from "../../core/transcript/markdown.ts";
 import type { Patch } from "../../core/transcript/messages.ts";
@@ -14,9 +14,13 @@ import type { Session } from "../sessions/session.ts";
 import { Folding } from "./folding.ts";
 import { NamedFiles } from "./named-files.ts";
 import { Pace } from "./pace.ts";
+import { Race } from "./race.ts";
+
+type Shown = Omit<Patch, "slices" | "turnAge">;
 
 const firstWindow = { from: 0, to: 30, follow: true };
 const largestWindow = 300;
+const screenful = { lines: 60, characters: 8000 };
 
 /**
  * Keeps one page up to date with a session. The page sets the pace: one patch is in flight at a time, and the next is
@@ -27,6 +31,7 @@ export class Channel {
   readonly #post: (patch: Patch) => void;
   readonly #subscriptions: Subscription[];
   readonly #pace = new Pace(() => this.#flush());
+  readonly #race = new Race(() => this.#change());
   readonly #finder = new Finder();
   readonly #changedSlices = new Set<keyof Slices>();
   readonly #folding = new Folding();
@@ -90,6 +95,7 @@ export class Channel {
 
   dispose(): void {
     this.#pace.dispose();
+    this.#race.dispose();
     this.#pageWaits = false;
     for (const subscription of this.#subscriptions) subscription.dispose();
   }
@@ -106,7 +112,9 @@ export class Channel {
     if (event.type === "turnEnd" || event.type === "settled") this.#pace.endFlood();
     else this.#pace.countEvent();
     for (const index of changed) this.#outline.touch(index);
-    this.#folding.onEvent(this.#outline, event, changed.at(-1) ?? 0);
+    const last = changed.at(-1);
+    this.#folding.onEvent(this.#outline, event, last ?? 0);
+    if (last !== undefined) this.#race.onEvent(event, last);
     if (event.type === "prompt") this.#news.prompted = true;
     if (event.type === "turnEnd") {
       const answer = answerBefore(this.#session.thread, changed.at(-1) ?? 0);
@@ -125,6 +133,21 @@ export class Channel {
     this.#pageWaits = false;
     this.#changed = false;
     const count = this.#outline.update();
+    const shown = this.#racing() ?? this.#rows(count);
+    this.#post({ ...shown, slices: this.#takeSlices(), turnAge: this.#turnAge() });
+  }
+
+  /** Leaves the page's rows as they are. Not for a page that has none yet, or looks elsewhere, or has news coming. */
+  #racing(): Shown | undefined {
+    const entry = this.#session.thread.entries[this.#race.watch() ?? -1];
+    const block = entry?.type === "message" ? entry.content.at(-1) : undefined;
+    const onlyFollows = this.#sent.size > 0 && this.#wanted.follow && Object.keys(this.#news).length === 0;
+    if (block?.type !== "text" || !onlyFollows) return undefined;
+    const count = this.#count;
+    return { count, window: this.#window(count), rows: [], racing: endOf(block.text, screenful).text };
+  }
+
+  #rows(count: number): Shown {
     if (this.#news.replaced) {
       // The new thread has more at its start, so the same rows are as far from the end as they were.
       const added = count - this.#count;
@@ -132,9 +155,9 @@ export class Channel {
     }
     this.#count = count;
     const window = this.#window(count);
-    const patch = { ...this.#news, count, window, rows: this.#changedRows(window), slices: this.#takeSlices() };
+    const shown = { ...this.#news, count, window, rows: this.#changedRows(window) };
     this.#news = {};
-    this.#post({ ...patch, turnAge: this.#turnAge() });
+    return shown;
   }
 
   #turnAge(): number | undefined {

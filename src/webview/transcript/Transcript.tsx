@@ -1,4 +1,4 @@
-import { useSignal } from "@preact/signals";
+import { useComputed, useSignal } from "@preact/signals";
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
@@ -24,6 +24,8 @@ export function Transcript(): VNode {
   const restoreSelection = useRef<() => void>(undefined);
   const follower = useMemo(() => new Follower(), []);
   const awayFromEnd = useSignal(false);
+  const racing = useSignal<string>();
+  const isRacing = useComputed(() => racing.value !== undefined);
   const { count = 0, rows, grewAtStart = false } = loaded.value ?? {};
   const following = follower.following.value;
 
@@ -48,6 +50,7 @@ export function Transcript(): VNode {
       follower.resumeIfAtEnd();
       restoreSelection.current = saveSelection(element);
       takeRows(patch, heldRows.peek());
+      racing.value = patch.racing;
       if (patch.announcement) announce(patch.announcement);
     }).dispose;
   }, []);
@@ -59,7 +62,7 @@ export function Transcript(): VNode {
     restoreSelection.current = undefined;
     follower.stick();
     onViewChange();
-  }, [rows, following]);
+  }, [rows, following, isRacing.value]);
 
   const showRow = (index: number): void => {
     follower.pause();
@@ -88,6 +91,7 @@ export function Transcript(): VNode {
             return <div key={`waiting ${index}`} style={{ height: `${list.current?.getItemSize(index) ?? 0}px` }} />;
           }}
         </Virtualizer>
+        {isRacing.value && <div class="racing">{racing}</div>}
       </div>
       {rows && count === 0 && <Welcome />}
       {awayFromEnd.value && (
