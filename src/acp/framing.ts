@@ -14,7 +14,6 @@ export type Piece =
 
 /** Cuts an agent's stdout into JSON-RPC frames. It never throws, and holds at most one line. */
 export class Framer {
-  readonly #decoder = new TextDecoder();
   readonly #maxLineLength: number;
   #line = "";
   #skipping = false;
@@ -23,8 +22,7 @@ export class Framer {
     this.#maxLineLength = maxLineLength;
   }
 
-  push(bytes: Uint8Array): Piece[] {
-    const chunk = this.#decoder.decode(bytes, { stream: true });
+  push(chunk: string): Piece[] {
     const pieces: Piece[] = [];
     let start = 0;
     for (let end = chunk.indexOf("\n"); end !== -1; end = chunk.indexOf("\n", start)) {

@@ -1,5 +1,12 @@
 import { RequestError, type SendRequestOptions } from "@agentclientprotocol/sdk/unstable";
-import type { AgentConnection, AgentSessionInfo, ClientServices, ProtocolVersion, TraceLine } from "../core/agent.ts";
+import type {
+  AgentConnection,
+  AgentSessionInfo,
+  AgentStreams,
+  ClientServices,
+  ProtocolVersion,
+  TraceLine,
+} from "../core/agent.ts";
 import { AgentError, messageOf } from "../core/errors.ts";
 import type { TurnEndEntry } from "../core/thread/entries.ts";
 import { Conversation } from "./conversation.ts";
@@ -9,7 +16,7 @@ import type { Quirks } from "./quirks.ts";
 import { readAccount } from "./read/auth.ts";
 import { REQUEST_CANCELLED, readError } from "./read/errors.ts";
 import { readSessionInfo } from "./read/session.ts";
-import { type ByteStreams, Transport } from "./transport.ts";
+import { Transport } from "./transport.ts";
 
 /** What the SDK's connections of both versions have in common. */
 export interface SdkConnection {
@@ -36,7 +43,7 @@ export interface SdkApp<Message> {
 }
 
 export interface Link {
-  streams: ByteStreams;
+  streams: AgentStreams;
   services: ClientServices;
   clientInfo: { name: string; title: string; version: string };
   trace: (line: TraceLine) => void;

@@ -1,14 +1,9 @@
-import type { TraceLine } from "../core/agent.ts";
+import type { AgentStreams, TraceLine } from "../core/agent.ts";
 import { messageOf } from "../core/errors.ts";
 import type { NoticeEntry } from "../core/thread/entries.ts";
 import { Framer, type Piece } from "./framing.ts";
 import type { Fields } from "./json.ts";
 import { repair } from "./repair.ts";
-
-export interface ByteStreams {
-  readable: ReadableStream<Uint8Array>;
-  writable: WritableStream<Uint8Array>;
-}
 
 export interface TransportListener {
   /** Takes the params of each `session/update`. */
@@ -20,7 +15,7 @@ export interface TransportListener {
 const INVALID_REQUEST = -32600;
 
 /**
- * Turns an agent's bytes into the stream of messages that the SDK reads and writes.
+ * Turns an agent's output into the stream of messages that the SDK reads and writes.
  *
  * `session/update` takes a short path to the listener, because the SDK spends an event-loop task and a schema parse on
  * each message, and drops what it does not know. Order holds all the same: nothing is read ahead, and the SDK asks for
@@ -31,7 +26,7 @@ export class Transport<Message> {
   readonly writable: WritableStream<Message>;
   /** Why reading failed, if it did. */
   fault: Error | undefined;
-  readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
+  readonly #reader: AsyncIterator<string>;
   readonly #writer: WritableStreamDefaultWriter<Uint8Array>;
   readonly #listener: TransportListener;
   readonly #framer = new Framer();
@@ -41,8 +36,8 @@ export class Transport<Message> {
   #ended = false;
   #abandoned = false;
 
-  constructor(streams: ByteStreams, listener: TransportListener) {
-    this.#reader = streams.readable.getReader();
+  constructor(streams: AgentStreams, listener: TransportListener) {
+    this.#reader = streams.readable[Symbol.asyncIterator]();
     this.#writer = streams.writable.getWriter();
     this.#listener = listener;
     this.readable = new ReadableStream<Message>(
@@ -68,17 +63,17 @@ export class Transport<Message> {
         if (message) return message;
       } else if (this.#ended) break;
       else {
-        const bytes = await this.#readBytes();
-        this.#pieces = bytes ? this.#framer.push(bytes) : this.#framer.end();
+        const text = await this.#readText();
+        this.#pieces = text === undefined ? this.#framer.end() : this.#framer.push(text);
         this.#next = 0;
       }
     }
     return undefined;
   }
 
-  async #readBytes(): Promise<Uint8Array | undefined> {
+  async #readText(): Promise<string | undefined> {
     try {
-      const { value, done } = await this.#reader.read();
+      const { value, done } = await this.#reader.next();
       if (!done) return value;
     } catch (error) {
       this.fault = new Error(`The agent's output could not be read: ${messageOf(error)}`);
@@ -90,15 +85,16 @@ export class Transport<Message> {
   /** An agent that is shutting down may still write, and a closed pipe would kill it before it has saved. */
   async #drain(): Promise<void> {
     this.#abandoned = true;
-    while (!this.#ended) await this.#readBytes();
+    while (!this.#ended) await this.#readText();
   }
 
   /** Handles a piece, and returns it as a message if it is the SDK's to handle. */
   #take(piece: Piece): Fields | undefined {
     if (piece.type === "refused") return this.#refuse(piece.reason, piece.envelope);
     const message = piece.type === "frame" ? repair(piece.frame) : undefined;
-    this.#listener.trace({ channel: message ? "received" : "noise", text: piece.text });
-    if (message?.method !== "session/update" || message.id !== undefined) return message;
+    const isUpdate = message?.method === "session/update" && message.id === undefined;
+    this.#listener.trace({ channel: message ? "received" : "noise", text: piece.text, isUpdate });
+    if (!isUpdate) return message;
     try {
       this.#listener.update(message.params);
     } catch (error) {

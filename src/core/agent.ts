@@ -157,13 +157,21 @@ export interface TerminalRequest {
 export interface TraceLine {
   channel: "sent" | "received" | "stderr" | "noise";
   text: string;
+  /** Whether it is a `session/update`, as nearly all traffic is. */
+  isUpdate?: boolean;
   /** Set on a remark of ours, which the agent did not write. */
   note?: true | undefined;
 }
 
+/** The agent's output, as text, and its input. */
+export interface AgentStreams {
+  readable: AsyncIterable<string>;
+  writable: WritableStream<Uint8Array>;
+}
+
 /** The shape of `connect` in `acp/connect.ts`. It resolves once the agent has answered `initialize`. */
 export type Connect = (
-  streams: { readable: ReadableStream<Uint8Array>; writable: WritableStream<Uint8Array> },
+  streams: AgentStreams,
   services: ClientServices,
   options: { protocol: ProtocolVersion; clientVersion: string; trace: (line: TraceLine) => void },
 ) => Promise<AgentConnection>;

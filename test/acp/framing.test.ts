@@ -3,10 +3,9 @@ import { Framer, MAX_DEPTH } from "../../src/acp/framing.ts";
 import { repair } from "../../src/acp/repair.ts";
 
 const frame = (n, params = {}) => JSON.stringify({ jsonrpc: "2.0", method: `m${n}`, params });
-const bytes = (text) => new TextEncoder().encode(text);
 
 function read(text, framer = new Framer()) {
-  return [...framer.push(bytes(text)), ...framer.end()].map((piece) =>
+  return [...framer.push(text), ...framer.end()].map((piece) =>
     piece.type === "frame" ? piece.frame.method : piece.type === "noise" ? `noise: ${piece.text}` : piece,
   );
 }
@@ -43,12 +42,6 @@ describe("framing", () => {
     for (let cut = 1; cut < whole.length; cut++) {
       expect(read(`${whole.slice(0, cut)}${frame(2)}\n`)).toEqual([`noise: ${whole.slice(0, cut).trim()}`, "m2"]);
     }
-  });
-
-  test("a character split between two reads arrives whole", () => {
-    const framer = new Framer();
-    const pieces = [...bytes(`${frame(1, { text: "é漢😀" })}\n`)].flatMap((byte) => framer.push(Uint8Array.of(byte)));
-    expect(pieces.map((piece) => piece.frame.params.text)).toEqual(["é漢😀"]);
   });
 
   test("a line past the limit is refused with its id, and the next line is read", () => {

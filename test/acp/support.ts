@@ -103,7 +103,7 @@ export function dial({ protocol = 1, services = {} } = {}) {
     applyEvent(thread, event);
   };
   const connecting = connect(
-    wire.streams,
+    { ...wire.streams, readable: wire.streams.readable.pipeThrough(new TextDecoderStream()) },
     { onEvent, requestPermission: async () => undefined, ...services },
     { protocol, clientVersion: "0.0.0", trace: (traced) => trace.push(traced) },
   );

@@ -122,6 +122,21 @@ test("a file that a turn starts to ignore is not taken for deleted, and its edit
   expect([read("a.txt"), read("b.txt")]).toEqual(["a\n", "b\n"]);
 });
 
+test("an ignored file is restored if the call that named it had ended before its start was read", async () => {
+  const { run, undo, listed, read } = reviewed({ ".gitignore": ".env\n", ".env": "KEY=1\n" });
+  await run(async (agent) => {
+    process.stdout.cork();
+    agent.tool({ toolCallId: "t", title: "Edit", kind: "edit", locations: [{ path: agent.at(".env") }] });
+    agent.toolUpdate({ toolCallId: "t", status: "failed" });
+    process.stdout.uncork();
+    await agent.request("fs/read_text_file", { path: agent.at(".gitignore") });
+    agent.write(".env", "KEY=2\n");
+  });
+  expect(listed()).toEqual(["edited .env +1 -1"]);
+  await undo.lastTurn();
+  expect(read(".env")).toBe("KEY=1\n");
+});
+
 test("an ignored file is restored if a call names it first, and is marked if the call comes too late", async () => {
   const { run, undo, review, read } = reviewed({
     ".gitignore": "*.env\n",

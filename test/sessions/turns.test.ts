@@ -95,3 +95,19 @@ test("a step that fails before a prompt is reported, and the prompt still goes",
   await session.prompt(text("hi"));
   expect(outline(session)).toEqual(["user: hi", "notice: The disk is full.", "agent: You said: hi", "end: end_turn"]);
 });
+
+test("a character that the pipe splits between two reads arrives whole", async () => {
+  const agent = fakeAgent((agent) =>
+    agent.onPrompt(async () => {
+      const update = { sessionUpdate: "agent_message_chunk", content: { type: "text", text: "é漢😀" } };
+      const message = { jsonrpc: "2.0", method: "session/update", params: { sessionId: agent.sessionId, update } };
+      for (const byte of Buffer.from(`${JSON.stringify(message)}\n`)) {
+        process.stdout.write(Uint8Array.of(byte));
+        if (byte > 127) await new Promise((resolve) => setTimeout(resolve, 10));
+      }
+    }),
+  );
+  const session = testSession(agent);
+  await session.prompt(text("hi"));
+  expect(outline(session)).toContain("agent: é漢😀");
+});

@@ -61,7 +61,7 @@ test("an answer is timed from its own request, though both sides use the same id
 test("a flood is bounded, and does not push out the requests", () => {
   const { log } = newLog();
   log.add({ channel: "sent", text: frame({ id: 1, method: "initialize" }) });
-  for (let count = 0; count < 5000; count++) log.add({ channel: "received", text: chunk("word") });
+  for (let count = 0; count < 5000; count++) log.add({ channel: "received", text: chunk("word"), isUpdate: true });
   for (let count = 0; count < 100; count++) log.add({ channel: "stderr", text: "x".repeat(100_000) });
   const lines = log.lines();
   expect(lines[0].title).toBe("initialize #1");
@@ -73,7 +73,8 @@ test("a flood is bounded, and does not push out the requests", () => {
 test("no part of a key is saved, whether it comes whole, in chunks, over two reads or at a cut", () => {
   const { log, masker } = newLog();
   log.add({ channel: "sent", text: frame({ id: 1, method: "session/new", params: { env: KEY } }) });
-  for (const piece of ["Key: sk-01", "2345", "6789."]) log.add({ channel: "received", text: chunk(piece) });
+  for (const piece of ["Key: sk-01", "2345", "6789."])
+    log.add({ channel: "received", text: chunk(piece), isUpdate: true });
   for (const piece of ["using sk-012", "3456789 now\n"]) log.add({ channel: "stderr", text: piece });
   log.add({ channel: "noise", text: `${"x".repeat(31_990)}${KEY}` });
   const report = trafficReport(log, masker, { agent: "Sample" });
@@ -90,7 +91,7 @@ test("the page gets one list for each time it asks, and a line's text only when 
   onTestFinished(() => feed.dispose());
   feed.receive({ type: "list", filter: "" });
   feed.receive({ type: "list", filter: "two", afterVersion: posted[0].version });
-  for (const word of ["one", "two"]) log.add({ channel: "received", text: chunk(word) });
+  for (const word of ["one", "two"]) log.add({ channel: "received", text: chunk(word), isUpdate: true });
   await expect.poll(() => posted).toHaveLength(2);
   expect(posted[1]).toMatchObject({ kept: 2, rows: [expect.not.objectContaining({ text: expect.anything() })] });
   feed.receive({ type: "open", id: posted[1].rows[0].id });

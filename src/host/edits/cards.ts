@@ -64,7 +64,11 @@ export class Cards {
     const justFinished = isFinished(tool.status) && (hasPaths || (event.type === "tool" && event.status !== undefined));
     const onlyLooks =
       (tool.kind === "read" || tool.kind === "search") && !tool.content.some(({ type }) => type === "diff");
-    if (hasPaths && !isFinished(tool.status)) this.#hold(tool, onlyLooks);
+    if (hasPaths && !isFinished(tool.status)) {
+      this.#holdLeftOut(tool);
+      // After all that came in the same read. If that has the call's end, it is too late to see its files as they were.
+      if (!onlyLooks) queueMicrotask(() => isFinished(tool.status) || this.#seeBefore(tool));
+    }
     if (justFinished && !onlyLooks) this.#finish(tool, event);
     else if (hasDiffs) void this.#propose(tool, event).catch((error) => this.session.warn(error));
   }
@@ -78,16 +82,23 @@ export class Cards {
     return paths;
   }
 
+  /** A file that the checkpoints leave out may be changed next, even if this call only reads it. */
+  #holdLeftOut({ locations }: ToolEntry): void {
+    const { changes, tracker } = this.services;
+    const turn = tracker.open?.files;
+    for (const location of locations.slice(0, FILES_PER_CALL)) {
+      const path = resolve(this.session.cwd, location.path);
+      if (turn && !turn.covers(path)) turn.hold(changes.names.of(realPathNow(path)));
+    }
+  }
+
   /** What a file was just before a call is not that call's doing, even if it then writes the whole file. */
-  #hold(tool: ToolEntry, onlyLooks: boolean): void {
+  #seeBefore(tool: ToolEntry): void {
     const { changes, tracker } = this.services;
     const turn = tracker.open?.files;
     if (!turn) return;
-    const isFirst = !onlyLooks && !this.#announced.has(tool);
-    const named = onlyLooks
-      ? tool.locations.slice(0, FILES_PER_CALL).map(({ path }) => resolve(this.session.cwd, path))
-      : [...this.#paths(tool).keys()];
-    const given = named.filter((path) => isFirst || !turn.covers(path));
+    const isFirst = !this.#announced.has(tool);
+    const given = [...this.#paths(tool).keys()].filter((path) => isFirst || !turn.covers(path));
     const paths = given.map((path) => changes.names.of(realPathNow(path)));
     for (const path of paths) turn.hold(path);
     if (!isFirst) return;

@@ -89,7 +89,7 @@ async function startOnce(options: StartOptions): Promise<RunningAgent> {
   void child.exited.then(() => child.stop());
   try {
     const streams = {
-      readable: ReadableStream.from(batchedOutput(child.stdout, isInView)),
+      readable: batchedOutput(child.stdout, isInView),
       writable: Writable.toWeb(child.stdin),
     };
     const initialized = import("../../acp/connect.ts").then(({ connect }) =>

@@ -7,16 +7,8 @@ export interface TrafficLine extends TrafficRow {
   text: string;
 }
 
-interface Queue {
-  lines: TrafficLine[];
-  /** The lines before this are dropped. They are taken out several at a time, since that moves all the others. */
-  first: number;
-  characters: number;
-}
-
 const LINE_LIMIT = 32_000;
 const QUEUE_LIMIT = { lines: 1000, characters: 1_000_000 };
-const UPDATE = /^.{0,35}?"method":"session\/update"/;
 
 /**
  * The latest traffic of one session. Updates, other messages and plain output each have a queue of their own, so that
@@ -32,7 +24,7 @@ export class TrafficLog {
 
   constructor(private readonly masker: Masker) {}
 
-  add({ channel, text }: TraceLine, at = Date.now()): void {
+  add({ channel, text, isUpdate }: TraceLine, at = Date.now()): void {
     if (channel === "stderr") {
       const masked = this.masker.text(this.#stderrHeld + text);
       // A key can be cut in two by the pipe.
@@ -44,23 +36,15 @@ export class TrafficLog {
     if (channel === "stderr" || channel === "noise") {
       line.text = stripVTControlCharacters(line.text).trimEnd();
       if (!line.text) return;
-    } else if (UPDATE.test(text)) {
+    } else if (isUpdate) {
       // Nearly all traffic is this, so it is not parsed.
       line.kind = "notification";
       queue = this.#queues.updates;
     } else {
       Object.assign(line, this.#describe(channel, text, at));
-      queue = line.title === "" ? this.#queues.updates : this.#queues.messages;
+      queue = this.#queues.messages;
     }
-    queue.lines.push(line);
-    queue.characters += line.text.length;
-    while (queue.lines.length - queue.first > QUEUE_LIMIT.lines || queue.characters > QUEUE_LIMIT.characters) {
-      queue.characters -= queue.lines[queue.first++]?.text.length ?? 0;
-      this.dropped++;
-    }
-    if (queue.first * 10 < queue.lines.length) return;
-    queue.lines.splice(0, queue.first);
-    queue.first = 0;
+    this.dropped += queue.add(line);
   }
 
   clear(): void {
@@ -71,7 +55,7 @@ export class TrafficLog {
 
   /** Oldest first. */
   lines(): TrafficLine[] {
-    const lines = Object.values(this.#queues).flatMap((queue) => queue.lines.slice(queue.first));
+    const lines = Object.values(this.#queues).flatMap((queue) => queue.lines());
     return lines
       .sort((a, b) => a.id - b.id)
       .map((line) => {
@@ -90,7 +74,6 @@ export class TrafficLog {
 
   #describe(channel: "sent" | "received", text: string, at: number): Partial<TrafficRow> {
     const { id, method, error } = parseMessage(text);
-    if (method === "session/update") return { kind: "notification" };
     if (typeof method === "string" && id === undefined) return { kind: "notification", title: method };
     const number = JSON.stringify(id);
     if (typeof method === "string") {
@@ -130,9 +113,33 @@ function titleOf(kind: TrafficRow["kind"], text: string): string {
 }
 
 function newQueues(): Record<"updates" | "messages" | "output", Queue> {
-  return {
-    updates: { lines: [], first: 0, characters: 0 },
-    messages: { lines: [], first: 0, characters: 0 },
-    output: { lines: [], first: 0, characters: 0 },
-  };
+  return { updates: new Queue(), messages: new Queue(), output: new Queue() };
+}
+
+/** The last lines that fit the limit, in a ring. */
+class Queue {
+  readonly #lines = Array.from<TrafficLine | undefined>({ length: QUEUE_LIMIT.lines });
+  readonly #lengths = new Uint32Array(QUEUE_LIMIT.lines);
+  #first = 0;
+  #end = 0;
+  #characters = 0;
+
+  /** Returns how many lines were dropped to make room. */
+  add(line: TrafficLine): number {
+    const first = this.#first;
+    this.#characters += line.text.length;
+    while (this.#end - this.#first === QUEUE_LIMIT.lines || this.#characters > QUEUE_LIMIT.characters) {
+      const oldest = this.#first++ % QUEUE_LIMIT.lines;
+      this.#characters -= this.#lengths[oldest] ?? 0;
+      this.#lines[oldest] = undefined;
+    }
+    const place = this.#end++ % QUEUE_LIMIT.lines;
+    this.#lines[place] = line;
+    this.#lengths[place] = line.text.length;
+    return this.#first - first;
+  }
+
+  lines(): TrafficLine[] {
+    return this.#lines.filter((line) => line !== undefined);
+  }
 }
