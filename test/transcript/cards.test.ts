@@ -131,6 +131,18 @@ test("find shows a match that is deep in a long output", () => {
   expect(rowsOf(outline)[0].results[0]).toMatchObject({ text: expect.stringContaining("the needle"), cut: true });
 });
 
+test.each([
+  ["new 150", "new 149\nnew 150\nnew 151"],
+  ["old 150", "old 149\nold 150\nold 151"],
+  ["old 0", undefined],
+])("Find shows a match in a long diff, once: %s", (words, excerpt) => {
+  const file = (word) => Array.from({ length: 200 }, (_, n) => `${word} ${n}\n`).join("");
+  const content = [{ type: "diff", path: "x", oldText: file("old"), newText: file("new") }];
+  const outline = outlineOf([call("x", "edit", { content })]);
+  expect(new Finder().find(outline, words, 0).total).toBe(1);
+  expect(rowsOf(outline)[0].results).toMatchObject(excerpt ? [{ text: expect.stringContaining(excerpt) }] : []);
+});
+
 test("a sentence reads from the right if it begins so, or most of it does", () => {
   const sentences = ["استخدم React هنا", "React هي مكتبة جيدة", "`a b c` שלום", "The word שלום means peace", "Plain"];
   expect(sentences.map(directionOf)).toEqual(["rtl", "rtl", "rtl", undefined, undefined]);

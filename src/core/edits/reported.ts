@@ -25,6 +25,16 @@ export function editedPaths(tool: ToolEntry): string[] {
   return (tool.edits ?? lastDiffs(tool)).map(({ path }) => path);
 }
 
+/** The lines that a call's card has of its edits. */
+export function previewText(tool: ToolEntry): string {
+  return (editsOf(tool) ?? []).flatMap(({ preview }) => preview.map(({ text }) => text)).join("\n");
+}
+
+/** Both sides of the agent's diffs, whole. */
+export function diffTexts(tool: ToolEntry): string[] {
+  return lastDiffs(tool).flatMap(({ newText, oldText = "" }) => [newText, oldText]);
+}
+
 function lastDiffs({ content, proposal = [] }: ToolEntry): ToolDiff[] {
   const diffs = diffsOf(content);
   return diffs.length > 0 ? diffs : proposal;

@@ -1,5 +1,5 @@
 import { textOf } from "../content.ts";
-import { editsOf } from "../edits/reported.ts";
+import { diffTexts, previewText } from "../edits/reported.ts";
 import type { Entry, ToolContent } from "../thread/entries.ts";
 import { resourceName } from "./links.ts";
 import { holdsDocument } from "./shape.ts";
@@ -18,7 +18,8 @@ export function shownText(entry: Entry): string {
         entry.command,
         inputText(entry),
         ...entry.locations.map(({ path }) => path.split(/[/\\]/).at(-1)),
-        ...(editsOf(entry) ?? []).flatMap(({ preview }) => preview.map(({ text }) => text)),
+        previewText(entry),
+        ...diffTexts(entry),
         ...resultBlocks(entry, true).map(resultText),
       );
     case "plan":

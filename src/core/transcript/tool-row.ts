@@ -1,4 +1,4 @@
-import { editsOf } from "../edits/reported.ts";
+import { diffTexts, editsOf, previewText } from "../edits/reported.ts";
 import { isObject } from "../json.ts";
 import type { ToolContent, ToolEntry } from "../thread/entries.ts";
 import { around, attachmentOf, type Limit, shorten, startOf } from "./excerpts.ts";
@@ -46,10 +46,18 @@ export function toolRow(tool: ToolEntry, view: CardView): ToolRow {
     locations: others.slice(0, open ? mostLocations : 1),
     command: command && (open || isCommand(tool)) ? startOf(command, open ? details : glimpse) : undefined,
     input: input ? (around(input, sought, details) ?? startOf(input, details)) : undefined,
-    results,
+    results: open && sought ? [...beyondPreview(tool, sought), ...results] : results,
     cut: (open && others.length > mostLocations) || blocks.length > mostResults,
     edits,
   };
+}
+
+/** A card has only a few lines of a diff. A match in the rest is shown below them. */
+function beyondPreview(tool: ToolEntry, sought: RegExp): ToolResult[] {
+  if (previewText(tool).search(sought) >= 0) return [];
+  const text = diffTexts(tool).find((side) => side.search(sought) >= 0);
+  const excerpt = text && around(text, sought, glimpse);
+  return excerpt ? [{ type: "plain", ...excerpt }] : [];
 }
 
 /** Agents put the file or the command in the title, beside it or both. A card has it once. */
