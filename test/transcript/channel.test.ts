@@ -80,6 +80,17 @@ test("a thread that is replaced is shown in place of the old one", async () => {
   expect(await exchange(ack)).toMatchObject({ replaced: true, rows: [[0, { markdown: "new" }]] });
 });
 
+test("what was opened at a stored session's end stays open when the rest has loaded", async () => {
+  const { session, exchange } = connected();
+  const end = { type: "turnEnd", reason: "end_turn" };
+  const turn = (name) => [prompt(name), call(`${name}1`, "edit"), call(`${name}2`, "edit"), end];
+  for (const event of turn("late")) session.record(event);
+  await exchange(ready, { type: "setOpen", key: "1 work", open: true }, { type: "setOpen", key: "2", open: true });
+  session.replaceThread(outlineOf([...turn("early"), ...turn("late")]).thread);
+  const { rows } = await exchange(ack);
+  expect(rows.filter(([, { open }]) => open).map(([, { key }]) => key)).toEqual(["5 work", "6"]);
+});
+
 /** A page that takes a patch every 20 ms of a clock that the test moves. */
 async function timed() {
   const { session, exchange } = connected();

@@ -52,6 +52,17 @@ export class Outline {
     this.nesting = new Nesting(thread);
   }
 
+  /** For a thread that has more at its start than this one. What was opened or closed stays so. */
+  extendedTo(thread: Thread): Outline {
+    const outline = new Outline(thread);
+    const added = thread.entries.length - this.thread.entries.length;
+    for (const [key, open] of this.#chosenOpen) {
+      const moved = key.replace(/^\d+/, (entry) => `${Number(entry) + added}`);
+      outline.#chosenOpen.set(moved, open);
+    }
+    return outline;
+  }
+
   touch(index: number): void {
     if (index < this.#entriesSeen) this.#touched.add(index);
   }

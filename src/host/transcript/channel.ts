@@ -52,7 +52,7 @@ export class Channel {
     this.#subscriptions = [
       session.onEvent((event, changed) => this.#onEvent(event, changed)),
       session.onDidReplaceThread(() => {
-        this.#outline = new Outline(session.thread);
+        this.#outline = this.#outline.extendedTo(session.thread);
         this.#files = new NamedFiles(session.thread, session.folders);
         this.#news.replaced = true;
         this.#change();
