@@ -94,6 +94,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
   const worktree = SessionWorktree.of(session, review);
   const idle = releaseWhenIdle(session, shared.releaseAfterMs);
   session.onTrace((line) => traffic.add(line));
+  review.onDidChange(() => recorder.describe({ unreviewed: review.files().length > 0 ? review.total : undefined }));
   warnNearLimit(session);
   publishSlices(session);
 

@@ -94,6 +94,10 @@ test("a nine-file feature reads at a glance in the side bar", async ({ launch, s
   await test.step("a search through Markdown marks opens the session at its match", async () => {
     await expect(row).toContainText("+9 −9");
     await run("acpHost.closeSession");
+    await expect(row.locator(".codicon-history")).toBeVisible();
+    await expect(row).toContainText("+9 −9");
+    await expect(editor.lenses("Keep")).toHaveCount(0);
+    await editor.screenshot("reading-closed");
     await editor.configure({ "acpHost.chat.location": "editor" });
     await editor.command("ACP Host: Open Session…");
     await editor.picker.getByPlaceholder("Search titles").fill("total in src/cart.ts");

@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync, symlinkSync } from "node:fs";
+import { cpSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { titleOf } from "../../src/core/history/summary.ts";
@@ -45,6 +45,28 @@ test("a title follows the agent until the person renames the session, and a name
   expect(restored.title).toBe("Mine");
   await next.history.describe(session.id, { name: undefined });
   expect(restored.title).toBe("About two");
+});
+
+test("the list has a session's unreviewed size after a reload, until that is kept, and a fork has none", async () => {
+  const agent = agentWith([], (agent) => agent.onPrompt(() => agent.fs.writeFileSync("made.txt", "a\nb\n")));
+  const { session, close, window } = await afterOneTurn({ agent });
+  await session.features.review.changes.idle();
+  await close();
+  const next = window();
+  expect(await next.stored()).toMatchObject([{ unreviewed: { files: 1, added: 2, removed: 0 } }]);
+  const fork = await forkSession(next.history, session.id);
+  expect((await next.history.store.index.read(fork.id)).unreviewed).toBeUndefined();
+  const { review } = (await next.history.restore(session.id)).features;
+  await review.changes.idle();
+  await review.keep();
+  await next.close();
+  expect((await window().stored()).map(({ unreviewed }) => unreviewed)).toEqual([undefined, undefined]);
+});
+
+test("a stored index entry with an unreviewed size is listed with it", async () => {
+  const { root, window } = machine({ agent: agentWith([]) });
+  cpSync(join(import.meta.dirname, "../fixtures/history-v1-unreviewed"), root, { recursive: true });
+  expect(await window().stored()).toMatchObject([{ id: "left", unreviewed: { files: 2, added: 120, removed: 9 } }]);
 });
 
 test("a fork uses session/fork, and leaves its source as it was", async () => {

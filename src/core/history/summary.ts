@@ -17,6 +17,8 @@ export const summarySchema = z.object({
   pinned: z.optional(z.boolean()),
   unread: z.optional(z.boolean()),
   failed: z.optional(z.boolean()),
+  /** What was still to review when the session was last open. */
+  unreviewed: z.optional(z.object({ files: z.number(), added: z.number(), removed: z.number() })),
   /** In milliseconds since 1970. */
   updatedAt: z.number(),
 });

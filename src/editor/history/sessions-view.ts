@@ -41,8 +41,6 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
       this.#changed,
       history.onDidChange(() => this.#redraw()),
       history.sessions.onDidChange(() => this.#redraw()),
-      // A review ends with its session, and its listeners with it.
-      history.sessions.onDidAdd(({ features }) => features.review.onDidChange(() => this.#redraw())),
       history.sessions.onDidAdd(({ saved }) => saved.onDidChange((key) => key === "interruption.v1" && this.#redraw())),
       // Other windows write to the same store.
       this.#view.onDidChangeVisibility(({ visible }) => visible && this.#readAgain()),
@@ -84,16 +82,20 @@ export class SessionsView implements vscode.TreeDataProvider<string>, vscode.Dis
     const { icon, color, word } = until ? waitingLooks(until) : LOOKS[standing];
     const title = titleOf(summary);
     const isInWorktree = homeOf(summary.cwd) !== undefined;
-    const size = describeSize(session?.features.review.total);
+    const size = describeSize(summary.unreviewed);
     const description = inOneLine(size, describeRow(summary));
     const room = Math.max(SHORTEST_TITLE, ROW_LENGTH - inOneLine(word, size, isInWorktree && "worktree", " ").length);
     return {
       id,
       label: plain(inOneLine(word, toTitle(title, room))),
       description,
-      tooltip: [title, inOneLine(word, description), summary.cwd, new Date(summary.updatedAt).toLocaleString()].join(
-        "\n",
-      ),
+      tooltip: [
+        title,
+        inOneLine(word, description),
+        ...(size && !session ? [`${size} was still to review when the session was last open.`] : []),
+        summary.cwd,
+        new Date(summary.updatedAt).toLocaleString(),
+      ].join("\n"),
       iconPath: new vscode.ThemeIcon(
         word ? icon : summary.pinned ? "pinned" : isInWorktree ? "git-branch" : icon,
         color === undefined ? undefined : new vscode.ThemeColor(color),

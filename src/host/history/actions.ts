@@ -63,7 +63,7 @@ export async function copySession(history: History, id: string): Promise<OpenSes
   const source = await history.summaryOf(id);
   if ((await history.conversationOf(id)).parts.length === 0) throw new Error("This session has nothing to fork yet.");
   await history.flush();
-  const { agentSessionId, pinned, unread, failed, ...shared } = source;
+  const { agentSessionId, pinned, unread, failed, unreviewed, ...shared } = source;
   const copy = { ...shared, id: randomUUID(), name: `${titleOf(source)} (fork)`, updatedAt: Date.now() };
   await history.store.copy(id, copy);
   const session = await history.restore(copy.id, { forkOf: agentSessionId });

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { logged } from "../../base/log.ts";
 import { textOf } from "../../core/content.ts";
 import { Emitter } from "../../core/emitter.ts";
@@ -48,7 +49,9 @@ export class Recorder {
   }
 
   describe(wanted: Partial<Summary>): void {
-    const changes = Object.entries(wanted).filter(([key, value]) => this.summary[key as keyof Summary] !== value);
+    const changes = Object.entries(wanted).filter(
+      ([key, value]) => !isDeepStrictEqual(this.summary[key as keyof Summary], value),
+    );
     if (changes.length === 0) return;
     this.summary = { ...this.summary, ...wanted };
     if (wanted.pinned || wanted.name) this.#begin();

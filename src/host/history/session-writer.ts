@@ -127,7 +127,7 @@ export class SessionWriter {
   }
 
   #sessionLine(): JournalLine {
-    const { unread, failed, ...lasting } = this.#summary;
+    const { unread, failed, unreviewed, ...lasting } = this.#summary;
     return { type: "session", ...lasting };
   }
 
