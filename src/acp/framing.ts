@@ -22,47 +22,49 @@ export class Framer {
     this.#maxLineLength = maxLineLength;
   }
 
-  push(chunk: string): Piece[] {
-    const pieces: Piece[] = [];
-    let start = 0;
-    for (let end = chunk.indexOf("\n"); end !== -1; end = chunk.indexOf("\n", start)) {
-      this.#extend(chunk.slice(start, end), pieces);
-      this.#finishLine(pieces);
+  /** Each line is parsed only when it is asked for, so that it is garbage again before the next. Take them all. */
+  *push(chunk: string): Generator<Piece, void> {
+    for (let start = 0; start < chunk.length; ) {
+      const end = chunk.indexOf("\n", start);
+      const refusal = this.#extend(chunk.slice(start, end === -1 ? chunk.length : end));
+      if (refusal) yield refusal;
+      if (end === -1) return;
+      const line = this.#takeLine();
+      const whole = parseFrame(line);
+      if (whole) yield whole;
+      else yield* salvage(line);
       start = end + 1;
     }
-    this.#extend(chunk.slice(start), pieces);
-    return pieces;
   }
 
   /** Reads a last line that has no line end. */
-  end(): Piece[] {
-    const pieces: Piece[] = [];
-    this.#finishLine(pieces);
-    return pieces;
+  end(): Generator<Piece, void> {
+    return this.push("\n");
   }
 
-  #extend(part: string, pieces: Piece[]): void {
-    if (this.#skipping) return;
+  #extend(part: string): Piece | undefined {
+    if (this.#skipping) return undefined;
     this.#line += part;
-    if (this.#line.length <= this.#maxLineLength) return;
-    const reason = `it is longer than ${this.#maxLineLength.toLocaleString("en")} characters`;
-    pieces.push({ type: "refused", reason, envelope: envelopeOf(this.#line.slice(0, 500)) });
-    this.#line = "";
+    if (this.#line.length <= this.#maxLineLength) return undefined;
+    const envelope = envelopeOf(this.#takeLine().slice(0, 500));
     this.#skipping = true;
+    return {
+      type: "refused",
+      reason: `it is longer than ${this.#maxLineLength.toLocaleString("en")} characters`,
+      envelope,
+    };
   }
 
-  #finishLine(pieces: Piece[]): void {
+  #takeLine(): string {
     const line = this.#line;
     this.#line = "";
     this.#skipping = false;
-    if (line === "") return;
-    const whole = parseFrame(line);
-    if (whole) pieces.push(whole);
-    else salvage(line, pieces);
+    return line;
   }
 }
 
 function parseFrame(text: string): Piece | undefined {
+  if (text === "") return undefined;
   let frame: unknown;
   try {
     frame = JSON.parse(text);
@@ -94,7 +96,8 @@ function envelopeOf(start: string): Fields {
 }
 
 /** Finds the frames on a line that also holds other text, several frames, or the start of a frame that was cut off. */
-function salvage(line: string, pieces: Piece[]): void {
+function salvage(line: string): Piece[] {
+  const pieces: Piece[] = [];
   const starts = /\{\s*"(?:jsonrpc|id|method|params|result|error)"\s*:/g;
   // Each false start can scan to the end of the line, so a budget keeps the whole search linear.
   let budget = 16 * line.length;
@@ -114,6 +117,7 @@ function salvage(line: string, pieces: Piece[]): void {
     consumed = starts.lastIndex = end;
   }
   noise(line.length);
+  return pieces;
 }
 
 /** The index after the brace that closes the object at `start`, or the end of the line. */

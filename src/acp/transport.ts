@@ -31,8 +31,7 @@ export class Transport<Message> {
   readonly #listener: TransportListener;
   readonly #framer = new Framer();
   readonly #encoder = new TextEncoder();
-  #pieces: Piece[] = [];
-  #next = 0;
+  #pieces: Iterator<Piece, void> | undefined;
   #ended = false;
   #abandoned = false;
 
@@ -57,7 +56,7 @@ export class Transport<Message> {
 
   async #read(): Promise<Fields | undefined> {
     while (!this.#abandoned) {
-      const piece = this.#pieces[this.#next++];
+      const piece = this.#pieces?.next().value;
       if (piece) {
         const message = this.#take(piece);
         if (message) return message;
@@ -65,7 +64,6 @@ export class Transport<Message> {
       else {
         const text = await this.#readText();
         this.#pieces = text === undefined ? this.#framer.end() : this.#framer.push(text);
-        this.#next = 0;
       }
     }
     return undefined;

@@ -31,20 +31,21 @@ export class TrafficLog {
       this.#stderrHeld = masked.slice(masked.length - this.masker.pendingSuffix(masked));
       text = masked.slice(0, masked.length - this.#stderrHeld.length);
     }
-    const line: TrafficLine = { id: ++this.version, at, channel, kind: "text", title: "", text: this.#cut(text) };
+    const row: TrafficRow = { id: ++this.version, at, channel, kind: "text", title: "" };
+    let kept = this.#cut(text);
     let queue = this.#queues.output;
     if (channel === "stderr" || channel === "noise") {
-      line.text = stripVTControlCharacters(line.text).trimEnd();
-      if (!line.text) return;
+      kept = stripVTControlCharacters(kept).trimEnd();
+      if (!kept) return;
     } else if (isUpdate) {
       // Nearly all traffic is this, so it is not parsed.
-      line.kind = "notification";
+      row.kind = "notification";
       queue = this.#queues.updates;
     } else {
-      Object.assign(line, this.#describe(channel, text, at));
+      Object.assign(row, this.#describe(channel, text, at));
       queue = this.#queues.messages;
     }
-    this.dropped += queue.add(line);
+    this.dropped += queue.add(row, kept);
   }
 
   clear(): void {
@@ -118,28 +119,29 @@ function newQueues(): Record<"updates" | "messages" | "output", Queue> {
 
 /** The last lines that fit the limit, in a ring. */
 class Queue {
-  readonly #lines = Array.from<TrafficLine | undefined>({ length: QUEUE_LIMIT.lines });
-  readonly #lengths = new Uint32Array(QUEUE_LIMIT.lines);
+  readonly #rows: TrafficRow[] = [];
+  /** Apart from the rows. V8 makes those in its old heap, where even a dropped one would keep its text for long. */
+  readonly #texts: string[] = [];
   #first = 0;
   #end = 0;
   #characters = 0;
 
   /** Returns how many lines were dropped to make room. */
-  add(line: TrafficLine): number {
+  add(row: TrafficRow, text: string): number {
     const first = this.#first;
-    this.#characters += line.text.length;
+    this.#characters += text.length;
     while (this.#end - this.#first === QUEUE_LIMIT.lines || this.#characters > QUEUE_LIMIT.characters) {
       const oldest = this.#first++ % QUEUE_LIMIT.lines;
-      this.#characters -= this.#lengths[oldest] ?? 0;
-      this.#lines[oldest] = undefined;
+      this.#characters -= this.#texts[oldest]?.length ?? 0;
+      this.#texts[oldest] = "";
     }
     const place = this.#end++ % QUEUE_LIMIT.lines;
-    this.#lines[place] = line;
-    this.#lengths[place] = line.text.length;
+    this.#rows[place] = row;
+    this.#texts[place] = text;
     return this.#first - first;
   }
 
   lines(): TrafficLine[] {
-    return this.#lines.filter((line) => line !== undefined);
+    return this.#rows.map((row, place) => ({ ...row, text: this.#texts[place] ?? "" })).filter(({ text }) => text);
   }
 }
