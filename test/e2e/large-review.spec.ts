@@ -65,6 +65,8 @@ test("a turn of many files is reviewed a page at a time, and undone with one que
     await editor.answer("Keep My Lines");
     await expect(changes).toContainText("20 files changed", { timeout: 90_000 });
     await expect(editor.transcript).toContainText(`Undid the changes to ${FILES - 19} files`);
+    // A dialog may hand the keyboard back to the chat, and the tab catches up only once it has it.
+    await editor.activeTab.click();
     await expect(page.locator(".tabs-container .tab")).toHaveText([/20 files/]);
     expect(await Promise.all([19, 20].map((n) => editor.read(nameOf(n))))).toEqual([mine, numbered(9)]);
     await editor.screenshot("large-review-undone");
