@@ -21,7 +21,13 @@ const AGENTS = {
   },
   gemini: { linked: [], refused: [], tool: (server) => `mcp_${server}_times` },
   opencode: { linked: ["audio"], refused: ["pasted audio"], tool: (server) => `${server}_times` },
-  qwen: { linked: [], refused: [], tool: (server) => `mcp__${server}__times` },
+  qwen: {
+    linked: [],
+    refused: [],
+    tool: (server) => `mcp__${server}__times`,
+    // Or it drops a remote server that it has not reached in 5 s, which a busy machine takes just to start it.
+    env: { QWEN_CODE_LEGACY_MCP_BLOCKING: "1", QWEN_SERVE_NO_MCP_POOL: "1" },
+  },
 };
 
 /** Codex wants an MCP tool's server in a field that the mock does not write. */
@@ -43,9 +49,12 @@ test.each(Object.keys(AGENTS))(
       remote.close();
       await agent.dispose();
     });
-    const session = testSession(agent, withServers(remote.entries));
+    const { linked, refused, tool, env } = AGENTS[id];
+    const session = testSession(
+      { entry: { ...agent.entry, env: { ...agent.entry.env, ...env } } },
+      withServers(remote.entries),
+    );
     const { accepts } = (await session.start()).connection.info;
-    const { linked, refused, tool } = AGENTS[id];
 
     const kinds = attachmentKinds(session.cwd);
     const names = Object.keys(kinds);
