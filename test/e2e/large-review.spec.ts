@@ -21,6 +21,7 @@ test("a turn of many files is reviewed a page at a time, and undone with one que
   const { page, chat, modal, composer } = editor;
   const changes = chat.getByRole("region", { name: "Changed files" });
   const line = page.locator(".multiDiffEntry:visible .modified .view-line").getByText("five").first();
+  const nextFiles = page.locator(".editor-actions").getByRole("button", { name: "Next Files" });
   const listed = (count) => expect(changes).toContainText(`${count.toLocaleString("en")} files`, { timeout: 90_000 });
 
   await editor.openChat();
@@ -37,9 +38,8 @@ test("a turn of many files is reviewed a page at a time, and undone with one que
     await expect(editor.activeTab).toContainText(`1 to 50 ${of}`);
     await expect(line).toBeVisible();
     await editor.screenshot("large-review");
-    await editor.notifications.getByRole("button", { name: "Next Files" }).click();
+    await nextFiles.click();
     await expect(editor.activeTab).toContainText(`51 to 100 ${of}`);
-    await editor.command("Notifications: Clear All Notifications");
   });
 
   await test.step("the tab leaves the keyboard in the chat, and catches up when it is clicked", async () => {
@@ -52,6 +52,7 @@ test("a turn of many files is reviewed a page at a time, and undone with one que
     await expect(editor.activeTab).toContainText(of);
     await line.click();
     await expect(editor.activeTab).toContainText(`of ${(FILES + 1).toLocaleString("en")}`);
+    await expect(nextFiles).toBeVisible();
   });
 
   await test.step("later edits in many files are asked about once", async () => {
@@ -68,6 +69,7 @@ test("a turn of many files is reviewed a page at a time, and undone with one que
     // A dialog may hand the keyboard back to the chat, and the tab catches up only once it has it.
     await editor.activeTab.click();
     await expect(page.locator(".tabs-container .tab")).toHaveText([/20 files/]);
+    await expect(nextFiles).toHaveCount(0);
     expect(await Promise.all([19, 20].map((n) => editor.read(nameOf(n))))).toEqual([mine, numbered(9)]);
     await editor.screenshot("large-review-undone");
   });

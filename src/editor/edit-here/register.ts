@@ -12,7 +12,7 @@ import { answerOf } from "../../host/sessions/answer.ts";
 import { type Chats, workspaceFolders } from "../chat/chats.ts";
 import { registerCommands } from "../commands.ts";
 import { linesOf, wholeLines } from "../context/editor-attachments.ts";
-import { setContext } from "../permissions/context-keys.ts";
+import { setContext } from "../context-keys.ts";
 import { askText } from "../quick-input.ts";
 import { runUndo } from "../review/run-undo.ts";
 

@@ -5,7 +5,7 @@ import type { Keyboard } from "../../host/permissions/keyboard.ts";
 import type { PermissionRequests, Question } from "../../host/permissions/requests.ts";
 import type { Sessions } from "../../host/sessions/sessions.ts";
 import type { Chats } from "../chat/chats.ts";
-import { setContext } from "./context-keys.ts";
+import { setContext } from "../context-keys.ts";
 import type { PlanTabs } from "./plan-tabs.ts";
 import type { RequestTabs } from "./request-tabs.ts";
 import { activeTab, uriOf } from "./tabs.ts";

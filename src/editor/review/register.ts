@@ -18,6 +18,7 @@ import { commitChanges } from "./commit.ts";
 import { DocumentHunks } from "./document-hunks.ts";
 import { HunkCommands } from "./hunk-commands.ts";
 import { HunkMarks } from "./hunk-marks.ts";
+import { Pages } from "./pages.ts";
 import { createQuestions } from "./questions.ts";
 import { ReviewTab } from "./review-tab.ts";
 import { runUndo } from "./run-undo.ts";
@@ -51,8 +52,9 @@ export function createReviewServices(context: vscode.ExtensionContext): ReviewSe
 export function registerReview(parts: Parts): void {
   const { context, sessions, intents, reviews, documents, texts, edits, keyboard } = parts;
   const diffs = new ChangeDiffs(context, reviews, documents, texts);
-  const tab = new ReviewTab(context, reviews, diffs, keyboard);
-  const turns = new TurnDiffs(reviews, documents, texts);
+  const pages = new Pages(context);
+  const tab = new ReviewTab(context, reviews, diffs, pages, keyboard);
+  const turns = new TurnDiffs(reviews, documents, texts, pages);
   const inDocuments = new DocumentHunks(reviews, documents);
   const hunks = new HunkCommands(reviews, documents, inDocuments, diffs, tab);
   new HunkMarks(context, reviews, inDocuments);

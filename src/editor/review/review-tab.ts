@@ -6,7 +6,7 @@ import type { Keyboard } from "../../host/permissions/keyboard.ts";
 import type { Review } from "../../host/review/review.ts";
 import type { Reviews } from "../../host/review/reviews.ts";
 import { type ChangeDiffs, unreviewedSideOf } from "./change-diffs.ts";
-import { FILES_PER_TAB, showPage } from "./pages.ts";
+import { FILES_PER_TAB, type Pages } from "./pages.ts";
 
 const TITLE = "Changes by ";
 
@@ -33,6 +33,7 @@ export class ReviewTab {
     context: vscode.ExtensionContext,
     private readonly reviews: Reviews,
     private readonly diffs: ChangeDiffs,
+    private readonly pages: Pages,
     private readonly keyboard: Keyboard,
   ) {
     const follow = (): void => {
@@ -63,7 +64,7 @@ export class ReviewTab {
     if (review.files().length === 0)
       return void vscode.window.showInformationMessage("This session has no changes to review.");
     this.#isInTerminal = false;
-    await this.#serial.run(() => this.#show(review, after, true));
+    await this.#serial.run(() => this.#show(review, after));
   }
 
   /** Resolves once the tab has followed the changes so far. */
@@ -71,11 +72,11 @@ export class ReviewTab {
     return this.#serial.idle();
   }
 
-  async #show(review: Review, after: string, offersNext: boolean): Promise<void> {
+  async #show(review: Review, after: string): Promise<void> {
     const { first, files } = pageOf(review, after);
     const rows = await Promise.all(files.map((file) => this.diffs.row(review, file)));
-    const next = offersNext ? () => this.open(review, files.at(-1)?.label) : undefined;
-    await showPage(TITLE + review.session.agentName, rows, { first, total: review.files().length }, next);
+    const next = (): Promise<void> => this.open(review, files.at(-1)?.label);
+    await this.pages.show(TITLE + review.session.agentName, rows, { first, total: review.files().length }, next);
     this.#shown = { sessionId: review.session.id, after, keys: files.map(keyOf) };
     // The editor may hand out new objects for the same tabs, so the earlier ones are known only by not being in front.
     const { activeTab } = vscode.window.tabGroups.activeTabGroup;
@@ -106,7 +107,7 @@ export class ReviewTab {
     const { activeTab } = vscode.window.tabGroups.activeTabGroup;
     // A tab stays the active one while the keyboard is in the side bar or the panel.
     const hasKeyboard = isReviewTab(activeTab) && !this.keyboard.chat && !this.#isInTerminal;
-    if (isBehind && hasKeyboard && !activeTab?.isDirty) await this.#show(review, after, false);
+    if (isBehind && hasKeyboard && !activeTab?.isDirty) await this.#show(review, after);
   }
 }
 

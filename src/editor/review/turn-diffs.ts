@@ -7,7 +7,7 @@ import type { Reviews } from "../../host/review/reviews.ts";
 import { sidesInTurn } from "../../host/review/turn-diff.ts";
 import type { Texts } from "../edits/texts.ts";
 import type { OpenDocuments } from "../files/open-documents.ts";
-import { FILES_PER_TAB, showPage } from "./pages.ts";
+import { FILES_PER_TAB, type Pages } from "./pages.ts";
 
 /** Opens what one turn changed, whether or not that has been kept since. */
 export class TurnDiffs {
@@ -15,6 +15,7 @@ export class TurnDiffs {
     private readonly reviews: Reviews,
     private readonly documents: OpenDocuments,
     private readonly texts: Texts,
+    private readonly pages: Pages,
   ) {
     for (const side of ["before", "after"] as const)
       texts.source(`${side}-turn`, (key, uri) => this.#side(side, key, uri));
@@ -44,7 +45,7 @@ export class TurnDiffs {
     }
     if (rows.length === 0 && files.length <= FILES_PER_TAB)
       return void vscode.window.showInformationMessage("That turn left no change.");
-    await showPage(`Changes in "${turn.title}"`, rows, { first, total: files.length }, () =>
+    await this.pages.show(`Changes in "${turn.title}"`, rows, { first, total: files.length }, () =>
       this.open(review, turn.id, first + FILES_PER_TAB),
     );
   }
