@@ -66,8 +66,7 @@ export class Cards {
       (tool.kind === "read" || tool.kind === "search") && !tool.content.some(({ type }) => type === "diff");
     if (hasPaths && !isFinished(tool.status)) {
       this.#holdLeftOut(tool);
-      // After all that came in the same read. If that has the call's end, it is too late to see its files as they were.
-      if (!onlyLooks) queueMicrotask(() => isFinished(tool.status) || this.#seeBefore(tool));
+      if (!onlyLooks) void this.#seeBefore(tool).catch(logged("A call's files could not be read before it"));
     }
     if (justFinished && !onlyLooks) this.#finish(tool, event);
     else if (hasDiffs) void this.#propose(tool, event).catch((error) => this.session.warn(error));
@@ -93,10 +92,12 @@ export class Cards {
   }
 
   /** What a file was just before a call is not that call's doing, even if it then writes the whole file. */
-  #seeBefore(tool: ToolEntry): void {
+  async #seeBefore(tool: ToolEntry): Promise<void> {
+    // After all that came in the same read. If that has the call's end, it is too late to see its files as they were.
+    await Promise.resolve();
     const { changes, tracker } = this.services;
     const turn = tracker.open?.files;
-    if (!turn) return;
+    if (!turn || isFinished(tool.status)) return;
     const isFirst = !this.#announced.has(tool);
     const given = [...this.#paths(tool).keys()].filter((path) => isFirst || !turn.covers(path));
     const paths = given.map((path) => changes.names.of(realPathNow(path)));

@@ -17,12 +17,15 @@ const QUEUE_LIMIT = { lines: 1000, characters: 1_000_000 };
 export class TrafficLog {
   /** Goes up with each change. */
   version = 0;
-  dropped = 0;
   #queues = newQueues();
   readonly #pending = new Map<string, { method: string; at: number }>();
   #stderrHeld = "";
 
   constructor(private readonly masker: Masker) {}
+
+  get dropped(): number {
+    return Object.values(this.#queues).reduce((sum, { dropped }) => sum + dropped, 0);
+  }
 
   add({ channel, text, isUpdate }: TraceLine, at = Date.now()): void {
     if (channel === "stderr") {
@@ -45,12 +48,11 @@ export class TrafficLog {
       Object.assign(row, this.#describe(channel, text, at));
       queue = this.#queues.messages;
     }
-    this.dropped += queue.add(row, kept);
+    queue.add(row, kept);
   }
 
   clear(): void {
     this.#queues = newQueues();
-    this.dropped = 0;
     this.version++;
   }
 
@@ -126,9 +128,11 @@ class Queue {
   #end = 0;
   #characters = 0;
 
-  /** Returns how many lines were dropped to make room. */
-  add(row: TrafficRow, text: string): number {
-    const first = this.#first;
+  get dropped(): number {
+    return this.#first;
+  }
+
+  add(row: TrafficRow, text: string): void {
     this.#characters += text.length;
     while (this.#end - this.#first === QUEUE_LIMIT.lines || this.#characters > QUEUE_LIMIT.characters) {
       const oldest = this.#first++ % QUEUE_LIMIT.lines;
@@ -138,7 +142,6 @@ class Queue {
     const place = this.#end++ % QUEUE_LIMIT.lines;
     this.#rows[place] = row;
     this.#texts[place] = text;
-    return this.#first - first;
   }
 
   lines(): TrafficLine[] {
