@@ -143,6 +143,28 @@ test.each([
   expect(rowsOf(outline)[0].results).toMatchObject(excerpt ? [{ text: expect.stringContaining(excerpt) }] : []);
 });
 
+test("Find shows a match once where the input repeats the diff", () => {
+  const newText = Array.from({ length: 200 }, (_, n) => `new ${n}\n`).join("");
+  const content = [{ type: "diff", path: "x", oldText: "", newText }];
+  const outline = outlineOf([call("x", "edit", { content, input: { content: newText } })]);
+  new Finder().find(outline, "new 150", 0);
+  expect(rowsOf(outline)[0]).toMatchObject({ input: { text: expect.stringContaining("new 150") }, results: [] });
+});
+
+const notes = { type: "resource", uri: "file:///notes.txt", text: `${noise}the needle\n${noise}` };
+
+test.each([
+  ["a prompt", [{ ...prompt("See"), content: [notes] }], (row) => row.attachments[0]],
+  ["an answer", [say("Here."), { ...say(""), content: notes }], (row) => row],
+  ["a call", [call("x", "read", { content: [notes] })], (row) => row.results[0]],
+])("Find shows a match that is deep in a file attached to %s", (_, events, attachmentIn) => {
+  const outline = outlineOf(events);
+  expect(JSON.stringify(rowsOf(outline))).not.toContain("needle");
+  const { total, current } = new Finder().find(outline, "needle", 0);
+  expect(total).toBe(1);
+  expect(attachmentIn(rowsOf(outline)[current.row]).content.match).toMatch(/^compiling a module\nthe needle\n/);
+});
+
 test("a sentence reads from the right if it begins so, or most of it does", () => {
   const sentences = ["استخدم React هنا", "React هي مكتبة جيدة", "`a b c` שלום", "The word שלום means peace", "Plain"];
   expect(sentences.map(directionOf)).toEqual(["rtl", "rtl", "rtl", undefined, undefined]);

@@ -1,9 +1,12 @@
+import type { ToolContent } from "../thread/entries.ts";
 import type { Attachment, Excerpt } from "./rows.ts";
 
 export interface Limit {
   lines: number;
   characters: number;
 }
+
+export const glimpse: Limit = { lines: 6, characters: 1200 };
 
 /** In base64 characters: a little over 10 MiB. */
 const largestMedia = 16_000_000;
@@ -38,11 +41,16 @@ export function shorten(text: string, characters: number): string {
 
 const attachments = new WeakMap<Attachment, Attachment>();
 
-/** The same object each time, so that telling whether a row has changed does not read its media from the disk. */
-export function attachmentOf(content: Attachment): Attachment {
+/** Media is the same object each time, so that telling whether a row has changed does not read it from the disk. */
+export function attachmentOf(content: Attachment, sought?: RegExp): Attachment {
   const known = attachments.get(content) ?? bounded(content);
   attachments.set(content, known);
-  return known;
+  const match = around(attachedText(content), sought, glimpse)?.text;
+  return match ? { ...known, match } : known;
+}
+
+export function attachedText(content: ToolContent | undefined): string {
+  return (content?.type === "resource" && content.text) || "";
 }
 
 function bounded(content: Attachment): Attachment {

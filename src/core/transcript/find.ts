@@ -1,4 +1,5 @@
 import type { Entry } from "../thread/entries.ts";
+import { attachedText } from "./excerpts.ts";
 import type { Found } from "./messages.ts";
 import type { Outline } from "./outline.ts";
 import { phrasePattern } from "./phrase.ts";
@@ -29,7 +30,11 @@ export class Finder {
     if (!match) return { total, more: false };
 
     const sections = outline.reveal(match.entry, pattern);
-    const current = { number: this.#position + 1, row: sections[0]?.firstRow ?? 0, nth: 0 };
+    const blocks = blocksOf(outline.thread.entries[match.entry] as Entry);
+    const attached = sections.find(
+      (section) => section.kind === "attachment" && attachedText(blocks[section.block]).search(pattern) >= 0,
+    );
+    const current = { number: this.#position + 1, row: (attached ?? sections[0])?.firstRow ?? 0, nth: 0 };
     for (const section of sections) {
       if (section.kind !== "text" || section.block !== match.block) continue;
       const piece = section.pieces.indexAt(match.offset);

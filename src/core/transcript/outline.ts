@@ -2,6 +2,7 @@ import type { Content } from "../content.ts";
 import { isPrompt, type LeftSpan, leftSpans, rewindOf } from "../thread/attempts.ts";
 import type { Entry } from "../thread/entries.ts";
 import type { Thread } from "../thread/thread.ts";
+import { Choices, entryOf, leftKey, runKey, workKey } from "./choices.ts";
 import { Nesting } from "./nesting.ts";
 import { Pieces } from "./pieces.ts";
 import { blocksOf, isBlank, opensByItself, repeatsError, shapeOf } from "./shape.ts";
@@ -35,7 +36,7 @@ export class Outline {
   readonly nesting: Nesting;
   readonly #sections: Section[] = [];
   readonly #touched = new Set<number>();
-  readonly #chosenOpen = new Map<string, boolean>();
+  readonly #chosenOpen: Choices;
   readonly #shapes: string[] = [];
   readonly #turns = new TurnSpans();
   readonly #pieces = new WeakMap<object, Pieces>();
@@ -47,29 +48,23 @@ export class Outline {
   #staleFrom = Infinity;
   #root = 0;
 
-  constructor(thread: Thread) {
+  constructor(thread: Thread, chosenOpen = new Choices()) {
+    this.#chosenOpen = chosenOpen;
     this.thread = thread;
     this.nesting = new Nesting(thread);
   }
 
   /** For a thread that has more at its start than this one. What was opened or closed stays so. */
   extendedTo(thread: Thread): Outline {
-    const outline = new Outline(thread);
-    const added = thread.entries.length - this.thread.entries.length;
-    for (const [key, open] of this.#chosenOpen) {
-      const moved = key.replace(/^\d+/, (entry) => `${Number(entry) + added}`);
-      outline.#chosenOpen.set(moved, open);
-    }
-    return outline;
+    return new Outline(thread, this.#chosenOpen.movedBy(thread.entries.length - this.thread.entries.length));
   }
 
   touch(index: number): void {
     if (index < this.#entriesSeen) this.#touched.add(index);
   }
 
-  /** `key` is a row's, and starts with its entry's index. */
   setOpen(key: string, open: boolean): void {
-    const entry = Number.parseInt(key, 10);
+    const entry = entryOf(key);
     if (!this.thread.entries[entry]) return;
     this.#chosenOpen.set(key, open);
     this.#markStale(entry);
@@ -293,16 +288,4 @@ export class Outline {
   #add({ entry, depth }: Place, part: Part, rows = 1): void {
     this.#sections.push({ entry, depth, root: this.#root, firstRow: this.#count, rows, ...part });
   }
-}
-
-export function runKey(firstCall: number): string {
-  return `${firstCall} run`;
-}
-
-export function leftKey(firstEntry: number): string {
-  return `${firstEntry} left`;
-}
-
-export function workKey(firstEntry: number): string {
-  return `${firstEntry} work`;
 }

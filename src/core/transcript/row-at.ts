@@ -1,9 +1,10 @@
 import { textOf } from "../content.ts";
 import { isPrompt } from "../thread/attempts.ts";
 import type { Entry, MessageEntry, PlanEntry, ToolEntry } from "../thread/entries.ts";
+import { leftKey, runKey, workKey } from "./choices.ts";
 import { around, attachmentOf, counted, shorten, startOf } from "./excerpts.ts";
 import { hasAnswerBefore } from "./markdown.ts";
-import { leftKey, type Outline, runKey, workKey } from "./outline.ts";
+import type { Outline } from "./outline.ts";
 import type { Attachment, FoldRow, PlanRow, PromptRow, Row, RowBody } from "./rows.ts";
 import { blocksOf } from "./shape.ts";
 import { toolRow } from "./tool-row.ts";
@@ -49,7 +50,7 @@ function plainRowAt(outline: Outline, row: number): Row | undefined {
     }
     case "attachment": {
       const { block } = section;
-      const content = attachmentOf(blocksOf(shown)[block] as Attachment);
+      const content = attachmentOf(blocksOf(shown)[block] as Attachment, outline.soughtIn(entry));
       return { key: `${entry} ${block}`, entry, depth, type: "attachment", block, content };
     }
     case "run": {
@@ -129,7 +130,7 @@ function entryRow(outline: Outline, index: number, open: boolean): RowBody {
 
 function promptRow({ content, turnId, at }: MessageEntry, sought: RegExp | undefined): PromptRow {
   const attachments = content.flatMap((item, block) =>
-    item.type === "text" ? [] : { block, content: attachmentOf(item) },
+    item.type === "text" ? [] : { block, content: attachmentOf(item, sought) },
   );
   const whole = textOf(content).trim();
   const start = startOf(whole, promptLimit);

@@ -29,8 +29,8 @@ export type RowBody =
 
 export type TurnEndRow = TurnEndEntry & { answered: boolean };
 
-/** An embedded resource comes without its bytes, and with only the start of its text. */
-export type Attachment = Exclude<Content, TextContent>;
+/** An embedded resource comes without its bytes, and with only the start of its text and the part that Find has come to. */
+export type Attachment = Exclude<Content, TextContent> & { match?: string };
 
 /** Part of a text. The rest can be opened in an editor. */
 export interface Excerpt {

@@ -10,7 +10,7 @@ import { inputText, resultBlocks, unfenced } from "./tool-row.ts";
 export function shownText(entry: Entry): string {
   switch (entry.type) {
     case "message":
-      return lines(entry.role === "user" && textOf(entry.content), ...entry.content.map(attachmentName));
+      return lines(entry.role === "user" && textOf(entry.content), ...entry.content.map(attachmentText));
     case "tool":
       if (holdsDocument(entry)) return "";
       return lines(
@@ -41,12 +41,12 @@ export function isShownInMarkdown(markdown: string, offset: number): boolean {
 
 function resultText(block: ToolContent): string {
   if (block.type === "terminal") return plainOutput(block.output ?? "");
-  return block.type === "text" ? plainOutput(unfenced(block.text)) : attachmentName(block);
+  return block.type === "text" ? plainOutput(unfenced(block.text)) : attachmentText(block);
 }
 
-function attachmentName(block: ToolContent): string {
+function attachmentText(block: ToolContent): string {
   if (block.type === "link") return block.name;
-  return block.type === "resource" ? resourceName(block.uri) : "";
+  return block.type === "resource" ? lines(resourceName(block.uri), block.text) : "";
 }
 
 function lines(...parts: (string | false | undefined)[]): string {

@@ -1,14 +1,13 @@
 import { diffTexts, editsOf, previewText } from "../edits/reported.ts";
 import { isObject } from "../json.ts";
 import type { ToolContent, ToolEntry } from "../thread/entries.ts";
-import { around, attachmentOf, type Limit, shorten, startOf } from "./excerpts.ts";
+import { around, attachmentOf, glimpse, type Limit, shorten, startOf } from "./excerpts.ts";
 import { isCommand, outcomeOf } from "./outcome.ts";
 import { failureIn, outputEnd } from "./output.ts";
 import type { Excerpt, ToolResult, ToolRow } from "./rows.ts";
 import { holdsDocument } from "./shape.ts";
 import { plainOutput } from "./terminal-text.ts";
 
-const glimpse: Limit = { lines: 6, characters: 1200 };
 const details: Limit = { lines: 60, characters: 8000 };
 const mostResults = 6;
 const mostLocations = 12;
@@ -46,15 +45,15 @@ export function toolRow(tool: ToolEntry, view: CardView): ToolRow {
     locations: others.slice(0, open ? mostLocations : 1),
     command: command && (open || isCommand(tool)) ? startOf(command, open ? details : glimpse) : undefined,
     input: input ? (around(input, sought, details) ?? startOf(input, details)) : undefined,
-    results: open && sought ? [...beyondPreview(tool, sought), ...results] : results,
+    results: open && sought ? [...beyondPreview(tool, input, sought), ...results] : results,
     cut: (open && others.length > mostLocations) || blocks.length > mostResults,
     edits,
   };
 }
 
-/** A card has only a few lines of a diff. A match in the rest is shown below them. */
-function beyondPreview(tool: ToolEntry, sought: RegExp): ToolResult[] {
-  if (previewText(tool).search(sought) >= 0) return [];
+/** A card has only a few lines of a diff. A match in the rest is shown below them, unless the input shows it. */
+function beyondPreview(tool: ToolEntry, input: string, sought: RegExp): ToolResult[] {
+  if ([previewText(tool), input].some((shown) => shown.search(sought) >= 0)) return [];
   const text = diffTexts(tool).find((side) => side.search(sought) >= 0);
   const excerpt = text && around(text, sought, glimpse);
   return excerpt ? [{ type: "plain", ...excerpt }] : [];
@@ -131,7 +130,7 @@ function resultOf(tool: ToolEntry, block: ToolContent, index: number, view: Card
     }
     default:
       return open || block.type === "image"
-        ? { type: "attachment", block: index, content: attachmentOf(block) }
+        ? { type: "attachment", block: index, content: attachmentOf(block, sought) }
         : undefined;
   }
 }

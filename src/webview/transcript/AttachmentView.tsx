@@ -5,6 +5,7 @@ import type { Attachment } from "../../core/transcript/rows.ts";
 import { send } from "../store.ts";
 import { Icon } from "../ui/Icon.tsx";
 import { Link } from "../ui/Link.tsx";
+import { Scrollable } from "../ui/Scrollable.tsx";
 
 interface Props {
   entry: number;
@@ -34,7 +35,12 @@ export function AttachmentView({ entry, block, content }: Props): VNode {
       );
     }
     case "resource":
-      return chip(content.text === undefined ? "file-binary" : "file", resourceName(content.uri), content.text);
+      return (
+        <>
+          {chip(content.text === undefined ? "file-binary" : "file", resourceName(content.uri), content.text)}
+          {content.match && <Scrollable>{content.match}</Scrollable>}
+        </>
+      );
     case "link": {
       const link = parseLink(content.uri);
       const name = content.name || content.uri;
