@@ -10,7 +10,6 @@ export interface Subscription {
 export class Emitter<Args extends unknown[] = []> {
   readonly #listeners = new Set<(...args: never) => void>();
   readonly #waiting: Args[] = [];
-  #isEmitting = false;
 
   readonly on = (listener: (...args: Args) => void): Subscription => {
     this.#listeners.add(listener);
@@ -18,12 +17,8 @@ export class Emitter<Args extends unknown[] = []> {
   };
 
   emit(...args: Args): void {
-    if (this.#isEmitting) {
-      this.#waiting.push(args);
-      return;
-    }
-    this.#isEmitting = true;
-    for (let event: Args | undefined = args; event; event = this.#waiting.shift()) {
+    if (this.#waiting.push(args) > 1) return;
+    for (const event of this.#waiting) {
       for (const listener of this.#listeners) {
         try {
           (listener as (...args: Args) => void)(...event);
@@ -32,7 +27,7 @@ export class Emitter<Args extends unknown[] = []> {
         }
       }
     }
-    this.#isEmitting = false;
+    this.#waiting.length = 0;
   }
 }
 

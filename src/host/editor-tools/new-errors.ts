@@ -39,7 +39,6 @@ export class NewErrors {
   #shown: Problem[] = [];
   #timer: NodeJS.Timeout | undefined;
   #callUpdates = 0;
-  #lull: Promise<void> | undefined;
   readonly #serial = new Serial();
   readonly #subscriptions: Subscription[];
 
@@ -96,10 +95,7 @@ export class NewErrors {
       const path = resolve(this.services.session.cwd, given);
       if (before.has(path)) continue;
       const look = async (): Promise<Errors | undefined> => {
-        if (canWait) {
-          this.#lull ??= this.#waitForLull();
-          await this.#lull;
-        }
+        if (canWait) await this.#lull();
         const real = await realOrGiven(path);
         return (await this.#errorsIn([real])).get(real);
       };
@@ -108,9 +104,8 @@ export class NewErrors {
   }
 
   /** Opening files would hold up a stream of calls, and an agent waits for its model between a read and an edit. */
-  async #waitForLull(): Promise<void> {
+  async #lull(): Promise<void> {
     for (let seen: number | undefined; seen !== this.#callUpdates; await delay(LULL_MS)) seen = this.#callUpdates;
-    this.#lull = undefined;
   }
 
   async #find(watched: Watched): Promise<void> {
