@@ -37,6 +37,7 @@ test("a turn of many files is reviewed a page at a time, and undone with one que
     await changes.getByRole("button", { name: "Review" }).click();
     await expect(editor.activeTab).toContainText(`1 to 50 ${of}`);
     await expect(line).toBeVisible();
+    await expect(nextFiles).toBeVisible();
     await editor.screenshot("large-review");
     await nextFiles.click();
     await expect(editor.activeTab).toContainText(`51 to 100 ${of}`);
