@@ -132,9 +132,6 @@ test("the transcript", async ({ launch, scratch }) => {
     await expect.poll(clipboard).toMatch(/^call\(0\);\n(.*\n){298}call\(299\);$/);
     await editor.command("ACP Host: Copy Transcript");
     await expect.poll(async () => (await clipboard()).match(/Paragraph \d+/g)?.length).toBe(20_000);
-    await editor.command("ACP Host: Open Transcript");
-    await expect(editor.activeTab).toContainText("Transcript.md");
-    await expect(page.locator(".monaco-editor.focused")).toContainText("## You");
   });
 
   await test.step("an answer that races is plain, until the person scrolls or it pauses", async () => {
@@ -170,5 +167,12 @@ test("the transcript", async ({ launch, scratch }) => {
     await expect(editor.activeTab).toContainText("Tool call.txt");
     const lines = () => editor.evaluate((vscode) => vscode.window.activeTextEditor?.document.lineCount);
     await expect.poll(lines).toBeGreaterThan(50_000);
+  });
+
+  // Last, because the editor's Markdown extension holds up every extension while it parses so much.
+  await test.step("the transcript opens in an editor", async () => {
+    await editor.command("ACP Host: Open Transcript");
+    await expect(editor.activeTab).toContainText("Transcript.md");
+    await expect(page.locator(".monaco-editor.focused")).toContainText("## You");
   });
 });
