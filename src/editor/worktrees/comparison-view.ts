@@ -3,7 +3,7 @@ import { logged } from "../../base/log.ts";
 import { plain } from "../../core/plain-text.ts";
 import { standingOf } from "../../host/history/attention.ts";
 import { listWorktrees } from "../../host/worktrees/list.ts";
-import { describeOutcome } from "../../host/worktrees/outcome.ts";
+import { describeOutcome, describeRest } from "../../host/worktrees/outcome.ts";
 import type { Worktree } from "../../host/worktrees/worktree.ts";
 import { workspaceFolders } from "../chat/chats.ts";
 import { inOneLine, LOOKS } from "../history/rows.ts";
@@ -55,10 +55,11 @@ export class ComparisonView implements vscode.TreeDataProvider<string>, vscode.D
     const entrant = this.#entrants.get(id);
     const summary = await history.summaryOf(id).catch(logged("A compared session is gone"));
     if (!entrant || !summary) return { id, label: plain(entrant?.label ?? ""), description: "its session is deleted" };
+    const thread = await history.threadOf(id);
     const session = history.sessions.get(id);
-    const { icon, color, word = "done" } = LOOKS[standingOf({ ...summary, unread: undefined }, session)];
+    const { icon, color, word = describeRest(thread) } = LOOKS[standingOf({ ...summary, unread: undefined }, session)];
     const running = session?.features.worktree?.running?.toLowerCase();
-    const outcome = await describeOutcome(entrant.worktree, await history.threadOf(id));
+    const outcome = await describeOutcome(entrant.worktree, thread);
     const description = plain(inOneLine(running ? `running: ${running}` : word, ...outcome));
     if (session?.turn) this.#redraw(CLOCK_MS);
     return {

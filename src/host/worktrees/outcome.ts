@@ -4,6 +4,11 @@ import { describeDuration } from "../../core/transcript/wording.ts";
 import { changesBetween } from "./changes.ts";
 import type { Worktree } from "./worktree.ts";
 
+/** A session is also at rest before its prompt is sent, as while its model is being chosen. */
+export function describeRest({ entries }: Thread): string {
+  return entries.some(({ type }) => type === "turnEnd") ? "done" : "not started";
+}
+
 /** For a comparison: the check's result, the files changed, the time and the cost, as far as each is known. */
 export async function describeOutcome(worktree: Worktree, { entries, usage }: Thread): Promise<string[]> {
   const { parts, check } = worktree.record;
