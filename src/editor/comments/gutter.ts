@@ -1,4 +1,3 @@
-import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Reviews } from "../../host/review/reviews.ts";
 import type { OpenDocuments } from "../files/open-documents.ts";
@@ -7,7 +6,6 @@ import { DETAILS_PATH } from "../permissions/request-tabs.ts";
 
 /** The sides of our diffs. */
 const OWN_SCHEMES = ["acp-host-text", "acp-host-request"];
-const ATTEMPTS = 20;
 
 /**
  * The gutter's + is offered in our own diffs, and in a file while it has changes to review. Anywhere else it would
@@ -42,16 +40,9 @@ export class Gutter {
       throw new Error("A comment goes on a saved file, or on a side of one of the agent's diffs.");
     this.#invited = document;
     this.refresh();
-    for (let attempt = 1; ; attempt++) {
-      await focusSettled();
-      try {
-        return await vscode.commands.executeCommand("workbench.action.addComment");
-      } catch (error) {
-        // It has not yet asked for the new ranges.
-        if (attempt === ATTEMPTS) throw error;
-        await delay(100);
-      }
-    }
+    // During this wait the window also asks for the new ranges, and gets them.
+    await focusSettled();
+    await vscode.commands.executeCommand("workbench.action.addComment");
   }
 
   endThread(): void {
