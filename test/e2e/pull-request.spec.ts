@@ -156,6 +156,15 @@ test("Claude's work is reviewed with Codex, fixed and committed", async ({ launc
     await expect(button("1 comment")).toBeHidden();
   });
 
+  await test.step("the key starts a comment in a file that has no +", async () => {
+    await editor.openFile(".env");
+    await expect(page.locator(".comment-range-glyph:visible")).toHaveCount(0);
+    await chord("Shift+C");
+    await expect(page.locator(".review-widget .monaco-editor.focused")).toBeVisible();
+    await page.locator(".review-widget:visible").getByRole("button", { name: "Cancel" }).click();
+    await expect(page.locator(".comment-range-glyph:visible")).toHaveCount(0);
+  });
+
   await test.step("Review Last Turn shows only the fix", async () => {
     await editor.command("ACP Host: Review Last Turn");
     await expect(editor.activeTab).toContainText("Changes in");

@@ -34,13 +34,7 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
   const rows = changes.getByRole("listitem");
   const gate = (name: string) => ({ reached: join(scratch, `${name}-reached`), open: join(scratch, name) });
   async function type(name: string, line: number, text: string) {
-    await editor.evaluate(
-      async (vscode, { file, line }) => {
-        const selection = new vscode.Range(line, 0, line, 0);
-        await vscode.window.showTextDocument(vscode.Uri.file(file), { viewColumn: 1, preview: false, selection });
-      },
-      { file: join(workspace, name), line },
-    );
+    await editor.openFile(name, [line, 0, line, 0]);
     await page.keyboard.type(text);
     await expect.poll(async () => (await editor.documentOf(name)).text).toContain(text);
   }

@@ -88,14 +88,37 @@ export class Editor {
     }).toPass({ timeout: 60_000 });
   }
 
-  /** Opens a file of the workspace in the first editor group. */
-  async openFile(path: string): Promise<void> {
+  /** Opens a file of the workspace in the first editor group, and gives it the keyboard. */
+  async openFile(path: string, range?: [line: number, column: number, endLine: number, endColumn: number]) {
+    await this.#focusSettled();
     await this.evaluate(
-      async (vscode, file) => {
-        await vscode.window.showTextDocument(vscode.Uri.file(file), { viewColumn: 1, preview: false });
+      async (vscode, { file, range }) => {
+        const selection = range && new vscode.Range(...range);
+        await vscode.window.showTextDocument(vscode.Uri.file(file), { viewColumn: 1, preview: false, selection });
       },
-      join(this.workspace, path),
+      { file: join(this.workspace, path), range },
     );
+  }
+
+  /**
+   * When a picker or a dialog closes over a chat, the editor tells the chat's frame to take the focus 50 ms later. A
+   * test is quick enough to move the focus while that message is on its way, and its keys would then go to the chat.
+   */
+  async #focusSettled(): Promise<void> {
+    await this.evaluate(({ commands }) => commands.executeCommand("noop"));
+    const focused = await this.page.evaluateHandle(async () => {
+      await new Promise((resolve) => setTimeout(resolve, 60));
+      return document.activeElement;
+    });
+    const frame = await focused.asElement()?.contentFrame();
+    // Messages arrive in order, so the editor's has come when this one has.
+    await frame?.evaluate(async () => {
+      const { port1, port2 } = new MessageChannel();
+      await new Promise((resolve) => {
+        port1.onmessage = resolve;
+        port2.postMessage(null);
+      });
+    });
   }
 
   /** Chooses the first row of the open picker that holds this text. */
