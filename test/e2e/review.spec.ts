@@ -253,6 +253,39 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
     await expect.poll(() => editor.read("open.txt")).toMatch(/^\uFEFFtyped one/);
   });
 
+  await test.step("and a save then keeps the part of the turn that the document had missed", async () => {
+    await editor.command("ACP Host: Keep All Changes");
+    writeFiles(workspace, { "part.txt": numbered(9) });
+    await editor.openFile("part.txt");
+    const textNow = async () => (await editor.documentOf("part.txt")).text;
+    const wait = gate("part");
+    await editor.send(
+      script(async (agent, wait) => {
+        const content = agent.fs.readFileSync("part.txt", "utf8").replace("line 5", "five");
+        await agent.request("fs/write_text_file", { path: agent.at("part.txt"), content });
+        await agent.pause(wait);
+        // This collides with the typing, so the document gets none of it.
+        agent.write("part.txt", content.replace("line 1", "one").replace("line 8", "eight"));
+      }, wait),
+    );
+    await expect.poll(textNow).toContain("five");
+    await type("part.txt", 4, "my ");
+    await type("part.txt", 7, "and ");
+    const typed = { 5: "my five", 8: "and line 8" };
+    fs.writeFileSync(wait.open, "");
+    await expect.poll(() => editor.read("part.txt")).toContain("one");
+    await editor.turnEnds();
+    expect(await textNow()).toBe(numbered(9, typed));
+    await editor.command("ACP Host: Undo Last Turn");
+    await editor.answer("Undo");
+    await editor.answer("Undo Anyway");
+    await expect.poll(textNow).toBe(numbered(9, { 8: "and line 8" }));
+    await editor.command("ACP Host: Redo Undone Changes");
+    await expect.poll(textNow).toContain("my five");
+    await editor.command("File: Save All Files");
+    await expect.poll(() => editor.read("part.txt")).toBe(numbered(9, { 1: "one", ...typed }));
+  });
+
   await test.step("in the Review tab a change is kept by key and undone from its hover, and the tab follows the list", async () => {
     await editor.command("ACP Host: Keep All Changes");
     await editor.send(

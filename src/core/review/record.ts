@@ -39,7 +39,7 @@ const write = z.object({
   after: version,
   /** The person chose to overwrite later edits. */
   force: z.optional(z.boolean()),
-  /** Copies of the unsaved text that this overwrote, and of what it became. */
+  /** Copies of the unsaved text that this overwrote, as a redo is to put it back, and of what it became. */
   unsaved: z.optional(z.object({ before: z.string(), after: z.string() })),
 });
 

@@ -68,6 +68,13 @@ export async function mergeUnsaved(
   return { ...(retried.conflict ? merged : retried), base };
 }
 
+/** The unsaved text with the part that it lacks of what an undo's `change` takes back, and a redo would bring. */
+export async function caughtUpWith(document: UnsavedDocument, change: DiskChange): Promise<string> {
+  const undone = { ...document, base: await baseAfter(document, change) };
+  const redone = await baseAfter(undone, { ...change, before: change.after, after: change.before });
+  return merge(normalized(document.base ?? redone), normalized(document.text), redone).text;
+}
+
 const ATTEMPTS = 5;
 
 /**

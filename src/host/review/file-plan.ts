@@ -4,7 +4,7 @@ import { merge, type Side } from "../../core/review/merge.ts";
 import type { Write } from "../../core/review/record.ts";
 import { type Choice, type Plan, planFlip } from "../../core/review/undo-plan.ts";
 import type { Weave } from "../../core/review/weave.ts";
-import { type Documents, mergeUnsaved, type Overlap } from "../files/documents.ts";
+import { caughtUpWith, type Documents, mergeUnsaved, type Overlap } from "../files/documents.ts";
 import type { Changes } from "./changes.ts";
 import { type FileState, isRegular, isText, sameState } from "./file-state.ts";
 import type { PlannedWrite } from "./restore.ts";
@@ -104,7 +104,7 @@ export async function planWrite(
     if (stays[prefer] || versions[prefer].kind === "uncopied" || (deletesUnsaved && !force)) return undefined;
     const copyOf = (text: string): string => copies.add(Buffer.from(text));
     const overwrites = force && unsaved?.conflict && unsaved.agreed !== undefined;
-    const stored = overwrites ? { before: copyOf(unsaved.yours), after: copyOf(unsaved.theirs) } : undefined;
+    const stored = overwrites ? { before: copyOf(unsaved.forRedo), after: copyOf(unsaved.theirs) } : undefined;
     return {
       write: { path, before: current, after: versions[prefer], force: force || undefined, unsaved: stored },
       agreed: unsaved?.agreed,
@@ -119,6 +119,8 @@ interface UnsavedPlan extends Record<Side, string> {
   yours: string;
   /** The same, if it is a document's unsaved text and not the disk's. */
   agreed: string | undefined;
+  /** What a redo puts back if this is overwritten. It builds on all that is redone, or a save would drop the rest. */
+  forRedo: string;
   conflict: boolean;
 }
 
@@ -135,11 +137,17 @@ async function planUnsaved(
     const open = document ?? (isRegular(now) ? await documents.open(path) : undefined);
     const yours = agreed ?? normalized(open ? await open.decode(now.bytes) : "");
     const { text: theirs, conflict } = merge(lost.after, yours, lost.before, "theirs");
-    return { yours, agreed, theirs, conflict, ours: merge(lost.after, yours, lost.before, "ours").text };
+    const ours = merge(lost.after, yours, lost.before, "ours").text;
+    return { yours, agreed, ours, theirs, forRedo: yours, conflict };
   }
   if (!document || agreed === undefined) return undefined;
-  if (!isRegular(after)) return { yours: agreed, agreed, ours: agreed, theirs: "", conflict: true };
-  const change = { before: now.bytes, after: after.bytes, alone: true };
-  const { text, conflict } = await mergeUnsaved(document, change, "theirs");
-  return { yours: agreed, agreed, ours: agreed, theirs: text, conflict };
+  const change = { before: now.bytes, after: after.bytes };
+  const mine = { yours: agreed, agreed, ours: agreed };
+  if (!isRegular(after)) {
+    const forRedo = isRegular(now) && isText(now) ? await caughtUpWith(document, change) : agreed;
+    return { ...mine, theirs: "", forRedo, conflict: true };
+  }
+  const alone = { ...change, alone: true };
+  const { text, conflict } = await mergeUnsaved(document, alone, "theirs");
+  return { ...mine, theirs: text, forRedo: await caughtUpWith(document, alone), conflict };
 }
