@@ -152,11 +152,14 @@ test("Find shows a match once where the input repeats the diff", () => {
 });
 
 const notes = { type: "resource", uri: "file:///notes.txt", text: `${noise}the needle\n${noise}` };
+const afterMany = [...Array.from({ length: 40 }, () => ({ ...notes, text: noise })), notes];
 
 test.each([
   ["a prompt", [{ ...prompt("See"), content: [notes] }], (row) => row.attachments[0]],
   ["an answer", [say("Here."), { ...say(""), content: notes }], (row) => row],
   ["a call", [call("x", "read", { content: [notes] })], (row) => row.results[0]],
+  ["a prompt with more than it shows", [{ ...prompt("See"), content: afterMany }], (row) => row.attachments.at(-1)],
+  ["a call with more than it shows", [call("x", "read", { content: afterMany })], (row) => row.results.at(-1)],
 ])("Find shows a match that is deep in a file attached to %s", (_, events, attachmentIn) => {
   const outline = outlineOf(events);
   expect(JSON.stringify(rowsOf(outline))).not.toContain("needle");

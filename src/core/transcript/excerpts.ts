@@ -1,4 +1,5 @@
 import type { ToolContent } from "../thread/entries.ts";
+import { resourceName } from "./links.ts";
 import type { Attachment, Excerpt } from "./rows.ts";
 
 export interface Limit {
@@ -35,6 +36,17 @@ export function around(text: string, pattern: RegExp | undefined, limit: Limit):
   return { text: excerpt.text, cut: excerpt.cut || start > 0 };
 }
 
+/** The first items. If only a later one holds the pattern, it takes the last place. */
+export function firstWithMatch<Item>(
+  items: readonly Item[],
+  most: number,
+  pattern: RegExp | undefined,
+  textOf: (item: Item) => string,
+): Item[] {
+  const at = pattern && items.length > most ? items.findIndex((item) => textOf(item).search(pattern) >= 0) : -1;
+  return at < most ? items.slice(0, most) : [...items.slice(0, most - 1), items[at] as Item];
+}
+
 export function shorten(text: string, characters: number): string {
   return text.length > characters ? `${text.slice(0, characters)}…` : text;
 }
@@ -51,6 +63,12 @@ export function attachmentOf(content: Attachment, sought?: RegExp): Attachment {
 
 export function attachedText(content: ToolContent | undefined): string {
   return (content?.type === "resource" && content.text) || "";
+}
+
+/** Its name and its text, as far as it has them. */
+export function attachmentText(block: ToolContent): string {
+  if (block.type === "link") return block.name;
+  return block.type === "resource" ? `${resourceName(block.uri)}\n${attachedText(block)}` : "";
 }
 
 function bounded(content: Attachment): Attachment {

@@ -2,7 +2,7 @@ import { textOf } from "../content.ts";
 import { isPrompt } from "../thread/attempts.ts";
 import type { Entry, MessageEntry, PlanEntry, ToolEntry } from "../thread/entries.ts";
 import { leftKey, runKey, workKey } from "./choices.ts";
-import { around, attachmentOf, counted, shorten, startOf } from "./excerpts.ts";
+import { around, attachmentOf, attachmentText, counted, firstWithMatch, shorten, startOf } from "./excerpts.ts";
 import { hasAnswerBefore } from "./markdown.ts";
 import type { Outline } from "./outline.ts";
 import type { Attachment, FoldRow, PlanRow, PromptRow, Row, RowBody } from "./rows.ts";
@@ -129,9 +129,8 @@ function entryRow(outline: Outline, index: number, open: boolean): RowBody {
 }
 
 function promptRow({ content, turnId, at }: MessageEntry, sought: RegExp | undefined): PromptRow {
-  const attachments = content.flatMap((item, block) =>
-    item.type === "text" ? [] : { block, content: attachmentOf(item, sought) },
-  );
+  const attachments = content.flatMap((item, block) => (item.type === "text" ? [] : { block, item }));
+  const shown = firstWithMatch(attachments, mostAttachments, sought, ({ item }) => attachmentText(item));
   const whole = textOf(content).trim();
   const start = startOf(whole, promptLimit);
   const { text, cut } = (start.cut && around(whole, sought, promptLimit)) || start;
@@ -140,7 +139,7 @@ function promptRow({ content, turnId, at }: MessageEntry, sought: RegExp | undef
     turnId,
     at,
     text: { text, cut: cut || attachments.length > mostAttachments },
-    attachments: attachments.slice(0, mostAttachments),
+    attachments: shown.map(({ block, item }) => ({ block, content: attachmentOf(item, sought) })),
   };
 }
 

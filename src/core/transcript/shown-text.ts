@@ -1,10 +1,9 @@
 import { textOf } from "../content.ts";
 import { diffTexts, previewText } from "../edits/reported.ts";
-import type { Entry, ToolContent } from "../thread/entries.ts";
-import { resourceName } from "./links.ts";
+import type { Entry } from "../thread/entries.ts";
+import { attachmentText } from "./excerpts.ts";
 import { holdsDocument } from "./shape.ts";
-import { plainOutput } from "./terminal-text.ts";
-import { inputText, resultBlocks, unfenced } from "./tool-row.ts";
+import { inputText, resultBlocks, resultText } from "./tool-row.ts";
 
 /** The words that an entry's own row shows once it is open, without those that the chat adds, such as a status. */
 export function shownText(entry: Entry): string {
@@ -37,16 +36,6 @@ export function shownText(entry: Entry): string {
 /** False inside a link's address and a code block's language. */
 export function isShownInMarkdown(markdown: string, offset: number): boolean {
   return !/\]\([^\s)]*$|(?:^|\n) *```[\w+#-]*$/.test(markdown.slice(Math.max(0, offset - 500), offset));
-}
-
-function resultText(block: ToolContent): string {
-  if (block.type === "terminal") return plainOutput(block.output ?? "");
-  return block.type === "text" ? plainOutput(unfenced(block.text)) : attachmentText(block);
-}
-
-function attachmentText(block: ToolContent): string {
-  if (block.type === "link") return block.name;
-  return block.type === "resource" ? lines(resourceName(block.uri), block.text) : "";
 }
 
 function lines(...parts: (string | false | undefined)[]): string {

@@ -1,7 +1,16 @@
 import { diffTexts, editsOf, previewText } from "../edits/reported.ts";
 import { isObject } from "../json.ts";
 import type { ToolContent, ToolEntry } from "../thread/entries.ts";
-import { around, attachmentOf, glimpse, type Limit, shorten, startOf } from "./excerpts.ts";
+import {
+  around,
+  attachmentOf,
+  attachmentText,
+  firstWithMatch,
+  glimpse,
+  type Limit,
+  shorten,
+  startOf,
+} from "./excerpts.ts";
 import { isCommand, outcomeOf } from "./outcome.ts";
 import { failureIn, outputEnd } from "./output.ts";
 import type { Excerpt, ToolResult, ToolRow } from "./rows.ts";
@@ -26,7 +35,9 @@ export function toolRow(tool: ToolEntry, view: CardView): ToolRow {
   const edits = editsOf(tool);
   const { open, steps, sought } = view;
   const blocks = resultBlocks(tool, open);
-  const results = blocks.slice(0, mostResults).flatMap((block, index) => resultOf(tool, block, index, view) ?? []);
+  const results = firstWithMatch(blocks, mostResults, sought, resultText).flatMap(
+    (block) => resultOf(tool, block, blocks.indexOf(block), view) ?? [],
+  );
   const input = open && !holdsDocument(tool) ? inputText(tool, sought ? Infinity : details.characters) : "";
   const { title, command, titleIs } = namesOf(tool);
   const others = locations.filter(({ path }) => !edits?.some((edit) => edit.path === path) && path !== tool.cwd);
@@ -105,6 +116,11 @@ export function resultBlocks(tool: ToolEntry, open: boolean): ToolContent[] {
   if (tool.content.length > 0) return tool.content.some(({ type }) => type !== "diff") ? tool.content : [];
   const output = open || tool.status === "failed" ? asText(tool.output, details.characters) : "";
   return output ? [{ type: "text", text: output }] : [];
+}
+
+export function resultText(block: ToolContent): string {
+  if (block.type === "terminal") return plainOutput(block.output ?? "");
+  return block.type === "text" ? plainOutput(unfenced(block.text)) : attachmentText(block);
 }
 
 function resultOf(tool: ToolEntry, block: ToolContent, index: number, view: CardView): ToolResult | undefined {
