@@ -72,6 +72,8 @@ const bundles = [
       "self-test-agent": "src/server/self-test-agent.ts",
     },
     chunkNames: "server/[name]-[hash]",
+    // The MCP client loads this only to sign OAuth tokens, and the server gives it no OAuth provider.
+    external: ["jose"],
   },
   { ...node, entryPoints: { relay: "src/relay/main.ts" }, splitting: false },
   {
