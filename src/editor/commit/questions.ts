@@ -20,7 +20,8 @@ export function stageQuestions(texts: Texts): StageQuestions {
       const answer = await askInDialog({
         message: "Stage the changes of unknown author too?",
         detail: `${oneToALine(names)}\n\n${reason}`,
-        buttons: ["Stage Them", "Leave Them Out"],
+        // Enter presses the first button.
+        buttons: ["Leave Them Out", "Stage Them"],
       });
       return answer === undefined ? undefined : answer === "Stage Them" ? "all" : "known";
     },
