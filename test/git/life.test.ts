@@ -18,7 +18,13 @@ async function live({ make, special }) {
   const [before, begun] = [gitState(project), filesOf(project)];
   const { worktree, tree, review, undo, run, asked } = await worktreeOf(project);
   expect(filesOf(tree)).toEqual(begun);
-  expect(await unapplied(worktree)).toEqual({ changes: [], leftOut: [], byCommands: [], commitsAside: [] });
+  expect(await unapplied(worktree)).toEqual({
+    changes: [],
+    leftOut: [],
+    byCommands: [],
+    fromUpstream: [],
+    commitsAside: [],
+  });
   for (const args of ["log --oneline", "remote -v", "config --local user.email"])
     expect(git(tree, ...args.split(" "))).toBe(git(project, ...args.split(" ")));
   expect(statusOf(tree)).toBe(statusOf(project));
@@ -38,7 +44,12 @@ async function live({ make, special }) {
   for (const name of edited) rewrite(expected, name, 2, "agent");
   const both = { ...filesOf(expected), committed: "- committed\r\n" };
   const names = ["committed", ...edited].sort();
-  expect(await applyToWorkspace(worktree, review)).toEqual({ files: names.length, skipped: [], byCommands: [] });
+  expect(await applyToWorkspace(worktree, review)).toEqual({
+    files: names.length,
+    skipped: [],
+    byCommands: [],
+    fromUpstream: [],
+  });
   expect([filesOf(project), asked.overlap, await unappliedNames(worktree)]).toEqual([both, [], []]);
   await undo.lastTurn();
   expect([filesOf(project), await unappliedNames(worktree)]).toEqual([theirs, names]);

@@ -127,7 +127,7 @@ test("in a worktree, what the check writes is no part of the work", async () => 
   const session = window.add("agent", { cwd: worktree.cwd });
   submit(session, `/until ${command}\nMend it`);
   expect((await ended(session)).until.verdict).toBe("passed");
-  const pending = await worktree.locked((record) => pendingChanges(worktree, record));
+  const { changes: pending } = await worktree.locked((record) => pendingChanges(worktree, record));
   expect(pending.map(({ name }) => name)).toEqual(["value.txt"]);
   expect(readFileSync(join(place.cwd, "value.txt"), "utf8")).toBe("wrong");
 });

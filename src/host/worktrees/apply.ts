@@ -23,6 +23,7 @@ export interface ApplyResult {
   /** What is still not applied, or not all of it. */
   skipped: LeftOut[];
   byCommands: string[];
+  fromUpstream: string[];
 }
 
 /** Whether the person's own changes to these files go, as they have in the worktree. Undefined cancels. */
@@ -51,7 +52,7 @@ async function apply(
   const { repository, subfolder } = worktree.record;
   requireProject(worktree.record);
   await worktree.requireRest();
-  const { changes: all, leftOut, byCommands } = await unapplied(worktree);
+  const { changes: all, leftOut, byCommands, fromUpstream } = await unapplied(worktree);
   const spared = await worktree.locked(async (record) => {
     await requireNoConflicts(worktree.files, record.parts);
     return withTheirWorkLeftIn(worktree, record, all);
@@ -63,7 +64,7 @@ async function apply(
   const changes = all
     .map((each) => instead.get(each.name) ?? each)
     .filter(({ base, theirs }) => !sameState(base, theirs));
-  if (changes.length === 0) return { files: 0, skipped: leftOut, byCommands };
+  if (changes.length === 0) return { files: 0, skipped: leftOut, byCommands, fromUpstream };
   // A link can stand in for a whole folder of such files.
   const running = changes.filter(({ name, theirs }) => theirs.kind === "link" || runsByItself(name));
   if (isConfined(worktree.files.tree) && running.length > 0 && !(await mayRun(running.map(({ name }) => name))))
@@ -82,7 +83,7 @@ async function apply(
     .finally(() => noteTakenBack(worktree));
   if (!result) return undefined;
   const skipped = result.skipped.map(({ file: { name }, reason }) => ({ name, reason }));
-  return { files: result.written, skipped: [...skipped, ...leftOut], byCommands };
+  return { files: result.written, skipped: [...skipped, ...leftOut], byCommands, fromUpstream };
 }
 
 /** Stored before the files are written. One that is then not written looks as if it had been taken back. */

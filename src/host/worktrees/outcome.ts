@@ -4,6 +4,7 @@ import { counted } from "../../core/transcript/excerpts.ts";
 import { describeDuration } from "../../core/transcript/wording.ts";
 import { changedNames } from "./changes.ts";
 import { pendingChanges } from "./unapplied.ts";
+import { ownWork } from "./upstream.ts";
 import type { Worktree } from "./worktree.ts";
 
 /** A session is also at rest before its prompt is sent, as while its model is being chosen. */
@@ -35,8 +36,8 @@ export async function describeOutcome(worktree: Worktree, { entries, usage }: Th
 function standingOf(worktree: Worktree): Promise<Record<"fate" | "check" | "files", string | false>> {
   return worktree.locked(async (record) => {
     const { baseline, work, check, branch } = record;
-    const { length } = await changedNames(worktree.store.git, baseline, work);
-    const isApplied = length > 0 && (await pendingChanges(worktree, record)).length === 0;
+    const { length } = await changedNames(worktree.store.git, baseline, await ownWork(worktree, record));
+    const isApplied = length > 0 && (await pendingChanges(worktree, record)).changes.length === 0;
     return {
       fate: isApplied ? "applied" : branch?.work === work && "on a branch",
       check: check?.work === work && (check.passed ? "check passed" : "check failed"),

@@ -12,6 +12,7 @@ import { byCommands, repositoriesAmong } from "./not-work.ts";
 import { commitsAside } from "./parts.ts";
 import { isProjectThere } from "./project.ts";
 import type { WorktreeRecord } from "./record.ts";
+import { upstreamIn, withoutUpstream } from "./upstream.ts";
 import type { Worktree } from "./worktree.ts";
 
 export interface LeftOut {
@@ -26,6 +27,8 @@ export interface Unapplied {
   leftOut: LeftOut[];
   /** The files that the set-up or the check command wrote. They are no work. */
   byCommands: string[];
+  /** The files in which others' commits brought changes that the person lacks. Those are no work either. */
+  fromUpstream: string[];
   /** The subjects of the commits that were made there and are not checked out. */
   commitsAside: string[];
   /** The branch that has the work as it is now. */
@@ -40,7 +43,7 @@ export function unapplied(worktree: Worktree): Promise<Unapplied> {
     const isApart = (name: string): boolean => repositories.some((folder) => name.startsWith(`${folder}/`));
     const unstored = (await changedLeftOut(top, record)).filter((name) => !isApart(name));
     return {
-      changes: await pendingChanges(worktree, record),
+      ...(await pendingChanges(worktree, record)),
       leftOut: [
         ...repositories.map((name) => ({ name, reason: "it is a repository of its own" })),
         ...unstored.map((name) => ({ name, reason: "git ignores it, or it is too large" })),
@@ -54,22 +57,30 @@ export function unapplied(worktree: Worktree): Promise<Unapplied> {
 }
 
 /** Under the worktree's lock. */
-export async function pendingChanges({ store, files }: Worktree, record: WorktreeRecord): Promise<FileSides[]> {
+export async function pendingChanges(
+  { store, files }: Worktree,
+  record: WorktreeRecord,
+): Promise<Pick<Unapplied, "changes" | "fromUpstream">> {
   const applied = await Applied.open(files.applied);
   const changed = await changedNames(store.git, record.baseline, record.work);
   // A file that was applied may since be back as it began, or be ignored.
   const names = [...new Set([...changed, ...applied.names.filter((name) => covers(record, name))])].sort();
   const sides = await readSides(store.git, names, record.baseline, record.work);
-  if (!isProjectThere(record)) return sides.filter(({ base, theirs }) => !sameState(base, theirs));
-  const pending: FileSides[] = [];
+  const upstream = await upstreamIn(files, record, names);
+  const isThere = isProjectThere(record);
+  const [changes, fromUpstream]: [FileSides[], string[]] = [[], []];
   for (const each of sides) {
     await breathe();
-    const now = await stateOnDisk(store.git, join(record.repository, each.name));
-    const { name, base, theirs } = towards(now, each, applied.reached(each.name, now));
-    if (!sameState(mergeStates(base, now, theirs, "theirs").state, now)) pending.push({ name, base, theirs });
+    const now = isThere ? await stateOnDisk(store.git, join(record.repository, each.name)) : each.base;
+    const all = isThere ? towards(now, each, applied.reached(each.name, now)) : each;
+    const own = { ...all, theirs: withoutUpstream(all, upstream) };
+    const merged = ({ base, theirs }: FileSides): FileState => mergeStates(base, now, theirs, "theirs").state;
+    const after = merged(own);
+    if (!sameState(after, now)) changes.push(own);
+    if (upstream.has(each.name) && !sameState(after, merged(all))) fromUpstream.push(each.name);
   }
   await applied.save();
-  return pending;
+  return { changes, fromUpstream };
 }
 
 /** Notes what has been taken back, before the person can edit those lines and so hide it. */

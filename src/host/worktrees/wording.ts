@@ -8,7 +8,7 @@ import type { Unapplied } from "./unapplied.ts";
 const NAMES_SHOWN = 12;
 
 /** What the chat says after an Apply. */
-export function noticeOf({ files, skipped, byCommands }: ApplyResult): {
+export function noticeOf({ files, skipped, byCommands, fromUpstream }: ApplyResult): {
   severity: "info" | "warning";
   title: string;
   detail: string;
@@ -21,7 +21,9 @@ export function noticeOf({ files, skipped, byCommands }: ApplyResult): {
   return {
     severity: skipped.length > 0 ? "warning" : "info",
     title: files > 0 ? `Applied ${counted(files, "file")} to the workspace.` : nothing,
-    detail: [files > 0 && "Undo Last Turn takes it back.", left, ofCommands(byCommands)].filter(Boolean).join("\n"),
+    detail: [files > 0 && "Undo Last Turn takes it back.", left, ofCommands(byCommands), ofUpstream(fromUpstream)]
+      .filter(Boolean)
+      .join("\n"),
   };
 }
 
@@ -49,6 +51,12 @@ export function wordsFor({ changes, leftOut, byCommands, commitsAside, branch }:
 function ofCommands(names: string[]): string {
   return names.length > 0
     ? `Changed by the set-up or check command, and so no part of the work:\n${oneToALine(names, NAMES_SHOWN)}`
+    : "";
+}
+
+function ofUpstream(names: string[]): string {
+  return names.length > 0
+    ? `Others' commits that the agent merged or rebased on are not applied. Pull or merge them yourself. They change:\n${oneToALine(names, NAMES_SHOWN)}`
     : "";
 }
 
