@@ -10,7 +10,7 @@ export interface LastWords extends Pick<Hello, "values" | "base" | "notes"> {
   output: string;
 }
 
-/** They can hold secrets, so their key comes from the relay's `proof`, which only the editor's secret storage has. */
+/** They may hold a secret that nobody knew as one, so their key comes from the relay's `proof`, in the secret storage. */
 export function writeLastWords(file: string, proof: string, words: LastWords): void {
   const text = JSON.stringify({ version: VERSION, ...words });
   writeFileSync(file, encrypt(keyFor("last words", proof), text), { mode: 0o600 });

@@ -68,7 +68,7 @@ export type ToRelay = { call?: number } /** Of a command's output, at least the 
   | { type: "set"; key: string; value: unknown }
   /** The journal has the agent's first `lines` lines, and `base` takes the place of those and of the first `notes`. */
   | { type: "trim"; lines: number; notes: number; base: unknown }
-  /** How long to go on without a window. When that time is up, what is held goes to the file, and the agent gets `farewell`. */
+  /** How long to go on without a window. When that time is up, the last words go to the file, and the agent gets `farewell`. */
   | { type: "outlive"; ms: number; farewell: string; lastWordsFile: string }
   | { type: "listenForTools" }
   | { type: "toolData" | "toolClose"; id: number }

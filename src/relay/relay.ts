@@ -10,6 +10,7 @@ import {
   sendMessage,
   type ToRelay,
 } from "../platform/relay-protocol.ts";
+import { withoutSecrets } from "./last-words.ts";
 import { Processes } from "./processes.ts";
 import { ToolSocket } from "./tool-socket.ts";
 
@@ -109,7 +110,7 @@ export class Relay {
     const output = Buffer.concat(backlog.chunks).toString();
     const words = { values: this.#values, base: this.#base, notes: this.#notes, output };
     try {
-      writeLastWords(this.#outlive.lastWordsFile, this.proof, words);
+      writeLastWords(this.#outlive.lastWordsFile, this.proof, withoutSecrets(words));
     } catch {
       // The chat then says that they are missing.
     }

@@ -2,8 +2,9 @@ import { existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } fr
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Tape } from "../../src/acp/tape.ts";
-import { carriedSchema } from "../../src/host/relay/carried.ts";
+import { forDiskSchema } from "../../src/host/relay/carried.ts";
 import { readLastWords } from "../../src/platform/last-words-file.ts";
+import { withoutSecrets } from "../../src/relay/last-words.ts";
 import { runsCommands, SERVER } from "../running/support.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { submit } from "../support/host.ts";
@@ -20,13 +21,17 @@ function walker(agent, protocol) {
   const work = async (words) => {
     if (words === "Again") return agent.say("Back.");
     if (words === "Run") await agent.request("terminal/create", { command: "sleep 600" });
-    const requestedSchema = { type: "object", properties: { name: { type: "string" } } };
+    const requestedSchema = { type: "object", properties: { name: { type: "string" }, password: { type: "string" } } };
     if (words === "Form") void agent.request("elicitation/create", { mode: "form", message: "Who?", requestedSchema });
-    if (words === "Finish") agent.say(`Use ${process.env.API_KEY.slice(0, 14)}`);
+    const key = process.env.API_KEY;
+    // The journal holds the end of both back, since it may begin the key.
+    if (words === "Finish") agent.say("I a");
+    if (words === "Split") agent.say(`Use ${key.slice(0, 14)}`);
     agent.fs.writeFileSync("begun", "");
     await agent.waitForFile("left");
     setTimeout(() => agent.fs.writeFileSync("said", ""), 20);
-    if (words === "Finish") return agent.say(`${process.env.API_KEY.slice(14)}, and all is done.`);
+    if (words === "Finish") return agent.say(`dded ${key}, and all is done.`);
+    if (words === "Split") return agent.say(key.slice(14));
     if (words === "Fail") throw { code: -32003, message: "No quota is left" };
     agent.say("May I?");
     const options = [{ optionId: "yes", name: "Allow", kind: "allow_once" }];
@@ -52,17 +57,17 @@ function walker(agent, protocol) {
 /** Closes the window during a turn, lets the agent have its say, and ends the relay as logging out does. */
 async function walkAway(prompt, protocol = 1) {
   const agent = fakeAgent(walker, protocol);
-  Object.assign(agent.entry, { protocol, env: { API_KEY: KEY } });
+  Object.assign(agent.entry, { protocol, env: { API_KEY: KEY, REGION: "far-north" } });
   const machine = relayMachine({ agent });
   const agentWrote = (name) => expect.poll(() => existsSync(join(machine.cwd, name))).toBe(true);
   const window = machine.window();
   const session = window.add();
   submit(session, prompt);
   await agentWrote("begun");
-  if (prompt === "Finish") await expect.poll(() => outline(session)).toHaveLength(2);
+  if (prompt === "Finish" || prompt === "Split") await expect.poll(() => outline(session)).toHaveLength(2);
   if (prompt === "Form") {
     await expect.poll(() => session.need).toBe("answer");
-    window.elicitations.fill(session, 0, { name: "Ada" });
+    window.elicitations.fill(session, 0, { name: "Ada", password: "correct horse" });
   }
   await window.close();
   machine.touch("left");
@@ -76,12 +81,17 @@ async function walkAway(prompt, protocol = 1) {
     return { window, session: await window.history.restore(session.id) };
   };
   const left = () => [...readdirSync(folder), ...machine.secretStorage.values.keys()];
-  return { agent, machine, id: session.id, file: join(folder, `${relayId}.last`), open, left };
+  const file = join(folder, `${relayId}.last`);
+  const [, proof] = machine.secretStorage.values.get(`relay.v1.${relayId}`).split(" ");
+  const decrypted = async () => JSON.stringify(await readLastWords(file, proof));
+  return { agent, machine, id: session.id, file, open, left, decrypted };
 }
 
 describe.runIf(process.platform !== "win32")("when no window comes", () => {
   test.each([1, 2])("in version %i a turn that has finished is whole, with no secret on disk", async (protocol) => {
-    const { machine, open, left } = await walkAway("Finish", protocol);
+    const { machine, open, left, decrypted } = await walkAway("Finish", protocol);
+    expect(await decrypted()).toContain("all is done");
+    expect(await decrypted()).not.toMatch(/0123456789|abcdefghij|API_KEY|far-north/);
     expect(machine.stored()).not.toMatch(/0123456789|abcdefghij|all is done/);
     const first = await open();
     expect(first.session.view.get("interruption")).toBeUndefined();
@@ -90,7 +100,7 @@ describe.runIf(process.platform !== "win32")("when no window comes", () => {
     await first.window.close();
     expect(machine.stored()).not.toMatch(/0123456789|abcdefghij/);
     const { session } = await open();
-    expect(outline(session)).toEqual(["user: Finish", "agent: Use [secret], and all is done.", "end: end_turn"]);
+    expect(outline(session)).toEqual(["user: Finish", "agent: I added [secret], and all is done.", "end: end_turn"]);
   });
 
   test("what the agent asked for is shown and not done, and the next prompt finds its session", async () => {
@@ -104,9 +114,11 @@ describe.runIf(process.platform !== "win32")("when no window comes", () => {
   });
 
   test("a form that was open is in the transcript, with what was entered", async () => {
-    const { session } = await (await walkAway("Form")).open();
+    const { open, decrypted } = await walkAway("Form");
+    expect(await decrypted()).not.toContain("horse");
+    const { session } = await open();
     const notices = session.thread.entries.filter(({ type }) => type === "notice");
-    expect(notices).toMatchObject([{ title: "Withdrawn: Who?", detail: "name: Ada" }]);
+    expect(notices).toMatchObject([{ title: "Withdrawn: Who?", detail: "name: Ada\npassword: [secret]" }]);
   });
 
   test("a dev server that ended with its idle agent is named", async () => {
@@ -137,15 +149,17 @@ describe.runIf(process.platform !== "win32")("when no window comes", () => {
     for (const [path, bytes] of files) writeFileSync(path, bytes);
     for (const [key, value] of secrets) machine.secretStorage.values.set(key, value);
     const { session } = await open();
-    expect(outline(session)).toEqual(["user: Finish", "agent: Use [secret], and all is done.", "end: end_turn"]);
+    expect(outline(session)).toEqual(["user: Finish", "agent: I added [secret], and all is done.", "end: end_turn"]);
   });
 
   test.each([
     ["they are torn", "Ask"],
     ["a command's output is not among them", "Run"],
+    ["a secret came in pieces", "Split"],
   ])("the chat says that the last words are missing if %s", async (_, prompt) => {
     const { file, open, left } = await walkAway(prompt);
     if (prompt === "Ask") truncateSync(file, 100);
+    else expect(existsSync(file)).toBe(false);
     const { session } = await open();
     expect(outline(session).slice(-2)).toEqual([MISSING, CUT_SHORT]);
     expect(left()).toEqual([]);
@@ -159,9 +173,41 @@ describe.runIf(process.platform !== "win32")("when no window comes", () => {
   });
 });
 
+describe("a secret in the last words", () => {
+  const secret = 'pä"ss-0123456789';
+  const lines = (...frames) => frames.map((frame) => `${JSON.stringify(frame)}\n`).join("");
+  const sift = (output, { base, heldTexts } = {}) =>
+    withoutSecrets({ values: { forDisk: {}, secrets: [secret], heldTexts }, base, notes: [], output });
+  const bytes = (...range) => ({
+    data: Buffer.from(`> ${secret}`)
+      .subarray(...range)
+      .toString("base64"),
+  });
+
+  test.each([
+    ["a text", lines({ text: `a ${secret} b` }), lines({ text: "a [secret] b" })],
+    ["JSON in a text", lines({ text: JSON.stringify([secret]) }), lines({ text: '["[secret]"]' })],
+    ["escapes", '["p\\u00e4\\"ss-0123456789"]\n', '["[secret]"]\n'],
+    ["a line that is no JSON", `key=${secret}\n`, "key=[secret]\n"],
+  ])("is masked in %s", (_, output, masked) => expect(sift(output).output).toBe(masked));
+
+  test("is masked in a request that was open before", () => {
+    expect(sift("", { base: { command: `login ${secret}` } }).base).toEqual({ command: "login [secret]" });
+  });
+
+  test.each([
+    ["letter by letter, beside another text", lines(...[...secret].flatMap((text) => [{ text }, { text: "so " }]))],
+    ["in base64", lines(bytes(0))],
+    ["in base64, cut within a letter", lines(bytes(0, 4), bytes(4))],
+    ["after a start that the journal holds back", lines({ text: secret.slice(12) }), [secret.slice(0, 12)]],
+  ])("keeps them off the disk if it comes %s", (_, output, heldTexts) => {
+    expect(() => sift(output, { heldTexts })).toThrow("A secret came in");
+  });
+});
+
 test("last words of format 1 are read", async () => {
   const words = await readLastWords(join(import.meta.dirname, "../fixtures/relay-v1/words.last"), "a proof");
   expect(words.output).toContain("May I?");
-  expect(carriedSchema.parse(words.values).agent.sessionId).toBe("s1");
+  expect(forDiskSchema.parse(words.values).agent.sessionId).toBe("s1");
   expect(Tape.after({ id: "a" }, words).awaitsPrompt).toBe(true);
 });

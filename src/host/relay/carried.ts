@@ -1,5 +1,7 @@
 import * as z from "zod/mini";
+import { hideInArguments } from "../../core/agents/find-secrets.ts";
 import type { FormValues } from "../../core/elicitation/form.ts";
+import { MASK } from "../../core/masker.ts";
 import { grantSchema } from "../../core/permissions/grant.ts";
 import type { AgentLaunch } from "../agents/catalog.ts";
 import type { Draft } from "../composer/draft.ts";
@@ -10,7 +12,7 @@ const texts = z.array(z.string());
 
 /**
  * What a session knows only for as long as its agent's process runs. The relay holds it in memory for the next window,
- * which may be of a later release. It is never on disk, so it may hold secrets.
+ * which may be of a later release. It may hold secrets, so only what `forDisk` gives of it is ever written.
  */
 export const carriedSchema = z.object({
   agent: z.object({ launch: z.custom<AgentLaunch>(), protocol: z.literal([1, 2]), sessionId: z.string() }),
@@ -49,3 +51,26 @@ export const carriedSchema = z.object({
 });
 
 export type Carried = z.infer<typeof carriedSchema>;
+
+/** What it takes to read an agent's last words. A file from an earlier release has all values, and so the secrets. */
+export const forDiskSchema = z.extend(z.pick(carriedSchema, { turn: true, forms: true, secrets: true }), {
+  agent: z.omit(carriedSchema.shape.agent, { launch: true }),
+  running: z.optional(z.object({ found: z.array(z.object({ command: z.string(), ports: z.array(z.number()) })) })),
+});
+
+export type ForDisk = z.infer<typeof forDiskSchema>;
+
+/** The relay masks the known secrets in it. A key in a form that is still open is not known yet. */
+export function forDisk({ agent, turn, forms = {}, running }: Partial<Carried>): ForDisk | undefined {
+  const masked = mapValues(forms, (values) => mapValues(values, withoutKey));
+  return forDiskSchema.safeParse({ agent, turn, forms: masked, running }).data;
+}
+
+function withoutKey(value: FormValues[string], field: string): FormValues[string] {
+  const [, masked = ""] = hideInArguments([`--${field}`, `${value}`], () => MASK);
+  return masked === `${value}` ? value : masked;
+}
+
+function mapValues<T>(record: Record<string, T>, map: (value: T, key: string) => T): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+}

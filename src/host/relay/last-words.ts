@@ -13,7 +13,7 @@ import { Elicitations } from "../elicitation/elicitations.ts";
 import type { OpenedSession } from "../history/store.ts";
 import { KeyedState } from "../sessions/keyed-state.ts";
 import { standingOfTurn } from "../sessions/rejoining.ts";
-import { type Carried, carriedSchema } from "./carried.ts";
+import { type Carried, type ForDisk, forDiskSchema } from "./carried.ts";
 import type { Marks } from "./marks.ts";
 
 /** What a relay has left on disk, with what it takes to read the journal's marks. */
@@ -29,7 +29,7 @@ export interface LeftWords extends LastWords {
 export async function addLastWords(opened: OpenedSession, words: LeftWords, masker: Masker): Promise<OpenedSession> {
   const { writer, tail } = opened;
   const { thread } = tail;
-  const carried = carriedSchema.parse(words.values);
+  const carried = forDiskSchema.parse(words.values);
   const { place, held = [] } = words.marks.read(tail.mark) ?? {};
   const { Tape } = await import("../../acp/tape.ts");
   const tape = Tape.after({ id: words.id, write: () => {}, journaled: async () => {} }, words, place);
@@ -66,7 +66,7 @@ export async function addLastWords(opened: OpenedSession, words: LeftWords, mask
 }
 
 /** Takes the output through the adapter, which gives the turn's end too if the agent got there. */
-async function play(tape: Tape, output: string, { agent, turn }: Carried, client: ClientServices): Promise<void> {
+async function play(tape: Tape, output: string, { agent, turn }: ForDisk, client: ClientServices): Promise<void> {
   const { connect } = await import("../../acp/connect.ts");
   const connection = await connect({ readable: Readable.from([output]), writable: new WritableStream() }, client, {
     protocol: agent.protocol,
@@ -89,7 +89,7 @@ function endAfter(error: unknown): TurnEndEntry | undefined {
 }
 
 /** It answers nothing. A form is withdrawn as the output ends, which records it with what was entered in it. */
-function waitingClient(onEvent: ClientServices["onEvent"], carried: Carried, masker: Masker): ClientServices {
+function waitingClient(onEvent: ClientServices["onEvent"], { forms }: ForDisk, masker: Masker): ClientServices {
   const wait = (): Promise<never> => new Promise(() => {});
   const output = () => ({ output: "", truncated: false });
   const terminals = { create: wait, output, waitForExit: wait, kill: wait, release: wait };
@@ -97,7 +97,7 @@ function waitingClient(onEvent: ClientServices["onEvent"], carried: Carried, mas
     view: { set: () => {} },
     record: onEvent,
     askPerson: wait,
-    carried: new KeyedState<Carried>(carried),
+    carried: new KeyedState<Carried>({ forms }),
   };
   const elicit: ClientServices["elicit"] = (...asked) => new Elicitations(wait, masker).ask(asker, ...asked);
   return { onEvent, requestPermission: wait, elicit, files: { read: wait, write: wait }, terminals };

@@ -6,6 +6,7 @@ import type { Recorder } from "../history/recorder.ts";
 import type { Running } from "../running/running.ts";
 import { unfinishedOwnCalls } from "../sessions/rejoining.ts";
 import type { Session } from "../sessions/session.ts";
+import { type Carried, forDisk } from "./carried.ts";
 import type { Relay } from "./relay.ts";
 
 const LOOK_MS = 1000;
@@ -35,7 +36,7 @@ export class Outliving {
     private readonly services: Services,
   ) {
     const { carried } = session;
-    carried.onDidChange((key) => this.#relay?.carry(key, carried.get(key)));
+    carried.onDidChange((key) => this.#carry([key]));
     session.onDidChange(() => this.#follow());
     session.onTrace(() => this.#lookSoon());
     services.running.onDidLook(() => this.#lookSoon());
@@ -51,12 +52,13 @@ export class Outliving {
   /** As the window ends. Whether the agent has something to go on with, and will. */
   async goesOn(): Promise<boolean> {
     const [relay, { session }] = [this.#relay, this];
-    const { running, outliveMs } = this.services;
+    const { running, masker, outliveMs } = this.services;
     if (!relay || outliveMs() <= 0) return false;
     await patiently(session.turn?.steered);
     // The steps before and after a turn are this window's to finish.
     if (session.turn?.isWithAgent === false) await patiently(session.stop("released"), STEPS_MS);
     if (!this.#isBusy && !(running.mayBeLeft && (await running.mayHaveAny()))) return false;
+    session.carried.set("secrets", masker.known);
     relay.outliveFor(outliveMs());
     await patiently(relay.publish());
     return relay === this.#relay && relay.outlivesWindow && session.turn?.isWithAgent !== false;
@@ -93,7 +95,13 @@ export class Outliving {
     if (!relay) return;
     relay.journaled = () => patiently(this.#flush());
     this.#lookSoon();
-    for (const [key, value] of Object.entries(this.session.carried.all())) relay.carry(key, value);
+    this.#carry(Object.keys(this.session.carried.all()) as (keyof Carried)[]);
+  }
+
+  #carry(keys: (keyof Carried)[]): void {
+    const { carried } = this.session;
+    for (const key of keys) this.#relay?.carry(key, carried.get(key));
+    this.#relay?.carry("forDisk", forDisk(carried.all()));
   }
 
   #lookSoon(): void {

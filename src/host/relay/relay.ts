@@ -2,6 +2,7 @@ import type { Duplex } from "node:stream";
 import type { Tape, TapeOutlet } from "../../acp/tape.ts";
 import { logged } from "../../base/log.ts";
 import type { Mark } from "../../core/history/event-batch.ts";
+import { appendedText } from "../../core/history/text-streams.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import type { ProcessOptions, RunningProcess } from "../../platform/process.ts";
 import { AGENT, type Hello, type ToolAddress } from "../../platform/relay-protocol.ts";
@@ -43,6 +44,8 @@ export class Relay {
   #isPublished: boolean;
   #publishing: Promise<void> | undefined;
   #hasBase: boolean;
+  /** What the journal holds back, as of its last line. */
+  #held: readonly ThreadEvent[];
   #wantedMs = 0;
   #toldMs: number | undefined;
 
@@ -64,6 +67,7 @@ export class Relay {
     const { place, held = [] } = marks.read(mark) ?? {};
     this.tape = agent ? tapes.after(outlet, hello, place) : new tapes(outlet);
     this.earlier = agent && { agent, carried: carriedSchema.parse(hello.values), held };
+    this.#held = held;
     this.#isPublished = this.#hasBase = agent !== undefined;
     this.terminals = {
       earlier: hello.processes.flatMap(({ id, label, skipped }) => {
@@ -79,7 +83,10 @@ export class Relay {
   /** For the event that is being recorded. */
   get mark(): Mark {
     const { place } = this.tape;
-    return (held) => this.#parts.marks.write(place, held);
+    return (held) => {
+      this.#held = held;
+      return this.#parts.marks.write(place, held);
+    };
   }
 
   /** Whether the agent would go on if the window ended now. */
@@ -114,6 +121,7 @@ export class Relay {
     const [base, notes] = [this.tape.takeBase(inTurn), this.#notes];
     return () => {
       if (!base) return;
+      this.carry("heldTexts", this.#held.map(appendedText));
       this.#parts.connection.send({ type: "trim", lines: base.line, notes, base });
       this.#hasBase = true;
       this.#tell();

@@ -13,7 +13,7 @@ interface Carrier {
   readonly carried: KeyedState<Carried>;
 }
 
-type Left = Pick<Relay, "tape"> & { earlier: { carried: Carried } | undefined };
+type Left = Pick<Relay, "tape"> & { earlier: { carried: Pick<Carried, "turn"> } | undefined };
 
 /** What the journal says of the turn that is on an earlier window's tape. */
 export function standingOfTurn(relay: Left, { entries }: Thread): "none" | "unknown" | "open" | "ended" {
