@@ -7,13 +7,17 @@ export function committing(cwd) {
   const session = reviewed({}, { cwd });
   const questions = [];
   const ask = (kind, answer) => async (about) => questions.push({ [kind]: about }) && answer;
-  const stage = ({ repository = cwd, unknown = "all", unclear = [], alreadyStaged = false } = {}) =>
-    stageChanges(session.review, {
-      repository: async () => repository,
-      unknown: async () => unknown,
-      unclear: (files) => ask("unclear", unclear)(files.map(({ name, after }) => [name, `${after.bytes}`])),
-      alreadyStaged: ask("alreadyStaged", alreadyStaged),
-    });
+  const stage = ({ repository = cwd, unknown = "all", unclear = [], alreadyStaged = false, beside = [] } = {}) =>
+    stageChanges(
+      session.review,
+      {
+        repository: async () => repository,
+        unknown: async () => unknown,
+        unclear: (files) => ask("unclear", unclear)(files.map(({ name, after }) => [name, `${after.bytes}`])),
+        alreadyStaged: ask("alreadyStaged", alreadyStaged),
+      },
+      beside,
+    );
   const staged = (name) => git(cwd, "show", `:${name}`);
   const status = () => git(cwd, "diff", "--cached", "--name-status", "--no-renames").trim().replace(/\s+/g, " ");
   async function uncommitted() {

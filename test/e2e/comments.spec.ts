@@ -213,6 +213,11 @@ test("Claude's work is reviewed with Codex, fixed and committed", async ({ launc
     await keyboard.press("Escape");
     await expect(working).toBeHidden();
     await expect.poll(() => editor.read("tax.js")).toBe("export const TAX_RATE = 19;\n");
+    model.script({ say: "Name the rate" });
+    await editor.command("ACP Host: Commit Changes…");
+    await editor.pick(/Commit on (main|master)/);
+    await expect(page.locator(".scm-editor .view-lines")).toContainText(/Name.the.rate/);
+    expect(git("show", ":tax.js")).toBe("export const TAX_RATE = 19;\n");
     // The page has only the rows that are in view, and both turns need the room.
     await editor.command("View: Toggle Panel Visibility");
     await editor.command("ACP Host: Continue Edit in Chat");

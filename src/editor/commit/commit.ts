@@ -4,6 +4,7 @@ import type { Masker } from "../../core/masker.ts";
 import { plain } from "../../core/plain-text.ts";
 import { draftCommitMessage } from "../../host/commit/message.ts";
 import { type Staged, stageChanges } from "../../host/commit/stage.ts";
+import type { EditHere } from "../../host/edit-here/edit-here.ts";
 import type { OpenSession } from "../../host/features.ts";
 import type { Texts } from "../edits/texts.ts";
 import type { OpenDocuments } from "../files/open-documents.ts";
@@ -18,6 +19,7 @@ export interface CommitUi {
   documents: OpenDocuments;
   texts: Texts;
   masker: Masker;
+  editHere: EditHere;
 }
 
 /** What we use of the built-in Git extension's API, version 1. */
@@ -70,23 +72,27 @@ export async function commitChanges(session: OpenSession, ui: CommitUi, { onNewB
 /** Saves the work's files first, since a correction that is only typed would be missing. The chat names what is left out. */
 export async function stageWork(
   session: OpenSession,
-  { documents, texts }: CommitUi,
+  { documents, texts, editHere }: CommitUi,
   questions = stageQuestions(texts),
 ): Promise<Staged | undefined> {
   const { review } = session.features;
-  session.work.check("commit");
-  for await (const path of review.uncommitted.paths()) {
-    const document = documents.find(path);
-    if (document?.isDirty && ((await documents.diskIsNewer(document)) || !(await document.save())))
-      throw new Error(`${review.label(path)} has unsaved edits. Save or revert it first.`);
+  const edits = (await editHere.uncommitted()).map(({ features }) => features.review);
+  for (const { work, uncommitted } of [review, ...edits]) {
+    work.check("commit");
+    for await (const path of uncommitted.paths()) {
+      const document = documents.find(path);
+      if (document?.isDirty && ((await documents.diskIsNewer(document)) || !(await document.save())))
+        throw new Error(`${review.label(path)} has unsaved edits. Save or revert it first.`);
+    }
   }
-  const staged = await stageChanges(review, questions);
+  const staged = await stageChanges(review, questions, edits);
   if (!staged?.leftOut.length) return staged;
   const reasons = staged.leftOut.map(({ name, reason }) => plain(`${name} is not staged: ${reason}.`));
   const title = firstOf(reasons, FILES_NAMED, "files").join(" ");
   const isSaid = session.thread.entries
     .slice(session.thread.turnStart)
     .some((entry) => entry.type === "notice" && entry.title === title);
-  if (!isSaid) session.record({ type: "notice", severity: "warning", title });
+  if (editHere.isChatless(session)) void vscode.window.showWarningMessage(title);
+  else if (!isSaid) session.record({ type: "notice", severity: "warning", title });
   return staged;
 }

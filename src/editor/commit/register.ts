@@ -15,7 +15,7 @@ interface Parts extends CommitUi, WorktreeUi {
 }
 
 export function registerCommit(parts: Parts): void {
-  const { context, intents, history, branchWorktree } = parts;
+  const { context, intents, history, editHere, branchWorktree } = parts;
   /** A worktree's work is committed on a branch, unless it has been applied to the person's own files. */
   async function commit(session: OpenSession): Promise<void> {
     const isOnlyInWorktree = session.features.worktree && !(await hasAppliedWork(session.features.review));
@@ -23,7 +23,11 @@ export function registerCommit(parts: Parts): void {
   }
   intents.handle({ commitChanges: (_, session) => commit(session) });
   registerCommands(context, {
-    commitChanges: () => commit(activeSession(history.sessions)),
+    async commitChanges() {
+      const hasWork = await history.sessions.active?.features.review.uncommitted.hasAny();
+      const edit = hasWork ? undefined : (await editHere.uncommitted()).at(-1);
+      await commit(edit ?? activeSession(history.sessions));
+    },
     createBranch: onSessionId(history.sessions, async (id) => {
       const session = await restoreSession(history, id);
       if (session?.features.worktree) await branchWorktree(session);

@@ -14,6 +14,7 @@ import { isChanged, type WorkFile } from "../review/uncommitted.ts";
 import { homeOf, projectOf } from "../worktrees/record.ts";
 import { type LeftOut, type Planned, planStaging } from "./plan.ts";
 import type { StoredFiles } from "./stored-files.ts";
+import { exclusively, filesOfAll } from "./together.ts";
 
 /** A file as it is committed, and as it would be staged. */
 export interface Unclear {
@@ -46,11 +47,16 @@ export interface Staged {
 
 /**
  * Stages the work's uncommitted changes, kept or not, with the person's corrections and none of their other edits.
- * Undefined if cancelled, with nothing staged.
+ * Those of the works `beside` it go in too. Undefined if cancelled, with nothing staged.
  */
-export function stageChanges(review: Review, questions: StageQuestions): Promise<Staged | undefined> {
-  return review.work.exclusive("commit", async () => {
-    const all = await review.uncommitted.files();
+export function stageChanges(
+  review: Review,
+  questions: StageQuestions,
+  beside: readonly Review[] = [],
+): Promise<Staged | undefined> {
+  const reviews = [...new Set([review, ...beside])];
+  return exclusively(reviews, async () => {
+    const all = await filesOfAll(reviews, true);
     const repository = await chooseRepository(review, all, questions);
     if (!repository) return undefined;
     const { top } = repository;
@@ -61,7 +67,7 @@ export function stageChanges(review: Review, questions: StageQuestions): Promise
     const names = doubtful.map(({ path }) => nameIn({ folder: top }, path) ?? "").sort();
     const which = names.length > 0 ? await questions.unknown(names) : "all";
     if (!which) return undefined;
-    const files = which === "all" ? all : await review.uncommitted.files({ withDoubtful: false });
+    const files = which === "all" ? all : await filesOfAll(reviews, false);
     const plan = await planStaging(repository, files.filter(isThere));
 
     const unclear = plan.files.filter(({ isUnclear }) => isUnclear);

@@ -57,6 +57,13 @@ export class EditHere {
     return [this.parts.history.sessions.active ?? [], this.#chatless].flat();
   }
 
+  /** The edits that have no chat and are not committed. No chat's Commit would take them by itself. */
+  async uncommitted(): Promise<OpenSession[]> {
+    const found: OpenSession[] = [];
+    for (const session of this.#chatless) if (await session.features.review.uncommitted.hasAny()) found.push(session);
+    return found;
+  }
+
   isChatless(session: OpenSession): boolean {
     return this.#chatless.includes(session);
   }

@@ -56,6 +56,10 @@ export class Uncommitted {
     }
   }
 
+  async hasAny(): Promise<boolean> {
+    return !(await this.paths().next()).done;
+  }
+
   /** As they are on disk now, with those in which nothing is left to commit. */
   files({ withDoubtful = true } = {}): Promise<WorkFile[]> {
     const { changes, tracker } = this;
