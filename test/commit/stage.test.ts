@@ -97,6 +97,34 @@ test("the agent's rename is staged without the person's edits from before and af
   expect([staged("b.txt"), questions]).toEqual([numbered(9, { 5: "five" }), []]);
 });
 
+test.each([
+  ["a file that outgrows its source", ({ fs }) => fs.rmSync("a.txt")],
+  ["a file that takes another's place", (agent) => agent.write("a.txt", "see b\n")],
+])("the person's uncommitted line is shown first when the agent moves it to %s", async (_, leave) => {
+  const { run, cwd, stage, questions } = inRepository();
+  writeFiles(cwd, { "a.txt": numbered(9, { 2: "mine" }) });
+  await run((agent, text) => agent.write("b.txt", text), numbered(30, { 2: "mine" }));
+  await run(leave);
+  await stage();
+  expect(questions[0].unclear).toContainEqual(["b.txt", numbered(30, { 2: "mine" })]);
+  expect(git(cwd, "diff", "--cached")).not.toContain("mine");
+});
+
+test("an edit beside the session is staged with it, also in the same file and a second time", async () => {
+  const { run, add, save, stage, staged, status, questions } = inRepository();
+  const edit = add();
+  await run(editLine, [2, "chat"]);
+  await edit.run(editLine, [5, "edit"]);
+  await edit.run((agent) => agent.write("b.txt", "edit\n"));
+  await save("a.txt", numbered(9, { 2: "chat", 5: "edit", 8: "mine" }));
+  for (const _ of [1, 2]) await stage({ beside: [edit.review] });
+  expect([status(), staged("a.txt"), questions]).toEqual([
+    "M a.txt A b.txt",
+    numbered(9, { 2: "chat", 5: "edit" }),
+    [],
+  ]);
+});
+
 test("the person's rename of a file that the agent edited is shown first, and is then staged under one name", async () => {
   const { run, move, stage, status, questions } = inRepository();
   await run(editLine, [2, "two"]);

@@ -84,6 +84,16 @@ test.each(["the editor", "a terminal"])("a change follows its file when the pers
   expect([snapshot(cwd), Object.values(asked).flat()]).toEqual([{ "b.txt": `- ${numbered(9)}` }, []]);
 });
 
+test("a file that the agent renamed and edited counts only its edit, and its undo leaves the person's lines", async () => {
+  const mine = numbered(9, { 2: "mine" });
+  const { run, listed, review, undo, at, read, hunks } = reviewed({ a: mine });
+  await run(({ fs }) => fs.renameSync("a", "b"));
+  await run((agent) => agent.replace("b", "line 7", "seven"));
+  expect([listed(), await hunks("b")]).toMatchObject([["renamed b +1 -1"], [{ renamedFrom: "a", added: 1 }]]);
+  await undo.files(review.pathsOf(at("b")));
+  expect([listed(), read("a"), fs.existsSync(at("b"))]).toEqual([[], mine, false]);
+});
+
 test("a file that the agent renamed has one change, whose undo brings the old name back", async () => {
   const { run, hunks, review, undo, cwd } = reviewed({ a: "a\n" });
   await run(({ fs }) => fs.renameSync("a", "b"));

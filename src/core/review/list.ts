@@ -1,3 +1,4 @@
+import type { LineCounts } from "./hunks.ts";
 import type { ChangedFile } from "./messages.ts";
 import type { Summary } from "./unreviewed.ts";
 
@@ -8,8 +9,14 @@ export interface Listed extends Summary {
   fingerprint?: string | undefined;
 }
 
-/** In the order of their names. A deleted and a created file with the same bytes are one renamed file. */
-export function listChangedFiles(listed: readonly Listed[]): ChangedFile[] {
+/** The path of the deleted file that a new one was made from, and how the work changed it. */
+export interface EditedRename extends LineCounts {
+  from: string;
+}
+
+/** In the order of their names. A deleted and a created file are one renamed file if they have the same bytes, or are `edited`. */
+export function listChangedFiles(listed: readonly Listed[], edited: ReadonlyMap<string, EditedRename>): ChangedFile[] {
+  const byPath = new Map(edited.size > 0 ? listed.map((file) => [file.path, file]) : []);
   const sorted = listed.toSorted((a, b) => (a.label < b.label ? -1 : 1));
   const deleted = new Map<string | undefined, Listed[]>();
   for (const file of sorted.toReversed()) {
@@ -20,16 +27,18 @@ export function listChangedFiles(listed: readonly Listed[]): ChangedFile[] {
   }
   const renamed = new Set<ChangedFile>();
   const files = sorted.map((file): ChangedFile => {
-    const from = file.status === "created" ? deleted.get(file.fingerprint)?.pop() : undefined;
-    if (!from) return file;
+    if (file.status !== "created") return file;
+    const { from: source = "", added = 0, removed = 0 } = edited.get(file.path) ?? {};
+    const from = source ? byPath.get(source) : deleted.get(file.fingerprint)?.pop();
+    if (from?.status !== "deleted" || renamed.has(from)) return file;
     renamed.add(from);
     const { path, label } = from;
     return {
       ...file,
       status: "renamed",
       from: { path, label },
-      added: 0,
-      removed: 0,
+      added,
+      removed,
       unknown: file.unknown || from.unknown,
     };
   });

@@ -97,7 +97,10 @@ export class HunkCommands {
     const document = await opening?.then(undefined, () => undefined);
     const shown = document && (await this.hunks.of(document)).at(direction === 1 ? 0 : -1);
     const selection = shown && document.validateRange(new vscode.Range(shown.start, 0, shown.start, 0));
-    if (inDiff && review && (selection || isGone)) await this.diffs.openFile(shown?.review ?? review, path, selection);
+    // A renamed file has no marks, so only its diff shows how it was edited.
+    const isUnmarked = shown?.renamedFrom && shown.added + shown.removed > 0;
+    if ((inDiff || isUnmarked) && review && (selection || isGone))
+      await this.diffs.openFile(shown?.review ?? review, path, selection);
     else if (selection) await vscode.window.showTextDocument(document, { selection, viewColumn: reviewColumn() });
     else return false;
     return true;

@@ -83,7 +83,8 @@ export class HunkMarks implements vscode.CodeLensProvider {
       const calling = (name: string, ...args: unknown[]): string =>
         idOf(`${name} ${review.id} ${id}`, () => vscode.commands.executeCommand(name, ...args));
       const range = document.validateRange(new vscode.Range(shown.start, 0, shown.start, 0));
-      const what = renamedFrom ? `Renamed from ${renamedFrom.replaceAll("$(", "$\u200B(")}` : `+${added} −${removed}`;
+      const renamed = renamedFrom && `Renamed from ${renamedFrom.replaceAll("$(", "$\u200B(")}`;
+      const what = [renamed, (!renamed || added + removed > 0) && `+${added} −${removed}`].filter(Boolean).join(", ");
       const title = unknown ? `${what} $(question)` : what;
       return [
         { title: "$(check) Keep", command: calling("acpHost.keepChange", shown) },

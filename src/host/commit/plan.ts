@@ -1,9 +1,10 @@
+import { splitLines } from "../../core/review/hunks.ts";
 import { Git } from "../../platform/git.ts";
 import { type IndexEntry, indexOf, stagedNames, untrackedNames } from "../../platform/git-index.ts";
 import { filesIn } from "../../platform/git-objects.ts";
 import { headOf, type Repository } from "../../platform/git-repository.ts";
 import { nameIn, withStates } from "../review/checkpoints.ts";
-import { type FileState, mergeStates, sameState } from "../review/file-state.ts";
+import { type FileState, isText, mergeStates, sameState } from "../review/file-state.ts";
 import { isChanged, type WorkFile } from "../review/uncommitted.ts";
 import { type Stored, StoredFiles } from "./stored-files.ts";
 
@@ -68,6 +69,7 @@ export async function planStaging(repository: Repository, given: readonly WorkFi
     return { file, name, from, entry, hasStaged, inHead: head.get(from ?? name) };
   });
   const files: Planned[] = [];
+  const movedOut = new Set<string>();
   const toRead = versions.flatMap(({ inHead, hasStaged, entry }) => [inHead, hasStaged ? entry : undefined]);
   await withStates(git, toRead, async (next) => {
     for (const { file, name, from, entry, hasStaged, inHead } of versions) {
@@ -77,9 +79,22 @@ export async function planStaging(repository: Repository, given: readonly WorkFi
       const isMovedByPerson = from !== undefined && file.renamed?.by === "person";
       const isUnclear = planned.isUnclear || isMovedByPerson || Boolean(entry?.isUnmerged);
       files.push({ ...planned, name, from, entry, isUnclear });
+      for (const line of linesOnlyIn(file.without, planned.before, file.with)) movedOut.add(line);
     }
   });
+  // The work has taken these uncommitted lines of the person's out of one file, and may have put them in another.
+  for (const file of movedOut.size > 0 ? files : [])
+    file.isUnclear ||= linesOnlyIn(file.after, file.before).some((line) => movedOut.has(line));
   return { stored, files, leftOut, staged: stagedList };
+}
+
+/** The lines with words that none of the `others` has, whatever their indentation and their ends. */
+function linesOnlyIn(state: FileState, ...others: FileState[]): string[] {
+  const linesOf = (each: FileState): string[] =>
+    isText(each) ? splitLines(each.bytes.toString()).map((line) => line.trim()) : [];
+  if (others.some((other) => sameState(state, other))) return [];
+  const known = new Set(others.flatMap(linesOf));
+  return linesOf(state).filter((line) => !known.has(line) && /[\p{L}\p{N}]/u.test(line));
 }
 
 /** The work is always put on the last commit anew, so nothing stays of what an earlier run staged. */

@@ -5,13 +5,14 @@ import { Emitter } from "../../core/emitter.ts";
 import { messageOf } from "../../core/errors.ts";
 import { type FileHistory, Ledger } from "../../core/review/ledger.ts";
 import { isInBase } from "../../core/review/lines.ts";
-import { type Listed, listChangedFiles } from "../../core/review/list.ts";
+import { type EditedRename, type Listed, listChangedFiles } from "../../core/review/list.ts";
 import type { ChangedFile, Progress } from "../../core/review/messages.ts";
 import { type Author, type EventOf, type RecordEvent, sameVersion, type Version } from "../../core/review/record.ts";
 import { summarize } from "../../core/review/unreviewed.ts";
 import { FileNames } from "../../platform/file-identity.ts";
 import { isInside, realPath } from "../../platform/real-path.ts";
 import { Copies } from "./copies.ts";
+import { findEditedRenames } from "./edited-renames.ts";
 import { type FileState, isRegular } from "./file-state.ts";
 import type { SnapshotSpacing } from "./limits.ts";
 import { permissionsAt, StartModes } from "./modes.ts";
@@ -59,6 +60,7 @@ export class Changes {
   /** The files whose place on the list is out of date. */
   readonly #stale = new Set<FileHistory>();
   readonly #turnChanged = new Map<FileHistory, Version>();
+  #editedRenames = new Map<string, EditedRename>();
   #list: ChangedFile[] | undefined;
   /** Why nothing may be written here. */
   #refusal: unknown;
@@ -122,7 +124,7 @@ export class Changes {
 
   /** What is still to review. */
   list(): ChangedFile[] {
-    this.#list ??= listChangedFiles([...this.#listed.values()]);
+    this.#list ??= listChangedFiles([...this.#listed.values()], this.#editedRenames);
     return this.#list;
   }
 
@@ -194,8 +196,10 @@ export class Changes {
   async #relist(): Promise<void> {
     const stale = [...this.#stale];
     this.#stale.clear();
+    let mayBeRenamed = false;
     await this.each("Listing", stale, async (file) => {
       const listed = file.state === "open" ? await this.#describe(file) : undefined;
+      mayBeRenamed ||= Boolean(listed?.fingerprint ?? this.#listed.get(file)?.fingerprint);
       if (listed) this.#listed.set(file, listed);
       else this.#listed.delete(file);
       const before = this.#turnChanged.get(file);
@@ -203,6 +207,9 @@ export class Changes {
       if (before)
         await this.listener.onTurnChanged?.(file, before).catch(logged("A document could not follow its file"));
     }).catch((error) => this.#warn(error));
+    if (mayBeRenamed)
+      this.#editedRenames =
+        (await findEditedRenames(this.#listed, this.weaves).catch(logged("Renames could not be found"))) ?? new Map();
     if (stale.length > 0) this.#list = undefined;
     this.#changed.emit();
   }

@@ -19,3 +19,6 @@ export const MODES_BEFORE_PROMPT = 5000;
 /** A file's weave is stored after every so many `steps`, once replaying it would pass through so many `lines`. */
 export const SNAPSHOT_SPACING = { steps: 8, lines: 10_000 };
 export type SnapshotSpacing = typeof SNAPSHOT_SPACING;
+
+/** With more deleted and new files than this, only those with the same bytes are listed as renamed. */
+export const RENAMES_COMPARED = { files: 200, lines: 50_000 };

@@ -10,7 +10,7 @@ import { bytesOf } from "./weaves.ts";
 export interface PlacedHunk extends Doubt {
   review: Review;
   path: string;
-  /** Missing for a file that was only renamed, which is kept or undone as a whole. */
+  /** Missing for a file that was renamed, which is kept or undone as a whole. */
   id: string | undefined;
   renamedFrom?: string | undefined;
   /** The document's lines from `start` up to `end`, counted from 0. They are equal where lines were only removed. */
@@ -45,10 +45,10 @@ export async function hunksOnDisk(review: Review, path: string, decode: Decode):
     splitLines(normalized(await decode(bytesOf(lines))));
   const [before, after] = [await linesOf(base), await linesOf(now)];
   const about = { review, path: file.path };
-  const renamed = review.files().find((each) => each.path === file.path)?.from;
+  const { from: renamed, added = 0, removed = 0 } = review.files().find((each) => each.path === file.path) ?? {};
   if (renamed) {
     const { unknown, perhaps } = found[0] ?? {};
-    const place = { start: 0, end: 0, added: 0, removed: 0, oldText: "" };
+    const place = { start: 0, end: added + removed > 0 ? after.length : 0, added, removed, oldText: "" };
     return {
       before,
       after,

@@ -131,11 +131,13 @@ async function changesOf(
     const named = await Promise.all(paths.map((each) => rules.names(reviewer, each)));
     return named.includes(true) || !paths.every(isOrdinary);
   }
-  // A file that was renamed and edited is listed as a deleted and a new one, so any new file may be a private one.
+  // A rename with edits is only a guess, so any file that is new or was so renamed may be a private one.
   let mayHaveMoved = false;
-  for (const { path, status } of files) mayHaveMoved ||= status === "deleted" && (await isPrivate(path));
+  const guessed = new Set(files.flatMap(({ path, from, added, removed }) => (from && added + removed > 0 ? path : [])));
+  for (const { path, status } of files)
+    mayHaveMoved ||= (status === "deleted" || guessed.has(path)) && (await isPrivate(path));
   for (const { path, label, status, from } of files.slice(0, FILES_NAMED)) {
-    const isWithheld = (mayHaveMoved && status === "created") || (await isPrivate(path));
+    const isWithheld = (mayHaveMoved && (status === "created" || guessed.has(path))) || (await isPrivate(path));
     const sides = isWithheld ? undefined : await hunksOnDisk(review, path, (bytes) => Buffer.from(bytes).toString());
     const diff = sides ? numberedDiff(sides.before, sides.after) : "(not shown)";
     const fits = Buffer.byteLength(diff) <= room;
