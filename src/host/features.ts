@@ -225,7 +225,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
         (turn) => comments.endTurn(turn),
         (turn) => newErrors?.endTurn(turn),
       ],
-      next: (turn, end) => composer.queue.afterTurn(turn, end),
+      next: (_, end) => composer.queue.afterTurn(end),
     },
     outlivesWindow: () => outliving.goesOn(),
     loaded: () => Promise.all([keys, loading?.whole()]),

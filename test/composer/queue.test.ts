@@ -67,6 +67,17 @@ test("Send now steers an agent that can be steered", async () => {
   expect([agent.received("session/cancel"), queued()]).toEqual([[], ["later"]]);
 });
 
+test("a prompt that the agent never had is saved before the steps after its turn, which a kill can cut short", async () => {
+  const { working, submit, session, queued } = setUp({ steering: "injected" });
+  await working("wait", "later");
+  submit("use tabs", { now: true });
+  await expect.poll(() => outline(session)).toContain("user: use tabs");
+  let saved = {};
+  session.features.steps.afterEnd.unshift(() => (saved = session.saved.all()));
+  await session.stop();
+  expect([queued(), setUp({ saved }).queued()]).toEqual(Array(2).fill(["use tabs", "later"]));
+});
+
 test("a prompt that comes too late to steer begins the next turn", async () => {
   const { working, submit, finish, settled, sent, queue } = setUp({ steering: "promptRequired" });
   await working("wait", "later");

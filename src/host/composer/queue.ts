@@ -43,6 +43,8 @@ export class PromptQueue {
   #entries: Entry[];
   /** The running turn's prompts that are in the transcript, by their ids. */
   readonly #recorded = new Map<string, Entry>();
+  /** Those that the turn did not deliver. They are stored as it ends, since the steps that follow can take long. */
+  #comingBack: Draft[] = [];
   /** After Stop, an error or a reload, nothing leaves until the person says so. */
   #paused = true;
   #editedId: string | undefined;
@@ -60,7 +62,10 @@ export class PromptQueue {
     const stored = session.saved.get("queue") ?? [];
     this.#entries = stored.flatMap((prompt) => (wasSent(prompt) ? [] : queued({ ...prompt }, "inOrder")));
     if (session.turn) this.#rejoin();
-    session.onEvent((event) => event.type === "prompt" && this.#onRecorded(event.id));
+    session.onEvent((event) => {
+      if (event.type === "prompt") this.#onRecorded(event.id);
+      else if (event.type === "turnEnd" && event.undelivered) this.#onUndelivered(event);
+    });
     session.onStop((reason) => this.#onStop(reason));
     this.#followingWork = session.work.onDidChange(() => this.#advance());
     this.#store(this.#entries);
@@ -177,9 +182,9 @@ export class PromptQueue {
   }
 
   /** The last step of a turn: what the agent did not get comes back, and the next prompt may leave. */
-  afterTurn({ undelivered }: Turn, end: TurnEndEntry): void {
+  afterTurn(end: TurnEndEntry): void {
     const { session } = this;
-    const lost = undelivered.flatMap(({ id }) => this.#recorded.get(id) ?? []).filter(isPersons);
+    const lost = this.#comingBack.splice(0);
     this.#recorded.clear();
     session.carried.set("promptsInTurn", undefined);
     if (lost.length > 0) {
@@ -187,12 +192,9 @@ export class PromptQueue {
       session.record({ type: "notice", severity: "quiet", title });
     }
     if (!goesOn(end)) this.#halt();
-    const problem = end.error === undefined ? STOPPED : `Not delivered: ${end.error}`;
-    // Its first id is that of a turn now.
-    const back = lost.map(({ prompt }) =>
-      queued({ ...prompt, id: randomUUID(), problem }, this.#paused ? "inOrder" : "next"),
-    );
-    for (const entry of this.#entries) if (entry.stage.is === "leaving") putBack(entry, problem, this.#paused);
+    const back = lost.map((prompt) => queued(prompt, this.#paused ? "inOrder" : "next"));
+    for (const entry of this.#entries)
+      if (entry.stage.is === "leaving") putBack(entry, whyUndelivered(end), this.#paused);
     this.#store([...back, ...this.#entries.filter((entry) => isPersons(entry) || !entry.prompt.problem)]);
   }
 
@@ -241,6 +243,13 @@ export class PromptQueue {
     this.remove(id);
   }
 
+  #onUndelivered(end: TurnEndEntry): void {
+    const lost = (end.undelivered ?? []).flatMap((id) => this.#recorded.get(id) ?? []).filter(isPersons);
+    // Its first id is that of a turn now.
+    this.#comingBack = lost.map(({ prompt }) => ({ ...prompt, id: randomUUID(), problem: whyUndelivered(end) }));
+    this.#store(this.#entries);
+  }
+
   #onStop(reason: StopReason): void {
     if (reason === "toSendNow") return;
     this.#halt();
@@ -255,7 +264,7 @@ export class PromptQueue {
 
   #store(entries: Entry[]): void {
     this.#entries = entries;
-    const { prompts } = this;
+    const prompts = [...this.#comingBack, ...this.prompts];
     this.session.saved.set("queue", prompts.length > 0 ? prompts.map((prompt) => ({ ...prompt })) : undefined);
     this.#advance();
     this.#changed.emit();
@@ -334,6 +343,10 @@ export class PromptQueue {
 /** An agent can cancel its own turn, as some do when a request is rejected. A stop of ours has paused the queue already. */
 function goesOn({ reason }: TurnEndEntry): boolean {
   return reason === "end_turn" || reason === "cancelled";
+}
+
+function whyUndelivered({ error }: TurnEndEntry): string {
+  return error === undefined ? STOPPED : `Not delivered: ${error}`;
 }
 
 function queued(prompt: Draft, goes: "inOrder" | "next"): Entry {
