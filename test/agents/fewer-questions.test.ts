@@ -68,8 +68,8 @@ test("with Claude, a plan, seven edited files and a dozen piped checks ask at mo
   expect(asked).toEqual([
     "Claude wants to go ahead with its plan",
     "Claude wants to edit a file",
-    "Always allow `npx tsc` with any arguments here",
-    "Always allow `node --test` with any arguments here",
+    "Always allow `npx tsc` with usual arguments here",
+    "Always allow `node --test` with usual arguments here",
   ]);
   for (const file of FILES) expect(readFileSync(join(cwd, file), "utf8")).toBe("export const count = 2;\n");
   const commands = session.thread.entries.filter(({ kind }) => kind === "execute");

@@ -183,7 +183,7 @@ test("permission is asked in a dialog and on a card, and answered by rules", asy
   await test.step("with cards only, a card's rule answers from then on, until it is removed", async () => {
     await send("npm test");
     await editor.answer("Use Cards from Now On");
-    await card.getByRole("button", { name: "Always allow npm test with any arguments here" }).click();
+    await card.getByRole("button", { name: "Always allow npm test with usual arguments here" }).click();
     await expect(transcript).toContainText("npm test: yes");
     await send("npm test -- b 2>&1 | tail -5");
     await expect(transcript).toContainText("tail -5: yes");

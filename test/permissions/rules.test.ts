@@ -22,7 +22,9 @@ describe.runIf(posix)("commands", () => {
   ];
   test.each([
     ["npm test", "allow"],
-    ["npm 'test' -- --watch \"$FILE\"", "allow"],
+    ["npm 'test' -- --watch \"a b\"", "allow"],
+    ['git status "$FILE"', "allow"],
+    ['npm test -- "$FILE"', "ask"],
     ["npm test 2>&1 | cat && git status >/dev/null", "allow"],
     ["npm test > logs/test.txt", "allow"],
     ["bash -lc 'npm test'", "allow"],
@@ -194,7 +196,7 @@ describe("answers", () => {
     const turn = run();
     await expect
       .poll(() => cards()[0]?.ruleOffers[0])
-      .toEqual({ label: "Always allow `npm test` with any arguments here", leads: true });
+      .toEqual({ label: "Always allow `npm test` with usual arguments here", leads: true });
     const [question] = requests.of(session);
     await question.allowByRule(question.offers[0]);
     await turn;

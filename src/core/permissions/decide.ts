@@ -1,6 +1,7 @@
 import picomatch from "picomatch/posix.js";
 import type { ToolKind } from "../thread/entries.ts";
 import type { Action, FileName, PathPair } from "./action.ts";
+import { checkerOf, isUsualArgument } from "./checkers.ts";
 import { exactWords, prefixWords, type Rule } from "./rule.ts";
 import type { ShellWord } from "./shell.ts";
 
@@ -49,10 +50,13 @@ export function decide<R extends { rule: Rule }>(rules: R[], actions: Action[]):
 /** If a command starts with a rule's words, those of the rest that the rule does not let follow. */
 export function uncoveredWords({ command, match }: Rule, action: Action): ShellWord[] | undefined {
   if (command === undefined || action.type !== "command") return undefined;
-  const { words } = action.command;
+  const { words, text } = action.command;
   const first = match === "exact" ? exactWords(command) : prefixWords(command);
   if (!first?.every((word, index) => word === words[index])) return undefined;
-  return words.slice(first.length).filter((word) => match === "exact" || (match === "names" && !isName(word)));
+  const rest = words.slice(first.length);
+  if (match) return rest.filter((word) => match === "exact" || !isName(word));
+  const checker = checkerOf(first);
+  return checker === undefined ? [] : rest.filter((word) => !isUsualArgument(checker, word, text));
 }
 
 export function allows(rule: Rule, action: Action): boolean {

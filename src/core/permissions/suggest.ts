@@ -2,7 +2,7 @@ import { commandLine } from "../command-line.ts";
 import type { Action } from "./action.ts";
 import { checkerOf } from "./checkers.ts";
 import { allows, escapeGlob } from "./decide.ts";
-import { describeSubject, findMistake, type Rule } from "./rule.ts";
+import { describeSubject, findMistake, prefixWords, type Rule } from "./rule.ts";
 
 const MOST_RULES = 3;
 const LONGEST_SUBJECT = 40;
@@ -18,7 +18,7 @@ const TAKES_NAMES = [...["status", "diff", "log", "show", "blame"].map((verb) =>
 
 /** Allow rules that together would have answered a request. */
 export interface RuleOffer {
-  /** Such as "Always allow `npm test` with any arguments here". */
+  /** Such as "Always allow `npm test` with usual arguments here". */
   label: string;
   rules: Rule[];
   /** It is the one that we put forward. The others show only when the person asks for them. */
@@ -63,7 +63,8 @@ function usualRule(action: Action, runsCommand: boolean): Rule | undefined {
   // A command that appends to a file is no reason to allow every edit of it.
   if (action.type === "file") return runsCommand ? undefined : fileRule(action);
   const command = action.type === "command" ? checkerOf(action.command.words) : undefined;
-  return command === undefined ? TAKES_NAMES.find((rule) => allows(rule, action)) : { effect: "allow", command };
+  const rules: Rule[] = command === undefined ? TAKES_NAMES : [{ effect: "allow", command }];
+  return rules.find((rule) => allows(rule, action));
 }
 
 function exactRule(action: Action): Rule | undefined {
@@ -77,10 +78,14 @@ function firstWordsRule(action: Action, count: number): Rule | undefined {
 }
 
 function labelOf(rules: Rule[]): string {
-  const isWide = ({ command, match }: Rule): boolean => command !== undefined && match === undefined;
-  const wide = rules.filter(isWide).map(describeSubject).join(" and ");
-  const names = [...rules.filter((rule) => !isWide(rule)).map(nameOnCard), wide && `${wide} with any arguments`];
-  return `Always allow ${names.filter(Boolean).join(rules.length > 1 && wide ? ", and " : " and ")} here`;
+  const widthOf = ({ command, match }: Rule): string | undefined =>
+    command === undefined || match ? undefined : checkerOf(prefixWords(command) ?? []) ? "usual" : "any";
+  const wide = ["usual", "any"].flatMap((width) => {
+    const subjects = rules.filter((rule) => widthOf(rule) === width).map(describeSubject);
+    return subjects.length > 0 ? `${subjects.join(" and ")} with ${width} arguments` : [];
+  });
+  const names = [...rules.filter((rule) => !widthOf(rule)).map(nameOnCard), ...wide];
+  return `Always allow ${names.join(wide.length > 0 ? ", and " : " and ")} here`;
 }
 
 /** The card shows the command already, and has no room for a long one twice. */
