@@ -1,21 +1,51 @@
 import type { ThreadEvent } from "../core/thread/events.ts";
 import { type Fields, fields, text } from "./json.ts";
 
-/** Sees each update of the session, and says when the agent begins or ends a turn of its own toward a goal. */
+/** Sees each update of the session, and says when the agent begins or ends a turn of its own. */
 export type GoalQuirk = (update: Fields, inTurn: boolean) => ThreadEvent | undefined;
 
 /** Codex does not tell us of a goal, which its model can also set. It shows as a thread that is active with no prompt. */
 export function codexGoal(): GoalQuirk {
+  return ownTurns(
+    (meta) => text(fields(fields(meta.codex).threadStatus).type),
+    (status) => status === "active",
+    (pursues) => ({ type: "ownGoal", pursues }),
+  );
+}
+
+/** Claude wakes up when a command ends in the background. In version 1, only the state of its SDK says so. */
+export function claudeWakes(): GoalQuirk {
+  return ownTurns(
+    (meta) => text(meta.sdkState),
+    (status) => status !== "idle",
+    (isOn) => ({ type: "ownWork", isOn }),
+  );
+}
+
+/** Gives a message of Claude's SDK as the update that `claudeWakes` reads, if it is about the state. */
+export function claudeStateUpdate({ subtype, state }: Fields): Fields | undefined {
+  if (subtype !== "session_state_changed") return undefined;
+  return { sessionUpdate: "session_info_update", _meta: { sdkState: state } };
+}
+
+function ownTurns(
+  statusIn: (meta: Fields) => string | undefined,
+  meansActive: (status: string) => boolean,
+  eventFor: (isOn: boolean) => ThreadEvent,
+): GoalQuirk {
   let isActive = false;
-  let isReported = false;
+  /** Undefined at first, since an earlier window may have reported a turn that is still under way. */
+  let isReported: boolean | undefined;
   return ({ sessionUpdate, _meta }, inTurn) => {
-    const status = text(fields(fields(fields(_meta).codex).threadStatus).type);
+    const status = statusIn(fields(_meta));
+    if (inTurn) isReported ??= false;
+    if (!status && !isActive) return undefined;
     // Its turn can begin before we have read the end of ours. Then its first words show it.
     const isAtWork = status ? !isActive : /^(?:tool_call|agent_\w+_chunk)$/.test(text(sessionUpdate) ?? "");
-    if (status) isActive = status === "active";
-    const pursues = isActive && !inTurn && (isReported || isAtWork);
-    if (pursues === isReported) return undefined;
-    isReported = pursues;
-    return { type: "ownGoal", pursues };
+    if (status) isActive = meansActive(status);
+    const isOn = isActive && !inTurn && (isReported || isAtWork);
+    if (isOn === isReported) return undefined;
+    isReported = isOn;
+    return eventFor(isOn);
   };
 }

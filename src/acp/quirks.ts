@@ -8,7 +8,7 @@ import {
   openCodeAnswer,
   qwenAnswer,
 } from "./answer-quirks.ts";
-import { codexGoal, type GoalQuirk } from "./goal-quirks.ts";
+import { claudeStateUpdate, claudeWakes, codexGoal, type GoalQuirk } from "./goal-quirks.ts";
 import { type Fields, fields, list, number, text } from "./json.ts";
 import { claudePlans, codexPlans, geminiPlans, type PlanQuirk } from "./plan-quirks.ts";
 import type { ShellCommand } from "./read/command.ts";
@@ -71,6 +71,11 @@ export interface Quirks {
   countTokens?(): TokenCount;
 }
 
+const CLAUDE_RAW_MESSAGES = [
+  { type: "user", origin: "human" },
+  { type: "system", subtype: "session_state_changed" },
+];
+
 function claude(): Quirks {
   return {
     // It starts in `auto`, where it edits without asking.
@@ -79,9 +84,10 @@ function claude(): Quirks {
     trouble: claudeTrouble,
     plans: claudePlans(),
     steering: claudeSteering(),
+    goal: claudeWakes(),
     sessionMeta: (setup, version) => ({
       claudeCode: {
-        ...(version === 1 && { emitRawSDKMessages: [{ type: "user", origin: "human" }] }),
+        ...(version === 1 && { emitRawSDKMessages: CLAUDE_RAW_MESSAGES }),
         options: claudeOptions(setup),
       },
     }),
@@ -105,8 +111,10 @@ function claude(): Quirks {
       const content = list(update.content, (block) => ({ ...block, text: text(block.text)?.replace(note, "") }));
       return { ...update, content };
     },
-    // It names its account in a notification that predates the protocol's.
-    notification: (method, { authStatus }) => {
+    notification: (method, { authStatus, sessionId, message }) => {
+      const update = method === "_claude/sdkMessage" && claudeStateUpdate(fields(message));
+      if (update) return { method: "session/update", params: { sessionId, update } };
+      // It names its account in a notification that predates the protocol's.
       if (method !== "_auth/status_update") return undefined;
       const { kind, label } = fields(authStatus);
       return { method: "auth/status_update", params: { accounts: kind === "none" ? [] : [{ label }] } };

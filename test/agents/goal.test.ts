@@ -1,16 +1,46 @@
 import { expect, onTestFinished, test } from "vitest";
-import { machine } from "../support/host.ts";
+import { allow, questionOf, relayMachine } from "../relay/machine.ts";
 import { text } from "../support/sessions.ts";
 import { realAgent } from "./support/real-agent.ts";
 
-test("codex is seen to work toward a goal between prompts, and only then", async () => {
+test("codex is seen to work toward a goal between prompts, and only then, until it is stopped", async () => {
   const agent = await realAgent("codex", { onDefaults: true });
   onTestFinished(() => agent.dispose());
-  const session = machine({ agent }).window().add();
+  const machine = relayMachine({ agent });
+  const window = machine.window();
+  const session = window.add();
   await session.prompt(text("Hello"));
   await session.prompt(text("Hello again"));
   expect(session.thread.pursuesGoal).toBeUndefined();
-  void agent.model.hold({ say: "Begun." }, { think: "More is needed.", call: agent.tools.read("notes.txt") });
+  const held = agent.model.hold({ say: "Begun." }, { think: "More is needed.", call: agent.tools.read("notes.txt") });
   await session.prompt(text("/goal Finish"));
   await expect.poll(() => session.thread.pursuesGoal).toBe(true);
+  await held;
+  expect(session.state).toBe("working");
+
+  await window.close();
+  const { session: back } = await machine.reopen(session.id);
+  await expect.poll(() => back.state).toBe("working");
+  const asked = agent.model.requests.length;
+  await back.stop();
+  expect([back.state, agent.model.requests.length]).toEqual(["idle", asked]);
+});
+
+test("claude is seen to work when a command's end wakes it, until it is stopped", async () => {
+  const agent = await realAgent("claude");
+  onTestFinished(() => agent.dispose());
+  const machine = relayMachine({ agent });
+  const window = machine.window();
+  const session = window.add();
+  const input = { command: "until [ -e over ]; do sleep 0.1; done; touch seen", run_in_background: true };
+  const held = agent.model.hold({ call: { name: "Bash", input } }, { say: "Started." });
+  const turn = session.prompt(text("Go"));
+  allow(await questionOf(window, session));
+  await turn;
+  expect(session.state).toBe("idle");
+  machine.touch("over");
+  await held;
+  await expect.poll(() => session.state).toBe("working");
+  await session.stop();
+  expect(session.state).toBe("idle");
 });

@@ -66,13 +66,18 @@ export class Turns {
       turn.idle = undefined;
     } else if (!turn.accepted) turn.idle = turn.ran ? state : undefined;
     // An idle state with no work before it and no reason is only a snapshot.
-    else if (turn.ran || state.stopReason != null) turn.end(state);
+    else if (turn.ran || state.stopReason != null) {
+      // Work of its own can follow in the same read.
+      this.#turn = undefined;
+      turn.end(state);
+    }
   }
 
   /** An agent can also work between prompts, such as when a background command has finished. */
   #onOwnWork(state: Fields): void {
     const worked = this.#working;
     this.#working = state.state !== "idle";
+    this.#conversation.emit({ type: "ownWork", isOn: this.#working });
     if (this.#working) return;
     if (worked && state.stopReason === "error")
       this.#conversation.emit({ type: "notice", severity: "error", title: new Refusal(state.error).message });

@@ -46,6 +46,8 @@ export type ThreadEvent =
   | { type: "settled" }
   /** The agent has begun or ended a turn toward a goal of its own, with no prompt. */
   | { type: "ownGoal"; pursues: boolean }
+  /** The agent has begun or ended work with no prompt, for whatever reason. */
+  | { type: "ownWork"; isOn: boolean }
   | { type: "usage"; usage: Usage }
   /** What a side question took, in a session of the agent that is not stored. */
   | { type: "asideUsage"; at: number; tokens?: number | undefined; cost?: Cost | undefined }

@@ -57,7 +57,11 @@ export function applyEvent(thread: Thread, event: ThreadEvent): number[] {
     case "settled":
       thread.settledAt = thread.entries.length;
       thread.pursuesGoal &&= false;
+      thread.worksAlone &&= false;
       return settle(thread);
+    case "ownWork":
+      thread.worksAlone = event.isOn;
+      return [];
     case "ownGoal":
       thread.pursuesGoal = event.pursues;
       return [];
@@ -95,6 +99,7 @@ function addPrompt(thread: Thread, { id, content, at, steering, purpose, comment
     thread.turnStart = index;
     thread.suggestions = [];
     thread.pursuesGoal &&= false;
+    thread.worksAlone &&= false;
     beginSpending(thread);
   }
   return index;

@@ -15,6 +15,8 @@ export interface Thread {
   suggestions: Content[][];
   /** The agent is in a turn toward a goal of its own. */
   pursuesGoal?: boolean | undefined;
+  /** The agent says that it works with no prompt. */
+  worksAlone?: boolean | undefined;
   /** The index of the prompt that began the latest turn. */
   turnStart: number;
   /** How many entries there were when all work last came to rest, as it does at the end of a replay. */
@@ -48,6 +50,15 @@ export function createThread(): Thread {
     latest: new Map(),
     terminals: new Map(),
   };
+}
+
+export function hasOwnWork({ pursuesGoal, worksAlone }: Thread): boolean {
+  return Boolean(pursuesGoal || worksAlone);
+}
+
+/** Whether the thread shows work that ends with the agent's process. */
+export function isUnsettled(thread: Thread): boolean {
+  return thread.unfinished.size > 0 || hasOwnWork(thread);
 }
 
 export interface Found<T extends Entry> {

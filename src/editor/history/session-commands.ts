@@ -56,7 +56,7 @@ async function rename(summary: Summary, { history, chats }: HistoryUi): Promise<
 async function close(summary: Summary, { history: { sessions } }: HistoryUi): Promise<void> {
   const session = sessions.get(summary.id);
   if (!session) return;
-  if (session.turn) {
+  if (session.turn || session.ownWork) {
     const message = plain(`${summary.agentName} is still working in “${titleOf(summary)}”.`);
     const detail = await withWhatEnds("Closing stops the turn. The transcript is kept.", [session]);
     if (!(await askInDialog({ message, detail, buttons: ["Stop and Close"] }))) return;

@@ -29,7 +29,7 @@ export function sessionsIn({ home }: Worktree, sessions: OpenSessions): OpenSess
 
 /** No agent may be at work in it, in any window, and what the person has typed there counts too. */
 async function settle(worktree: Worktree, sessions: OpenSessions): Promise<void> {
-  const working = sessionsIn(worktree, sessions).find(({ turn }) => turn);
+  const working = sessionsIn(worktree, sessions).find(({ turn, ownWork }) => turn ?? ownWork);
   if (working) throw new Error(`${working.agentName} is still working in this worktree. Wait, or stop the turn.`);
   await worktree.requireRest();
   for (const document of vscode.workspace.textDocuments) {

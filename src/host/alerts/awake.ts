@@ -9,8 +9,8 @@ import { runProgram } from "./run-program.ts";
 const LINGER_MS = 500;
 
 /** A turn that waits for the person could do so all night. */
-function isAtWork({ turn, saved, need, failure }: OpenSession): boolean {
-  return (turn !== undefined || isLooping(saved.get("until.v1"))) && !need && !failure;
+function isAtWork({ turn, ownWork, saved, need, failure }: OpenSession): boolean {
+  return (turn !== undefined || ownWork !== undefined || isLooping(saved.get("until.v1"))) && !need && !failure;
 }
 
 /** Keeps the machine from sleeping out of idleness while any session is at work. */

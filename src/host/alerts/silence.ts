@@ -18,7 +18,7 @@ export function showSilence(session: Session): Subscription {
     return [...unfinished].some((at) => at > turnStart && !(entries[at]?.type === "tool" && entries[at].byPerson));
   };
   session.onDidChange(() => {
-    const isAgentsMove = session.turn?.state.is === "sent" && !session.need;
+    const isAgentsMove = (session.turn?.state.is === "sent" || session.ownWork?.is === "working") && !session.need;
     if (isAgentsMove === (timer !== undefined)) return;
     clearInterval(timer);
     timer = isAgentsMove ? setInterval(() => show(hasCallRunning() ? 0 : minutes + 1), MINUTE_MS).unref() : undefined;

@@ -15,7 +15,8 @@ export function standingOf(summary: Summary, session: Session | undefined): Stan
   if (session?.need) return "needsYou";
   if (session && waitsUntil(session)) return "waiting";
   if (session?.failure) return "failed";
-  if (session?.turn || session?.state === "starting" || isLooping(session?.saved.get("until.v1"))) return "working";
+  if (session?.turn || session?.ownWork || session?.state === "starting") return "working";
+  if (isLooping(session?.saved.get("until.v1"))) return "working";
   if (summary.ending && summary.ending !== "running") return summary.ending;
   if (summary.failed) return "failed";
   if (summary.unread) return "unread";
@@ -64,7 +65,7 @@ export class Attention {
       if (event.type === "turnEnd" && session.turn?.isAwaited === false) ended = event.reason;
     });
     session.onDidChange(() => {
-      const { need, turn, visible, failure, isClosed } = session;
+      const { need, turn, ownWork, visible, failure, isClosed } = session;
       if (isClosed) return;
       if (visible) recorder.describe({ unread: undefined });
       if (need && need !== lastNeed && (!visible || session !== this.sessions.active)) this.#calls.emit(session, need);
@@ -72,7 +73,9 @@ export class Attention {
       lastNeed = need;
 
       const waits = failure !== undefined && turn?.state.is === "preparing";
-      const isAtRest = !turn && !composer.queue.isSending;
+      if (ownWork) ended = ownWork.is === "stopping" ? "cancelled" : "end_turn";
+      if (failure && ended === "end_turn") ended = "error";
+      const isAtRest = !turn && !ownWork && !composer.queue.isSending;
       const outcome = waits && !waited ? "error" : isAtRest ? ended : undefined;
       waited = waits;
       if (isAtRest) ended = undefined;

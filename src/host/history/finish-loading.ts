@@ -2,6 +2,7 @@ import type { Subscription } from "../../core/emitter.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import { applyEvent } from "../../core/thread/reducer.ts";
+import { isUnsettled } from "../../core/thread/thread.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Replay } from "./replay.ts";
 import type { OpenedSession } from "./store.ts";
@@ -73,7 +74,7 @@ function reportGaps(session: Session, { interrupted, damaged, thread, mark }: Re
   }
   if (interrupted && !goesOn)
     session.record({ type: "turnEnd", reason: "error", error: INTERRUPTED, cutOff: { cause: "cutShort" } });
-  else if (thread.unfinished.size > 0 && !session.relay) session.record({ type: "settled" });
+  if (isUnsettled(session.thread) && !session.relay) session.record({ type: "settled" });
   const wasReported = (): boolean => thread.entries.some((entry) => entry.type === "notice" && entry.title === DAMAGED);
   if (damaged > 0 && !wasReported()) session.warn(DAMAGED);
 }

@@ -68,9 +68,10 @@ export class Outliving {
     clearTimeout(this.#timer);
   }
 
-  /** The agent has a turn that nobody has stopped, or says that it works in the background. */
+  /** The agent has a turn or work of its own that nobody has stopped, or says that it works in the background. */
   get #isBusy(): boolean {
-    const { turn, thread, carried } = this.session;
+    const { turn, ownWork, thread, carried } = this.session;
+    if (ownWork) return ownWork.is === "working";
     return turn?.isWithAgent
       ? !turn.signal.aborted
       : thread.unfinished.size > unfinishedOwnCalls({ thread, carried }).length;

@@ -3,8 +3,9 @@ import type { Control } from "../../core/thread/controls.ts";
 import type { Relay } from "../relay/relay.ts";
 import type { RunningAgent } from "./agent-process.ts";
 import type { Opening } from "./opening.ts";
+import type { OwnWorkState } from "./own-work.ts";
 import type { LiveSession, OwnedTerminals } from "./services.ts";
-import type { Turn } from "./turn.ts";
+import type { TurnState } from "./turn.ts";
 
 export type AgentState =
   | { is: "stopped" | "stopping" }
@@ -27,11 +28,11 @@ export interface Run {
   controls?: Control[] | undefined;
 }
 
-/** The agent's and the turn's states, as one word for the person. */
-export function stateOf(agent: AgentState, turn: Turn | undefined): SessionState {
-  if (turn?.state.is === "stopping") return "stopping";
+/** The states of the agent and of its turn or its own work, as one word for the person. */
+export function stateOf(agent: AgentState, work: TurnState | OwnWorkState | undefined): SessionState {
+  if (work?.is === "stopping") return "stopping";
   if (agent.is === "failed") return "failed";
   if ("run" in agent && agent.is !== "ready") return "starting";
-  if (turn) return "working";
+  if (work) return "working";
   return agent.is === "ready" ? "idle" : "stopped";
 }

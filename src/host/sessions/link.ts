@@ -8,6 +8,7 @@ import type { Need } from "../../core/status/messages.ts";
 import type { Control } from "../../core/thread/controls.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
+import { isUnsettled } from "../../core/thread/thread.ts";
 import type { Earlier, Relay } from "../relay/relay.ts";
 import { type RunningAgent, rejoinAgent, type StartOptions, startAgent } from "./agent-process.ts";
 import type { AgentState, Run } from "./agent-state.ts";
@@ -273,7 +274,7 @@ export class AgentLink {
       if (run.prompt && graceMs !== 0)
         await Promise.race([Promise.allSettled([run.prompt]), delay(FAREWELL_MS, undefined, { ref: false })]);
       // What ran in the background goes with the process.
-      if (session.thread.unfinished.size > 0) session.record({ type: "settled" });
+      if (isUnsettled(session.thread)) session.record({ type: "settled" });
       // A start that failed has left nothing running, and has said why.
       const agent = await run.process?.catch(() => undefined);
       await Promise.all([agent?.stop(graceMs), run.terminals?.dispose()]);

@@ -25,6 +25,7 @@ const DESCRIBES_SESSION = new Set<ThreadEvent["type"]>([
   "title",
   "usage",
   "ownGoal",
+  "ownWork",
 ]);
 
 /** Our own notices do not count. */

@@ -23,6 +23,7 @@ import { KeyedState } from "./keyed-state.ts";
 import { AgentLink } from "./link.ts";
 import { AgentMemory } from "./memory.ts";
 import { hasConversation, type Origin } from "./opening.ts";
+import { OwnWork, type OwnWorkState } from "./own-work.ts";
 import { noteOwnCall } from "./rejoining.ts";
 import type { Saved } from "./saved.ts";
 import type { Launcher, LiveSession, SessionServices } from "./services.ts";
@@ -97,12 +98,14 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
   readonly #needs: Need[] = [];
   readonly #memory: AgentMemory;
   readonly #turns: TurnRunner;
+  readonly #ownWork = new OwnWork(this, () => this.#changes.emit());
   readonly #inWork: Subscription;
   /** Stands in for the link's until the features are built. */
   #earlierRelay: Relay | undefined;
 
   constructor(init: SessionInit, launcher: Launcher, build: (session: Session) => Features) {
     this.#launcher = launcher;
+    this.onDidChange(() => this.#ownWork.follow());
     this.id = init.id ?? randomUUID();
     this.agentId = init.agentId;
     this.agentName = launcher.agentName(init.agentId);
@@ -154,8 +157,13 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
     return this.#turns.current;
   }
 
+  /** Set while the agent works with no prompt. A prompt may still be sent. */
+  get ownWork(): OwnWorkState | undefined {
+    return this.#ownWork.state;
+  }
+
   get state(): SessionState {
-    return stateOf(this.#link.state, this.turn);
+    return stateOf(this.#link.state, this.turn?.state ?? this.ownWork);
   }
 
   get failure(): Failure | undefined {
@@ -258,11 +266,12 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
     return this.#turns.run(content, options);
   }
 
-  /** Asks the agent to end the turn, and resolves when it has. `release(0)` forces it. */
+  /** Asks the agent to end the turn or its own work, and resolves when it has. `release(0)` forces it. */
   async stop(reason: StopReason = "byPerson"): Promise<void> {
     this.turn?.stop();
+    const ownWorkEnded = this.#ownWork.stop();
     this.#stops.emit(reason);
-    await this.#turns.ended;
+    await Promise.all([this.#turns.ended, ownWorkEnded]);
   }
 
   async setControl(id: string, value: ControlValue): Promise<void> {
@@ -320,6 +329,7 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
   #apply(event: ThreadEvent): void {
     this.#events.emit(event, applyEvent(this.thread, event));
     if (event.type === "title" || event.type === "prompt" || event.type === "controls") this.#changes.emit();
+    if (event.type === "ownGoal" || event.type === "ownWork" || event.type === "settled") this.#ownWork.follow();
   }
 
   #receive(event: ThreadEvent): void {

@@ -10,8 +10,9 @@ export function publishSlices(session: Session): void {
     view.set("usage", usage);
   };
   const publishStatus = (): void => {
-    const { title, state, failure, turn } = session;
-    const canForceStop = turn?.state.is === "stopping" && turn.state.isIgnored;
+    const { title, state, failure, turn, ownWork } = session;
+    const work = turn?.state ?? ownWork;
+    const canForceStop = work?.is === "stopping" && work.isIgnored;
     view.set("session", { id, agentId, agentName, cwd, title });
     view.set("status", { state, failure, busy: Boolean(turn), canSteer: Boolean(turn?.canSteer), canForceStop });
   };

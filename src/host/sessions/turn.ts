@@ -7,7 +7,7 @@ import type { Prompt, ThreadEvent } from "../../core/thread/events.ts";
 import type { LiveSession } from "./services.ts";
 
 /** The slowest agent that we know answers a cancel within 3 s. */
-const PATIENCE_MS = 4000;
+export const STOP_PATIENCE_MS = 4000;
 
 export type TurnState =
   /** The agent does not have the prompt: it is starting, a step is running, or it wants a sign-in first. */
@@ -89,7 +89,7 @@ export class Turn {
 
   /** Resolves once no steering prompt is on its way. */
   get steered(): Promise<unknown> {
-    return abortable(Promise.allSettled([this.#steering]), AbortSignal.timeout(PATIENCE_MS)).catch(
+    return abortable(Promise.allSettled([this.#steering]), AbortSignal.timeout(STOP_PATIENCE_MS)).catch(
       logged("The agent did not answer a steering prompt"),
     );
   }
@@ -156,7 +156,7 @@ export class Turn {
     this.#enter({ is: "stopping", isIgnored: false });
     this.#over.abort();
     const ignored = (): unknown => this.#state.is === "stopping" && this.#enter({ is: "stopping", isIgnored: true });
-    setTimeout(ignored, PATIENCE_MS).unref();
+    setTimeout(ignored, STOP_PATIENCE_MS).unref();
   }
 
   async prepare({ beforeSend }: TurnSteps): Promise<void> {

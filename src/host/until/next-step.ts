@@ -19,6 +19,8 @@ export function nextStep(loop: Loop, turns: readonly LoopTurn[], session: Sessio
   if (need || saved.get("movingTo") || saved.get("terminal") || (failure && isOnItsWay)) return { is: "pause" };
   if (isOnItsWay || !work.isFree) return { is: "wait" };
   if (msLeft(loop) <= 0) return { is: "giveUp", why: `It has had its ${describeDuration(loop.maxMs)}.` };
+  // A goal may never end, so the check refuses that.
+  if (session.ownWork && !session.thread.pursuesGoal) return { is: "wait" };
   // The turn has outlived its window, and this one has not taken it up yet.
   if (latest && !latest.end) return { is: "wait" };
   if (latest?.end?.cutOff) return loop.tried === latest.id ? { is: "pause" } : { is: "recover", turn: latest };

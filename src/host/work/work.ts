@@ -39,6 +39,7 @@ export type Operation = keyof typeof OPERATIONS;
 export interface Worker {
   readonly agentName: string;
   readonly turn: unknown;
+  readonly ownWork?: unknown;
   onDidChange(listener: () => void): Subscription;
 }
 
@@ -96,9 +97,9 @@ export class Work {
     };
   }
 
-  /** Throws while a turn is running. */
+  /** Throws while a turn is running, or an agent works with no prompt. */
   check(operation: Operation): void {
-    const { worker } = this;
+    const worker = this.worker ?? [...this.#workers].find(({ ownWork }) => ownWork);
     if (worker)
       throw new Error(`${worker.agentName} is still working. Stop it first, or wait, to ${OPERATIONS[operation]}.`);
   }

@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { standingOf } from "../../src/host/history/attention.ts";
+import { fakeAgent } from "../support/fake-agent.ts";
+import { isRunning } from "../support/processes.ts";
+import { text } from "../support/sessions.ts";
+import { relayMachine } from "./machine.ts";
+
+/** Works on by itself right after each turn. After "Twice", a cancel comes just as its next turn begins. */
+function goesOn(agent) {
+  const state = (state, stopReason) => agent.update({ sessionUpdate: "state_update", state, stopReason });
+  const info = { name: "a", version: "1" };
+  let isBetween = false;
+  agent.on("initialize", () => ({ protocolVersion: 2, info, capabilities: { session: {} } }));
+  agent.on("session/resume", () => ({}));
+  agent.on("session/cancel", () => {
+    state("idle", "cancelled");
+    if (isBetween) state("running");
+    isBetween = false;
+  });
+  agent.on("session/prompt", ({ prompt }) => {
+    isBetween = prompt.at(-1).text === "Twice";
+    state("running");
+    void agent.waitForFile("accepted").then(() => {
+      state("idle", "end_turn");
+      state("running");
+    });
+    return { messageId: "m" };
+  });
+}
+
+async function atOwnWork(prompt, options) {
+  const agent = fakeAgent(goesOn);
+  agent.entry.protocol = 2;
+  const machine = relayMachine({ agent }, options);
+  const window = machine.window();
+  const session = window.add();
+  const news = [];
+  window.attention.onNews((_, call) => news.push(call));
+  const turn = session.prompt(text(prompt));
+  await expect.poll(() => session.turn?.state.is).toBe("sent");
+  await expect.poll(() => agent.received("session/prompt")).toHaveLength(1);
+  machine.touch("accepted");
+  await turn;
+  await expect.poll(() => session.state).toBe("working");
+  return { agent, machine, window, session, news };
+}
+
+test("work with no prompt shows as working, bars a commit, and stops even between two of its turns", async () => {
+  const { agent, session, news } = await atOwnWork("Twice");
+  expect(session.view.get("status")).toMatchObject({ state: "working", busy: false });
+  expect(standingOf(session.features.recorder.summary, session)).toBe("working");
+  expect(() => session.work.check("commit")).toThrow("is still working");
+  await session.stop();
+  await expect.poll(() => session.state).toBe("idle");
+  expect([agent.received("session/cancel").length, news]).toEqual([2, []]);
+});
+
+test("work with no prompt goes on through a reload, and ends if no window comes in time", async () => {
+  const { machine, window, session } = await atOwnWork("Once");
+  const [{ pid }] = session.tree.roots;
+  await window.close();
+  const next = await machine.reopen(session.id);
+  await expect.poll(() => next.session.state).toBe("working");
+  machine.settings.outliveMs = 50;
+  await next.window.close();
+  await expect.poll(() => isRunning(pid), { timeout: 15_000 }).toBe(false);
+  const last = await machine.window().history.restore(session.id);
+  await last.start();
+  expect(last.state).toBe("idle");
+});
