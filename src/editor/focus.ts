@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
+import { atMost } from "../base/at-most.ts";
 
 const LATE_FOCUS_MS = 60;
 /** A window that is minimized draws nothing, so its pages never answer. */
@@ -24,5 +25,5 @@ export async function focusSettled(): Promise<void> {
     await vscode.commands.executeCommand("noop");
   }
   const caughtUp = Promise.all([...pages].map((page) => page()));
-  await Promise.race([caughtUp, delay(PAGE_PATIENCE_MS, undefined, { ref: false })]);
+  await atMost(PAGE_PATIENCE_MS, caughtUp);
 }

@@ -2,8 +2,8 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { basename } from "node:path";
 import type { Readable, Writable } from "node:stream";
-import { setTimeout as delay } from "node:timers/promises";
 import crossSpawn from "cross-spawn";
+import { atMost } from "../base/at-most.ts";
 import { refuseIfConfined } from "./confined.ts";
 import {
   type Environment,
@@ -145,17 +145,16 @@ function supervise(child: ChildProcessWithoutNullStreams, root: Root, marker: st
       setTimeout(() => setImmediate(resolve, { code, signal }), DRAIN_MS).unref();
     });
   });
-  const exitOrTimeout = (ms: number): Promise<unknown> => Promise.race([exited, delay(ms, null, { ref: false })]);
 
   async function stop(graceMs = GRACE_MS): Promise<void> {
     if (graceMs > 0 && !root.exitedAt) {
       // Look first: when the process leaves, its children lose their link to it.
       await findMembers(tree);
       child.stdin.end();
-      await exitOrTimeout(graceMs);
+      await atMost(graceMs, exited);
     }
     await endTree(tree);
-    await exitOrTimeout(GRACE_MS);
+    await atMost(GRACE_MS, exited);
   }
 
   return { pid: root.pid, tree, stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, exited, stop };

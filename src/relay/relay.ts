@@ -1,5 +1,6 @@
 import type { Socket } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
+import { atMost } from "../base/at-most.ts";
 import { writeLastWords } from "../platform/last-words-file.ts";
 import { useWatchdog } from "../platform/process-watchdog.ts";
 import {
@@ -50,7 +51,7 @@ export class Relay {
   /** Takes a window that has shown the token. */
   async admit(socket: Socket): Promise<void> {
     const before = this.#window;
-    if (before) await Promise.race([new Promise((closed) => before.on("close", closed)), delay(HAND_OVER_MS)]);
+    if (before) await atMost(HAND_OVER_MS, new Promise((closed) => before.on("close", closed)));
     if (this.#isEnding || socket.destroyed) return void socket.destroy();
     if (!this.#window) return this.#attach(socket);
     sendMessage(socket, { type: "busy", proof: this.proof });
@@ -62,7 +63,7 @@ export class Relay {
     await Promise.allSettled([this.#processes.stopAll(graceMs), this.#tools.close()]);
     const window = this.#window;
     // The window is to have the agent's last words.
-    if (window) await Promise.race([new Promise((sent) => window.write("", sent)), delay(HAND_OVER_MS)]);
+    if (window) await atMost(HAND_OVER_MS, new Promise((sent) => window.write("", sent)));
     await this.exit();
   }
 

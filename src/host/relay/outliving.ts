@@ -1,4 +1,5 @@
-import { setTimeout as delay, setImmediate as nextTask } from "node:timers/promises";
+import { setImmediate as nextTask } from "node:timers/promises";
+import { atMost } from "../../base/at-most.ts";
 import { logged } from "../../base/log.ts";
 import { Serial } from "../../base/serial.ts";
 import type { Masker } from "../../core/masker.ts";
@@ -54,13 +55,13 @@ export class Outliving {
     const [relay, { session }] = [this.#relay, this];
     const { running, masker, outliveMs } = this.services;
     if (!relay || outliveMs() <= 0) return false;
-    await patiently(session.turn?.steered);
+    await atMost(PATIENCE_MS, session.turn?.steered);
     // The steps before and after a turn are this window's to finish.
-    if (session.turn?.isWithAgent === false) await patiently(session.stop("released"), STEPS_MS);
+    if (session.turn?.isWithAgent === false) await atMost(STEPS_MS, session.stop("released"));
     if (!this.#isBusy && !(running.mayBeLeft && (await running.mayHaveAny()))) return false;
     session.carried.set("secrets", masker.known);
     relay.outliveFor(outliveMs());
-    await patiently(relay.publish());
+    await atMost(PATIENCE_MS, relay.publish());
     return relay === this.#relay && relay.outlivesWindow && session.turn?.isWithAgent !== false;
   }
 
@@ -94,7 +95,7 @@ export class Outliving {
     this.#relay?.outliveFor(0);
     this.#relay = relay;
     if (!relay) return;
-    relay.journaled = () => patiently(this.#flush());
+    relay.journaled = () => atMost(PATIENCE_MS, this.#flush());
     this.#lookSoon();
     this.#carry(Object.keys(this.session.carried.all()) as (keyof Carried)[]);
   }
@@ -139,8 +140,4 @@ export class Outliving {
     this.session.carried.set("secrets", masker.known);
     return canWait ? recorder.written() : recorder.flush({ durable: false });
   }
-}
-
-async function patiently(work: Promise<unknown> | undefined, ms = PATIENCE_MS): Promise<void> {
-  await Promise.race([work, delay(ms, undefined, { ref: false })]);
 }

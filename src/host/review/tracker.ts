@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as delay } from "node:timers/promises";
+import { atMost } from "../../base/at-most.ts";
 import { logged } from "../../base/log.ts";
 import { abortable } from "../../core/abort.ts";
 import { firstOf } from "../../core/and-more.ts";
@@ -116,7 +116,7 @@ export class Tracker {
       await this.#close(job, { onTaken }).finally(() => this.announce(Date.now()));
       this.#sayWhatIsMissing(open);
     });
-    await Promise.race([closed, delay(PATIENCE_MS, undefined, { ref: false })]);
+    await atMost(PATIENCE_MS, closed);
   }
 
   /** Ends a turn whose last checkpoint has failed so far, even if it fails again. */

@@ -1,4 +1,4 @@
-import { setTimeout as delay } from "node:timers/promises";
+import { atMost } from "../../base/at-most.ts";
 import { log, logged } from "../../base/log.ts";
 import { abortable } from "../../core/abort.ts";
 import type { AgentConnection, ClientServices, TraceLine } from "../../core/agent.ts";
@@ -271,8 +271,7 @@ export class AgentLink {
     // Or the agent's own first mode, which may not ask, would pass for the session's at the next start.
     if (run.controls) session.record({ type: "controls", controls: run.controls });
     const end = async (): Promise<void> => {
-      if (run.prompt && graceMs !== 0)
-        await Promise.race([Promise.allSettled([run.prompt]), delay(FAREWELL_MS, undefined, { ref: false })]);
+      if (run.prompt && graceMs !== 0) await atMost(FAREWELL_MS, Promise.allSettled([run.prompt]));
       // What ran in the background goes with the process.
       if (isUnsettled(session.thread)) session.record({ type: "settled" });
       // A start that failed has left nothing running, and has said why.
