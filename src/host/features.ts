@@ -112,6 +112,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
   for (const event of session.relay?.earlier?.held ?? []) session.record(event);
   const loading = stored && finishLoading(session, stored);
   const review = reviews.join(session);
+  review.lateCalls.push(...(stored?.lateCalls ?? []));
   const undoNote = reviews.undoNoteFor(session);
   const handOver = new HandOver(session, masker, review);
   const running = new Running(session, masker, shared.confirmEnding);

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } fr
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Tape } from "../../src/acp/tape.ts";
+import { standingOf } from "../../src/host/history/attention.ts";
 import { forDiskSchema } from "../../src/host/relay/carried.ts";
 import { readLastWords } from "../../src/platform/last-words-file.ts";
 import { withoutSecrets } from "../../src/relay/last-words.ts";
@@ -18,6 +19,20 @@ const KEY = "ask-0123456789abcdefghij";
 
 /** Once the window has gone, it goes on as its prompt says. */
 function walker(agent, protocol) {
+  const edit = () => {
+    const changes = [
+      ["a.txt", "one", "ONE"],
+      ["b.txt", null, "new\n"],
+      ["a.txt", "three", "THREE"],
+      ["b.txt", "new", "newer"],
+    ];
+    for (const [toolCallId, [name, oldText, newText]] of Object.entries(changes)) {
+      const path = agent.path.resolve(name);
+      agent.fs.writeFileSync(path, oldText ? agent.fs.readFileSync(path, "utf8").replace(oldText, newText) : newText);
+      const content = [{ type: "diff", path, oldText, newText }];
+      agent.update({ sessionUpdate: "tool_call", toolCallId, title: "Edit", status: "completed", content });
+    }
+  };
   const work = async (words) => {
     if (words === "Again") return agent.say("Back.");
     if (words === "Run") await agent.request("terminal/create", { command: "sleep 600" });
@@ -32,6 +47,7 @@ function walker(agent, protocol) {
     setTimeout(() => agent.fs.writeFileSync("said", ""), 20);
     if (words === "Finish") return agent.say(`dded ${key}, and all is done.`);
     if (words === "Split") return agent.say(key.slice(14));
+    if (words === "Edit") return edit();
     if (words === "Fail") throw { code: -32003, message: "No quota is left" };
     agent.say("May I?");
     const options = [{ optionId: "yes", name: "Allow", kind: "allow_once" }];
@@ -55,10 +71,11 @@ function walker(agent, protocol) {
 }
 
 /** Closes the window during a turn, lets the agent have its say, and ends the relay as logging out does. */
-async function walkAway(prompt, protocol = 1) {
+async function walkAway(prompt, protocol = 1, options = {}) {
   const agent = fakeAgent(walker, protocol);
   Object.assign(agent.entry, { protocol, env: { API_KEY: KEY, REGION: "far-north" } });
-  const machine = relayMachine({ agent });
+  const machine = relayMachine({ agent }, options);
+  writeFileSync(join(machine.cwd, "a.txt"), "one\ntwo\nthree\nfour\nfive\n");
   const agentWrote = (name) => expect.poll(() => existsSync(join(machine.cwd, name))).toBe(true);
   const window = machine.window();
   const session = window.add();
@@ -101,6 +118,30 @@ describe.runIf(process.platform !== "win32")("when no window comes", () => {
     expect(machine.stored()).not.toMatch(/0123456789|abcdefghij/);
     const { session } = await open();
     expect(outline(session)).toEqual(["user: Finish", "agent: I added [secret], and all is done.", "end: end_turn"]);
+  });
+
+  test.each([
+    ["Finish", "unread"],
+    ["Fail", "failed"],
+    ["Ask", "cutShort"],
+  ])("before it is opened, the list knows how the turn %j came out", async (prompt, standing) => {
+    const { machine, open } = await walkAway(prompt);
+    const { history } = machine.window();
+    await history.refresh();
+    expect(history.summaries.map((summary) => standingOf(summary))).toEqual([standing]);
+    expect(outline((await open()).session)).not.toContain(MISSING);
+  });
+
+  test("the edits that its calls show are the agent's, and undo asks only about the rest", async () => {
+    const asked = [];
+    const unnamed = async ({ files }) => asked.push(...files.map(({ label }) => label)) && "known";
+    const { machine, open } = await walkAway("Edit", 1, { questions: { unnamed } });
+    const [a, b] = ["a.txt", "b.txt"].map((name) => join(machine.cwd, name));
+    writeFileSync(a, readFileSync(a, "utf8").replace("five", "mine"));
+    const { review } = (await open()).session.features;
+    await review.undo.lastTurn();
+    expect(asked).toEqual(["a.txt", "begun", "left", "said"]);
+    expect([readFileSync(a, "utf8"), existsSync(b)]).toEqual(["one\ntwo\nthree\nfour\nmine\n", false]);
   });
 
   test("what the agent asked for is shown and not done, and the next prompt finds its session", async () => {

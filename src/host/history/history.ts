@@ -1,9 +1,12 @@
 import { Emitter } from "../../core/emitter.ts";
+import { endingOf } from "../../core/history/ending.ts";
 import { type Conversation, conversationOf } from "../../core/history/hand-over.ts";
 import { type Summary, workIdOf } from "../../core/history/summary.ts";
 import type { Masker } from "../../core/masker.ts";
 import type { Thread } from "../../core/thread/thread.ts";
+import { isOpen } from "../../core/until/loop.ts";
 import type { OpenSession, OpenSessions } from "../features.ts";
+import { endIn } from "../relay/last-words.ts";
 import { rejoin } from "../relay/rejoin.ts";
 import type { Relays } from "../relay/relays.ts";
 import { parseSaved, type Saved } from "../sessions/saved.ts";
@@ -49,9 +52,11 @@ export class History {
   async refresh(): Promise<void> {
     const { index } = this.store;
     for (const summary of await index.refresh()) {
-      const hasNoWindow = summary.ending === "running" && (await this.store.isClosed(summary.id));
-      const isCutShort = hasNoWindow && !(await this.relays?.waiting())?.some(({ session }) => session === summary.id);
-      if (isCutShort && !this.sessions.get(summary.id)) await index.update(summary, { ending: "cutShort" });
+      const { id, ending } = summary;
+      if (ending !== "running" || !(await this.store.isClosed(id))) continue;
+      if ((await this.relays?.waiting())?.some(({ session }) => session === id)) continue;
+      const outcome = await this.#outcomeWithoutWindow(id);
+      if (!this.sessions.get(id) && (await this.store.isClosed(id))) await index.update(summary, outcome);
     }
   }
 
@@ -105,6 +110,13 @@ export class History {
   /** Writes out what is waiting, for whoever is about to read the journals. */
   async flush(): Promise<void> {
     await Promise.all(this.sessions.all().map(({ features }) => features.recorder.flush()));
+  }
+
+  /** A loop whose agent has finished its turn is still cut short, since its check did not run. */
+  async #outcomeWithoutWindow(id: string): Promise<Pick<Summary, "ending" | "unread">> {
+    const end = await this.relays?.peekAtLastWords(id, endIn);
+    if (!end || isOpen(parseSaved(await this.store.readSaved(id))["until.v1"])) return { ending: "cutShort" };
+    return { ending: endingOf([end]), unread: true };
   }
 
   async #open(id: string, forkOf: string | undefined): Promise<OpenSession | undefined> {

@@ -3,16 +3,19 @@ import type { Place, Tape } from "../../acp/tape.ts";
 import type { ClientServices } from "../../core/agent.ts";
 import { AgentError } from "../../core/errors.ts";
 import { endingOf } from "../../core/history/ending.ts";
-import type { Masker } from "../../core/masker.ts";
+import { Masker } from "../../core/masker.ts";
 import { endedWithAgent } from "../../core/running/wording.ts";
-import type { TurnEndEntry } from "../../core/thread/entries.ts";
+import type { ToolEntry, TurnEndEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import { applyEvent } from "../../core/thread/reducer.ts";
 import type { LastWords } from "../../platform/last-words-file.ts";
+import { reportedDiffs } from "../edits/proposal.ts";
 import { Elicitations } from "../elicitation/elicitations.ts";
 import type { OpenedSession } from "../history/store.ts";
+import type { LateCall } from "../review/late-calls.ts";
 import { KeyedState } from "../sessions/keyed-state.ts";
 import { standingOfTurn } from "../sessions/rejoining.ts";
+import { answeredEnd, failedEnd } from "../sessions/turn-end.ts";
 import { type Carried, type ForDisk, forDiskSchema } from "./carried.ts";
 import type { Marks } from "./marks.ts";
 
@@ -31,8 +34,7 @@ export async function addLastWords(opened: OpenedSession, words: LeftWords, mask
   const { thread } = tail;
   const carried = forDiskSchema.parse(words.values);
   const { place, held = [] } = words.marks.read(tail.mark) ?? {};
-  const { Tape } = await import("../../acp/tape.ts");
-  const tape = Tape.after({ id: words.id, write: () => {}, journaled: async () => {} }, words, place);
+  const tape = await tapeOf(words, place);
   const standing = standingOfTurn({ tape, earlier: { carried } }, thread);
   if (standing === "unknown") throw new Error("The journal does not have their turn.");
   for (const secret of carried.secrets ?? []) masker.remember(secret);
@@ -42,13 +44,17 @@ export async function addLastWords(opened: OpenedSession, words: LeftWords, mask
     // A window that was killed as it added them may have got to the turn's end.
     if (event.type !== "turnEnd" || standing === "open") heard.push([event, tape.place]);
   };
-  await play(tape, words.output, carried, waitingClient(hear, carried, masker));
+  await play(tape, words, masker, hear);
   // Any other command may have finished long before the agent was stopped.
   const servers = (carried.running?.found ?? []).filter(({ ports }) => ports.length > 0);
   if (servers.length > 0) hear(endedWithAgent(masker.json(servers)));
+  const lateCalls = new Map<ToolEntry, LateCall>();
   for (const [event, at] of heard) {
     const before = thread.entries.length;
-    applyEvent(thread, event);
+    const [index = -1] = applyEvent(thread, event);
+    const entry = event.type === "tool" || event.type === "toolContent" ? thread.entries[index] : undefined;
+    // The diffs are taken now, since the turn's end trims them.
+    if (entry?.type === "tool" && entry.status === "completed") lateCalls.set(entry, reportedDiffs(entry));
     writer.record(event, thread.entries.length > before, (held) => words.marks.write(at, held));
   }
 
@@ -61,35 +67,46 @@ export async function addLastWords(opened: OpenedSession, words: LeftWords, mask
   };
   writer.describe(changes);
   await writer.flush({ durable: true });
+  const summary = { ...opened.summary, ...changes };
   // Without a mark, the chat does not say that anything is missing.
-  return { ...opened, summary: { ...opened.summary, ...changes }, tail: { ...tail, interrupted, mark: undefined } };
+  return { ...opened, summary, tail: { ...tail, interrupted, mark: undefined }, lateCalls: [...lateCalls.values()] };
+}
+
+/** The end that the agent gave its turn in these words, if it got there. */
+export async function endIn(words: LeftWords): Promise<TurnEndEntry | undefined> {
+  let end: TurnEndEntry | undefined;
+  await play(await tapeOf(words), words, new Masker(), (event) => {
+    if (event.type === "turnEnd") end = event;
+  });
+  return end;
+}
+
+async function tapeOf(words: LeftWords, journaled?: Place): Promise<Tape> {
+  const { Tape } = await import("../../acp/tape.ts");
+  return Tape.after({ id: words.id, write: () => {}, journaled: async () => {} }, words, journaled);
 }
 
 /** Takes the output through the adapter, which gives the turn's end too if the agent got there. */
-async function play(tape: Tape, output: string, { agent, turn }: ForDisk, client: ClientServices): Promise<void> {
+async function play(tape: Tape, words: LastWords, masker: Masker, hear: ClientServices["onEvent"]): Promise<void> {
+  const { agent, turn, forms } = forDiskSchema.parse(words.values);
   const { connect } = await import("../../acp/connect.ts");
-  const connection = await connect({ readable: Readable.from([output]), writable: new WritableStream() }, client, {
-    protocol: agent.protocol,
-    clientVersion: "",
-    trace: () => {},
-    tape,
-  });
-  const end = tape.awaitsPrompt && (await connection.prompt(agent.sessionId, []).catch(endAfter));
-  if (end) client.onEvent({ ...end, by: turn?.by, ...(turn?.isFirst && { cursor: undefined }) });
+  const streams = { readable: Readable.from([words.output]), writable: new WritableStream() };
+  const options = { protocol: agent.protocol, clientVersion: "", trace: () => {}, tape };
+  const connection = await connect(streams, waitingClient(hear, forms, masker), options);
+  const afterError = (error: unknown): TurnEndEntry | undefined => {
+    // Any error but the agent's own says only that its output has ended.
+    if (!(error instanceof AgentError)) return undefined;
+    const cutOff = { cause: error.trouble?.cause ?? "error", resetsAt: error.trouble?.resetsAt } as const;
+    return { ...failedEnd(error, false, masker), cutOff };
+  };
+  const end = tape.awaitsPrompt && (await connection.prompt(agent.sessionId, []).catch(afterError));
+  if (end) hear({ ...answeredEnd(end, turn?.isFirst ?? false), by: turn?.by });
   tape.play();
   await connection.closed;
 }
 
-/** Any error but the agent's own says only that its output has ended. */
-function endAfter(error: unknown): TurnEndEntry | undefined {
-  if (!(error instanceof AgentError)) return undefined;
-  const { message, usage, trouble } = error;
-  const cutOff = { cause: trouble?.cause ?? "error", resetsAt: trouble?.resetsAt } as const;
-  return { type: "turnEnd", reason: "error", error: message, usage, cutOff };
-}
-
 /** It answers nothing. A form is withdrawn as the output ends, which records it with what was entered in it. */
-function waitingClient(onEvent: ClientServices["onEvent"], { forms }: ForDisk, masker: Masker): ClientServices {
+function waitingClient(onEvent: ClientServices["onEvent"], forms: ForDisk["forms"], masker: Masker): ClientServices {
   const wait = (): Promise<never> => new Promise(() => {});
   const output = () => ({ output: "", truncated: false });
   const terminals = { create: wait, output, waitForExit: wait, kill: wait, release: wait };

@@ -71,15 +71,13 @@ export class Relays {
   /** For the window that holds the session's lock. Gives `use` the last words of its relay, if any, and removes them. */
   async takeLastWords<T>(sessionId: string, use: (words: LeftWords) => Promise<T>): Promise<T | undefined> {
     const record = await this.#withLastWords(sessionId);
-    if (!record) return undefined;
-    const read = async (): Promise<T> => {
-      const { token, proof } = await this.#records.addressOf(record);
-      const words = await readLastWords(this.#records.lastWordsOf(record), proof);
-      return use({ ...words, id: record.id, marks: new Marks(record.id, token) });
-    };
-    return read()
-      .catch(logged("What an agent said without a window could not be read"))
-      .finally(() => this.#end(record));
+    return record && this.#useLastWords(record, use).finally(() => this.#end(record));
+  }
+
+  /** Like `takeLastWords`, for any window, and they stay. */
+  async peekAtLastWords<T>(sessionId: string, use: (words: LeftWords) => Promise<T>): Promise<T | undefined> {
+    const record = await this.#withLastWords(sessionId);
+    return record && this.#useLastWords(record, use);
   }
 
   /**
@@ -122,6 +120,15 @@ export class Relays {
   async #withLastWords(sessionId: string): Promise<RelayRecord | undefined> {
     const records = await this.#records.all();
     return records.find((record) => record.session === sessionId && this.#records.hasLastWords(record));
+  }
+
+  async #useLastWords<T>(record: RelayRecord, use: (words: LeftWords) => Promise<T>): Promise<T | undefined> {
+    const read = async (): Promise<T> => {
+      const { token, proof } = await this.#records.addressOf(record);
+      const words = await readLastWords(this.#records.lastWordsOf(record), proof);
+      return use({ ...words, id: record.id, marks: new Marks(record.id, token) });
+    };
+    return read().catch(logged("What an agent said without a window could not be read"));
   }
 
   async #start(owner: RelayOwner): Promise<Relay> {

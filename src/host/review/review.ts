@@ -19,6 +19,7 @@ import type { Changes, ChangesListener } from "./changes.ts";
 import { type Checkpoints, coveringCheckpoint } from "./checkpoints.ts";
 import { type FileState, isRegular, readState, readStateWhenFree } from "./file-state.ts";
 import { keepFiles, keepHunk } from "./keep.ts";
+import { type LateCall, recordLateCalls } from "./late-calls.ts";
 import { Presence } from "./presence.ts";
 import { recoverWrites } from "./restore.ts";
 import { publishReview, totalOf } from "./slices.ts";
@@ -52,6 +53,8 @@ export class Review {
   readonly turns: Turns;
   readonly undo: Undo;
   readonly uncommitted: Uncommitted;
+  /** Add these as a session joins, before the turn that had no window is closed. */
+  readonly lateCalls: LateCall[] = [];
   private readonly changes: Changes;
   private readonly tracker: Tracker;
   private readonly watch: Watch;
@@ -90,6 +93,7 @@ export class Review {
     // This job is apart, so that the list does not wait for a store that a killed editor left locked.
     void changes.inBackground((job) => recoverWrites(job).finally(() => tracker.recover(job)));
     void changes.inBackground(async (job) => {
+      if (tracker.open) await recordLateCalls(job, tracker.open.files, first.cwd, this.lateCalls.splice(0));
       const open = [...changes.ledger.files.values()].filter(({ state }) => state === "open");
       if (changes.ledger.turns.length > 0) await tracker.recordDisk(job, open);
     });

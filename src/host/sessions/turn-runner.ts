@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { abortable } from "../../core/abort.ts";
 import type { Content } from "../../core/content.ts";
-import { AgentError, messageOf } from "../../core/errors.ts";
 import type { Masker } from "../../core/masker.ts";
 import { workerName } from "../../core/thread/controls.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
@@ -13,6 +12,7 @@ import { hasConversation } from "./opening.ts";
 import { afterWindow, turnToRejoin } from "./rejoining.ts";
 import type { Session } from "./session.ts";
 import { Turn, type TurnOwner } from "./turn.ts";
+import { answeredEnd, failedEnd } from "./turn-end.ts";
 
 export type PromptOptions = Partial<Prompt> & { isAwaited?: boolean };
 
@@ -94,17 +94,14 @@ export class TurnRunner {
   async #finish(turn: Turn, isRecorded: boolean, prepare: () => Promise<unknown>): Promise<TurnEndEntry> {
     const { session } = this;
     const { steps } = session.features;
-    let end: TurnEndEntry = { type: "turnEnd", reason: "cancelled" };
+    let end: TurnEndEntry;
     try {
       await prepare();
-      end = await this.parts.link.prompt(turn);
-      if (turn.isFirst) delete end.cursor;
+      end = answeredEnd(await this.parts.link.prompt(turn), turn.isFirst);
       this.parts.memory.keep(session.live);
     } catch (error) {
       turn.error = error;
-      if (!turn.signal.aborted)
-        end = { type: "turnEnd", reason: "error", error: this.parts.masker.text(messageOf(error)) };
-      if (error instanceof AgentError && error.usage) end.usage = error.usage;
+      end = failedEnd(error, turn.signal.aborted, this.parts.masker);
     }
     await turn.close(end, steps, isRecorded);
     this.current = undefined;
