@@ -1,52 +1,32 @@
-import { randomUUID } from "node:crypto";
 import type { AgentConnection, TraceLine } from "../../core/agent.ts";
-import { personsWords } from "../../core/composer/paste.ts";
 import type { Content } from "../../core/content.ts";
 import { Emitter, type Subscription, until } from "../../core/emitter.ts";
-import { messageOf } from "../../core/errors.ts";
-import { toTitle } from "../../core/history/summary.ts";
-import type { Slices } from "../../core/messages.ts";
-import type { Failure, Need, SessionState } from "../../core/status/messages.ts";
-import { isPersonsPrompt } from "../../core/thread/attempts.ts";
+import type { Failure, SessionState } from "../../core/status/messages.ts";
 import { type ControlValue, modeOf } from "../../core/thread/controls.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
-import { applyEvent } from "../../core/thread/reducer.ts";
-import { createThread, type Thread } from "../../core/thread/thread.ts";
 import { isConfined } from "../../platform/confined.ts";
 import type { Tree } from "../../platform/process-tree.ts";
-import type { Carried } from "../relay/carried.ts";
 import type { Relay } from "../relay/relay.ts";
-import { Work } from "../work/work.ts";
 import { stateOf } from "./agent-state.ts";
-import { KeyedState } from "./keyed-state.ts";
 import { AgentLink } from "./link.ts";
 import { AgentMemory } from "./memory.ts";
 import { hasConversation, type Origin } from "./opening.ts";
 import { OwnWork, type OwnWorkState } from "./own-work.ts";
-import { noteOwnCall } from "./rejoining.ts";
-import type { Saved } from "./saved.ts";
 import type { Launcher, LiveSession, SessionServices } from "./services.ts";
+import { type ContentInit, SessionContent } from "./session-content.ts";
 import { unmarked } from "./starting-controls.ts";
 import type { StopReason, Turn, TurnSteps } from "./turn.ts";
 import { type PromptOptions, TurnRunner } from "./turn-runner.ts";
 
-export interface SessionInit {
-  id?: string | undefined;
-  agentId: string;
-  cwd: string;
-  additionalDirectories?: string[] | undefined;
-  /** Without it, the session begins a work of its own. */
-  work?: Work | undefined;
+export interface SessionInit extends ContentInit {
   /** Goes on with this session of the agent. With an empty thread, the agent's replay is shown. */
   agentSessionId?: string | undefined;
   /** Begins as the agent's copy of this session. */
   forkOf?: string | undefined;
-  thread?: Thread | undefined;
-  saved?: Partial<Saved> | undefined;
-  /** Holds the agent that an earlier window has left running. The thread is then whole. */
-  relay?: Relay | undefined;
 }
+
+const OWN_WORK_EVENTS = new Set<ThreadEvent["type"]>(["ownGoal", "ownWork", "settled"]);
 
 /** All that a session knows of its features. */
 export interface SessionFeatures extends SessionServices {
@@ -57,70 +37,34 @@ export interface SessionFeatures extends SessionServices {
 }
 
 /** One conversation, and the process that serves it. The process starts when it is first needed. */
-export class Session<Features extends SessionFeatures = SessionFeatures> {
-  readonly id: string;
-  readonly agentId: string;
-  readonly agentName: string;
-  /** The id of the agent that `agentId` is an account of, or else `agentId` itself. */
-  readonly family: string;
-  readonly work: Work;
-  readonly cwd: string;
-  readonly additionalDirectories: string[];
-  readonly folders: string[];
+export class Session<Features extends SessionFeatures = SessionFeatures> extends SessionContent {
   readonly features: Features;
-  readonly #slices = new KeyedState<Slices>();
-  /** What the page shows beside the transcript. Features write it, and only the page's channel reads it, as `shown`. */
-  readonly view: Pick<KeyedState<Slices>, "set"> = this.#slices;
-  readonly shown: Pick<KeyedState<Slices>, "all" | "onDidChange"> = this.#slices;
-  /** What is stored beside the transcript. */
-  readonly saved: KeyedState<Saved>;
-  /** What lasts as long as the agent's process, also into another window. */
-  readonly carried: KeyedState<Carried>;
-  thread: Thread;
-  visible = false;
   isClosed = false;
 
-  readonly #events = new Emitter<[event: ThreadEvent, changed: number[]]>();
   readonly #traces = new Emitter<[TraceLine]>();
-  readonly #changes = new Emitter();
-  readonly #replacements = new Emitter();
   readonly #stops = new Emitter<[StopReason]>();
-  readonly onEvent = this.#events.on;
   readonly onTrace = this.#traces.on;
-  /** The agent's or the turn's state, the need, title, controls, visibility or `agentSessionId` may have changed. */
-  readonly onDidChange = this.#changes.on;
-  readonly onDidReplaceThread = this.#replacements.on;
   /** Fires whatever state the turn is in, and also without one. */
   readonly onStop = this.#stops.on;
 
   readonly #launcher: Launcher;
   readonly #link: AgentLink;
-  readonly #needs: Need[] = [];
   readonly #memory: AgentMemory;
   readonly #turns: TurnRunner;
-  readonly #ownWork = new OwnWork(this, () => this.#changes.emit());
+  readonly #ownWork = new OwnWork(this, () => this.changed());
   readonly #inWork: Subscription;
   /** Stands in for the link's until the features are built. */
   #earlierRelay: Relay | undefined;
 
   constructor(init: SessionInit, launcher: Launcher, build: (session: Session) => Features) {
+    super(init, launcher);
     this.#launcher = launcher;
     this.onDidChange(() => this.#ownWork.follow());
-    this.id = init.id ?? randomUUID();
-    this.agentId = init.agentId;
-    this.agentName = launcher.agentName(init.agentId);
-    this.family = launcher.familyOf(init.agentId);
-    this.work = init.work ?? new Work(this.id);
+    this.onEvent(({ type }) => OWN_WORK_EVENTS.has(type) && this.#ownWork.follow());
     this.#inWork = this.work.join(this);
-    this.cwd = init.cwd;
-    this.additionalDirectories = init.additionalDirectories ?? [];
-    this.folders = [this.cwd, ...this.additionalDirectories];
     const [kept, copied] = [init.agentSessionId, init.forkOf];
     const origin: Origin = kept ? { is: "kept", id: kept } : copied ? { is: "fork", id: copied } : { is: "new" };
-    this.#memory = new AgentMemory(origin, this, () => this.#changes.emit());
-    this.thread = init.thread ?? createThread();
-    this.saved = new KeyedState(init.saved);
-    this.saved.onDidChange((key) => key === "name" && this.#changes.emit());
+    this.#memory = new AgentMemory(origin, this, () => this.changed());
     this.#link = new AgentLink(this, launcher, {
       onCannotGoBack: () => this.#memory.forget(),
       startRelay: async () => launcher.relays?.start({ session: this.id, work: this.work.id, cwd: this.cwd }),
@@ -133,24 +77,16 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
           this.carried.set("agent", { launch, protocol: connection.info.protocol, sessionId: state.live.sessionId });
           this.#memory.opened(state.live);
         }
-        this.#changes.emit();
+        this.changed();
       },
     });
     const { relay } = init;
-    this.carried = new KeyedState(relay?.earlier?.carried);
     this.#earlierRelay = relay;
     const parts = { link: this.#link, memory: this.#memory, masker: launcher.masker };
-    this.#turns = new TurnRunner(this, { ...parts, onChange: () => this.#changes.emit() }, relay);
+    this.#turns = new TurnRunner(this, { ...parts, onChange: () => this.changed() }, relay);
     this.features = build(this);
     this.#earlierRelay = undefined;
     if (relay) this.#turns.rejoin(relay);
-  }
-
-  /** The person's own title, or the agent's, or the start of the person's first prompt. */
-  get title(): string {
-    const prompt = this.thread.entries.find(isPersonsPrompt);
-    const text = this.thread.title ?? personsWords(prompt?.content ?? []);
-    return this.saved.get("name") ?? toTitle(text) ?? "New session";
   }
 
   get turn(): Turn | undefined {
@@ -203,41 +139,6 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
 
   get isUnused(): boolean {
     return !this.turn && !this.agentSessionId && !hasConversation(this.thread);
-  }
-
-  /** What the agent has waited longest for the person to give. */
-  get need(): Need | undefined {
-    return this.#needs[0];
-  }
-
-  /** The session needs the person until `answer` settles. */
-  async askPerson<T>(need: Need, answer: Promise<T>): Promise<T> {
-    this.#needs.push(need);
-    this.#changes.emit();
-    return answer.finally(() => {
-      this.#needs.splice(this.#needs.indexOf(need), 1);
-      this.#changes.emit();
-    });
-  }
-
-  record(event: ThreadEvent): void {
-    if (event.type === "tool") noteOwnCall(this, event.id);
-    this.#apply(event);
-  }
-
-  warn(error: unknown): void {
-    this.record({ type: "notice", severity: "warning", title: messageOf(error) });
-  }
-
-  replaceThread(thread: Thread): void {
-    this.thread = thread;
-    this.#replacements.emit();
-    this.#changes.emit();
-  }
-
-  setVisible(visible: boolean): void {
-    this.visible = visible;
-    this.#changes.emit();
   }
 
   /** Starts the agent and opens the session, unless that is done or under way. A failure also shows in the chat. */
@@ -326,16 +227,10 @@ export class Session<Features extends SessionFeatures = SessionFeatures> {
     await this.features.dispose();
   }
 
-  #apply(event: ThreadEvent): void {
-    this.#events.emit(event, applyEvent(this.thread, event));
-    if (event.type === "title" || event.type === "prompt" || event.type === "controls") this.#changes.emit();
-    if (event.type === "ownGoal" || event.type === "ownWork" || event.type === "settled") this.#ownWork.follow();
-  }
-
   #receive(event: ThreadEvent): void {
     if (event.type === "title" && this.saved.get("keepsTitle")) return;
     const isReading = event.type === "usage" && event.usage.limits;
-    this.#apply(isReading ? { ...event, usage: { ...event.usage, limitsAt: Date.now() } } : event);
+    this.apply(isReading ? { ...event, usage: { ...event.usage, limitsAt: Date.now() } } : event);
     if (!this.turn || (event.type !== "chunk" && event.type !== "message" && event.type !== "tool")) return;
     this.turn.heard();
     if (this.turn.state.is === "sent") this.#memory.keep(this.live);
