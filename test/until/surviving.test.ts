@@ -46,6 +46,39 @@ test("a check that a reload cuts short runs again, after the prompt that waited 
   expect(prompts().slice(1)).toEqual(["Why?", expect.stringMatching(/^Round 2/)]);
 });
 
+test("reloads during the check and just after it count no round and no failure twice", async () => {
+  const plan = [value("a"), { files: { one: "" } }, { files: { two: "" } }];
+  const { window, session, start, reload, runs, gate, prompts } = setUp(plan);
+  writeFileSync(gate, "");
+  start();
+  let now = { window, session };
+  for (const count of [1, 2, 3]) {
+    await expect.poll(runs).toHaveLength(count);
+    now = await reload(now.window);
+  }
+  const { saved } = now.session;
+  const judged = new Promise((resolve) => {
+    saved.onDidChange(
+      () => saved.get("until.v1").failures.length > 0 && !now.session.isClosed && resolve(reload(now.window)),
+    );
+  });
+  rmSync(gate);
+  const result = await ended((await judged).session);
+  expect(result.title).toContain("The same failure came 3 times");
+  expect(prompts().map((prompt) => /Round (\d)/i.exec(prompt)?.[1])).toEqual([undefined, "2", "3"]);
+});
+
+test("a round that a reload stops before the agent has it is sent once, with its failure", async () => {
+  const { session, start, reload, prompts } = setUp([value("a"), value("right")]);
+  const reloaded = new Promise((resolve) => {
+    session.onEvent(({ purpose }) => purpose === "round" && resolve(reload()));
+  });
+  start();
+  const result = await ended((await reloaded).session);
+  expect(result.title).toContain("after 2 rounds");
+  expect(prompts().slice(1)).toEqual([expect.stringContaining("FAIL: got a")]);
+});
+
 test("a loop whose time ran out while the editor was closed sends nothing more", async () => {
   const { session, start, prompts, reload } = setUp([{ hangs: true }]);
   start();
