@@ -215,6 +215,12 @@ test("asks first if something else is staged, and can leave out what has no know
   expect(["a.txt", "b"].map(staged)).toEqual([numbered(9, { 2: "two" }), "staged\n"]);
 });
 
+test("a file that is left out for its unknown author is named", async () => {
+  const { run, stage } = inRepository();
+  await run((agent) => agent.write("b", "by a command\n"));
+  expect((await stage({ unknown: "known" })).leftOut).toEqual([{ name: "b", reason: "its author is unknown" }]);
+});
+
 test("says why there is nothing to stage", async () => {
   const { run, stage, at } = inRepository();
   expect((await stage()).names).toEqual([]);

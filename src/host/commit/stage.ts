@@ -88,7 +88,11 @@ export function stageChanges(
     if (chosen.some(hasWork) && others.length > 0 && !(await questions.alreadyStaged(others))) return undefined;
 
     const leftOut = [...plan.leftOut, ...refused.map(({ name }) => ({ name, reason: "you left it out" }))];
-    return { repository, names: await write(repository, chosen, plan.stored), leftOut };
+    const staged = await write(repository, chosen, plan.stored);
+    const named = new Set([...staged, ...leftOut.map(({ name }) => name)]);
+    for (const name of which === "known" ? names : [])
+      if (!named.has(name)) leftOut.push({ name, reason: "its author is unknown" });
+    return { repository, names: staged, leftOut };
   });
 }
 
