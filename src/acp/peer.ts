@@ -48,6 +48,8 @@ export interface Link {
   streams: AgentStreams;
   services: ClientServices;
   clientInfo: { name: string; title: string; version: string };
+  /** Which of the well-known agents was started, for what must be settled before it names itself. */
+  known?: string | undefined;
   trace: (line: TraceLine) => void;
   tape?: Tape | undefined;
 }

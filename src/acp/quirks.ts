@@ -160,6 +160,13 @@ function codex(): Quirks {
     // It gives the model a binary resource as base64 text.
     binaryTypes: [],
     rewrite(update) {
+      // A command that only reads streams its output like any other, but names no terminal to show it in.
+      const { exit_code } = fields(update.rawOutput);
+      if (exit_code !== undefined && update.sessionUpdate === "tool_call_update" && !update.content) {
+        const terminalId = update.toolCallId;
+        const _meta = { ...fields(update._meta), terminal_exit: { terminal_id: terminalId, exit_code } };
+        return { ...update, content: [{ type: "terminal", terminalId }], rawOutput: undefined, _meta };
+      }
       // It passes on the body of a model's error as a message. Unlike the model's own words, that has no id.
       const said = text(fields(update.content).text) ?? "";
       if (update.sessionUpdate !== "agent_message_chunk" || update.messageId || !said.startsWith('{"error":'))
@@ -281,6 +288,11 @@ const KNOWN = new Map<string, () => Quirks>([
   ["OpenCode", opencode],
   ["qwen-code", qwen],
 ]);
+
+/** Without this, Codex drops what a command prints once the next turn has begun. Claude reads more into it. */
+export function capabilitiesFor(known: string | undefined): Fields {
+  return known === "codex-acp" ? { terminal_output_delta: true } : {};
+}
 
 export function quirksOf(agentName = ""): Quirks {
   return KNOWN.get(agentName.replace(/^@[^/]*\//, ""))?.() ?? {};

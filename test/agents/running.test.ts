@@ -23,7 +23,8 @@ test.each(Object.keys(IN_BACKGROUND))("%s's dev server is shown, outlasts idle r
   // It starts a child of its own, and neither is a command.
   const helper = { command: process.execPath, args: [join(import.meta.dirname, "../server/mcp-server.mjs")] };
   const { cwd, window } = machine({ agent }, { mcpServers: { helper }, releaseAfterMs: () => 200 });
-  fs.writeFileSync(join(cwd, "serve.cjs"), SERVER);
+  const server = id === "codex" ? SERVER.replace(/;$/, '.on("request", () => console.log("Asked"));') : SERVER;
+  fs.writeFileSync(join(cwd, "serve.cjs"), server);
   const host = window();
   answerRequests(host);
   const session = host.add();
@@ -38,9 +39,17 @@ test.each(Object.keys(IN_BACKGROUND))("%s's dev server is shown, outlasts idle r
   await expect.poll(commandLines).toContain("mcp-server.mjs");
   expect(await running.look()).toHaveLength(1);
   const [{ id: job, ports }] = running.commands;
+  // Codex passes on the output of an earlier turn's command only to a client that asks for it.
+  if (id === "codex") {
+    agent.model.script({ call: agent.tools.shell("cat serve.cjs") });
+    await session.prompt(text("Read it"));
+    const { content } = session.thread.entries.findLast(({ type }) => type === "tool");
+    expect(content).toMatchObject([{ output: server, exit: { code: 0 } }]);
+  }
   const pid = await pidServing(ports[0]);
   // Gemini CLI keeps a background command's output to itself.
   if (id !== "gemini") await expect.poll(() => running.output(job)).toContain(`localhost:${ports[0]}`);
+  if (id === "codex") await expect.poll(() => running.output(job)).toContain("Asked");
   expect(session.state).toBe("idle");
   await running.stop(job);
   expect([isRunning(pid), running.commands]).toEqual([false, []]);

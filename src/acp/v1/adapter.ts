@@ -1,13 +1,6 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { unlessAborted } from "../../core/abort.ts";
-import type {
-  AgentConnection,
-  AgentInfo,
-  ClientServices,
-  McpServer,
-  ReachedModel,
-  SessionSetup,
-} from "../../core/agent.ts";
+import type { AgentConnection, AgentInfo, McpServer, ReachedModel, SessionSetup } from "../../core/agent.ts";
 import type { Content } from "../../core/content.ts";
 import { AgentError } from "../../core/errors.ts";
 import type { ControlValue } from "../../core/thread/controls.ts";
@@ -15,6 +8,7 @@ import { writeForkPoint } from "../fork.ts";
 import { type Fields, fields, isFields, text } from "../json.ts";
 import { type Link, Peer } from "../peer.ts";
 import type { Quirks } from "../quirks.ts";
+import { capabilitiesFor } from "../quirks.ts";
 import { readAuthMethods } from "../read/auth.ts";
 import { readTurnEnd } from "../read/session.ts";
 import { writeContent, writePairs } from "../write.ts";
@@ -30,7 +24,7 @@ export async function initialize(link: Link): Promise<AgentConnection> {
   if (services.terminals) serveTerminals(app, services.terminals, () => peer.conversation);
   const peer: V1Peer = new Peer<acp.AnyMessage>(1, app, link);
   try {
-    const request: acp.InitializeRequest = { protocolVersion: 1, clientInfo, clientCapabilities: offer(services) };
+    const request: acp.InitializeRequest = { protocolVersion: 1, clientInfo, clientCapabilities: offer(link) };
     const answer = await peer.request("initialize", request);
     if (typeof answer.protocolVersion === "number" && answer.protocolVersion > 1)
       throw new AgentError("version", `The agent answered with protocol version ${answer.protocolVersion}, not 1.`);
@@ -42,7 +36,7 @@ export async function initialize(link: Link): Promise<AgentConnection> {
   }
 }
 
-function offer({ files, terminals, elicit }: ClientServices): acp.ClientCapabilities {
+function offer({ services: { files, terminals, elicit }, known }: Link): acp.ClientCapabilities {
   return {
     fs: { readTextFile: !!files, writeTextFile: !!files },
     terminal: !!terminals,
@@ -52,7 +46,7 @@ function offer({ files, terminals, elicit }: ClientServices): acp.ClientCapabili
     subagents: {},
     ...(elicit && { elicitation: { form: {}, url: {} } }),
     // Two conventions from before the protocol had these: command output in a call's `_meta`, and sign-in in a terminal.
-    _meta: { terminal_output: true, "terminal-auth": true },
+    _meta: { terminal_output: true, "terminal-auth": true, ...capabilitiesFor(known) },
   };
 }
 

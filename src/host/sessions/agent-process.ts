@@ -133,7 +133,13 @@ async function connectTo(
       writable: Writable.toWeb(child.stdin),
     };
     const initialized = import("../../acp/connect.ts").then(({ connect }) =>
-      connect(streams, client, { protocol: launch.protocol, clientVersion, trace, tape: relay?.tape }),
+      connect(streams, client, {
+        protocol: launch.protocol,
+        known: launch.known,
+        clientVersion,
+        trace,
+        tape: relay?.tape,
+      }),
     );
     const connection = await abortable(answer(initialized, options.timeoutMs), signal);
     logLife(`is initialized after ${Math.round(performance.now() - startedAt)} ms, on protocol ${launch.protocol}`);
