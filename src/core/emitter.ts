@@ -10,6 +10,7 @@ export interface Subscription {
 export class Emitter<Args extends unknown[] = []> {
   readonly #listeners = new Set<(...args: never) => void>();
   readonly #waiting: Args[] = [];
+  #isEmitting = false;
 
   readonly on = (listener: (...args: Args) => void): Subscription => {
     this.#listeners.add(listener);
@@ -17,8 +18,9 @@ export class Emitter<Args extends unknown[] = []> {
   };
 
   emit(...args: Args): void {
-    if (this.#waiting.push(args) > 1) return;
-    for (const event of this.#waiting) {
+    if (this.#isEmitting) return void this.#waiting.push(args);
+    this.#isEmitting = true;
+    for (let event: Args | undefined = args; event; event = this.#waiting.shift()) {
       for (const listener of this.#listeners) {
         try {
           (listener as (...args: Args) => void)(...event);
@@ -27,7 +29,7 @@ export class Emitter<Args extends unknown[] = []> {
         }
       }
     }
-    this.#waiting.length = 0;
+    this.#isEmitting = false;
   }
 }
 

@@ -14,8 +14,11 @@ const leftOutSets = new WeakMap<object, Set<string>>();
 
 /** Whether the checkpoint knows about `name`: it holds the file, or proves that there was none. */
 export function covers(checkpoint: Pick<Checkpoint, "leftOut">, name: string): boolean {
-  const leftOut = leftOutSets.get(checkpoint) ?? new Set(checkpoint.leftOut);
-  leftOutSets.set(checkpoint, leftOut);
+  let leftOut = leftOutSets.get(checkpoint);
+  if (!leftOut) {
+    leftOut = new Set(checkpoint.leftOut);
+    leftOutSets.set(checkpoint, leftOut);
+  }
   for (let at = name.indexOf("/"); at !== -1; at = name.indexOf("/", at + 1))
     if (leftOut.has(name.slice(0, at + 1))) return false;
   return !leftOut.has(name) && !leftOut.has(`${name}/`) && !/(^|\/)\.git(\/|$)/i.test(name);

@@ -9,8 +9,9 @@ import type { Session } from "../sessions/session.ts";
 export function noteReplacedTexts(session: Session, review: Review, masker: Masker): void {
   session.onEvent((event) => {
     // In a replay, the files have moved on since.
-    if (!session.live || (event.type !== "tool" && event.type !== "toolContent")) return;
-    for (const diff of [event.content ?? []].flat().filter(isLongWrite)) {
+    if ((event.type !== "tool" && event.type !== "toolContent") || !event.content || !session.live) return;
+    for (const diff of event.type === "tool" ? event.content : [event.content]) {
+      if (!isLongWrite(diff)) continue;
       const text = review.turns.latestText(realPathNow(resolve(session.cwd, diff.path)));
       if (text && text !== diff.newText) noteReplaced(diff, masker.text(text));
     }

@@ -82,6 +82,7 @@ export class Outliving {
     const { relay, turn, carried } = this.session;
     if (relay !== this.#relay) this.#change(relay);
     if (!relay) return;
+    this.#lookSoon();
     if (turn?.isWithAgent) {
       carried.set("turn", { id: turn.id, by: turn.by, isFirst: turn.isFirst, isStopped: turn.signal.aborted });
       relay.outliveFor(this.services.outliveMs());
@@ -96,7 +97,6 @@ export class Outliving {
     this.#relay = relay;
     if (!relay) return;
     relay.journaled = () => atMost(PATIENCE_MS, this.#flush());
-    this.#lookSoon();
     this.#carry(Object.keys(this.session.carried.all()) as (keyof Carried)[]);
   }
 
@@ -107,10 +107,8 @@ export class Outliving {
   }
 
   #lookSoon(): void {
-    if (!this.#relay || this.session.isClosed) return;
-    // Storing a long replay would hold up the frame that shows its end.
-    if (!this.session.live) this.#timer?.refresh();
-    this.#timer ??= setTimeout(() => {
+    if (this.#timer || !this.#relay || !this.session.live || this.session.isClosed) return;
+    this.#timer = setTimeout(() => {
       this.#timer = undefined;
       if (!this.session.turn || (this.#relay?.tape.length ?? 0) > TURN_LENGTH) void this.#sync();
     }, LOOK_MS).unref();

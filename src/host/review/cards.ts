@@ -62,7 +62,7 @@ export class Cards {
     const hasPaths = hasDiffs || (event.type === "tool" && Boolean(event.locations?.length));
 
     // In a replay, the files have moved on since.
-    if (!this.session.live) return;
+    if (!this.session.live || !(hasPaths || isFinished(tool.status))) return;
     const justFinished = isFinished(tool.status) && (hasPaths || (event.type === "tool" && event.status !== undefined));
     const onlyReads =
       (tool.kind === "read" || tool.kind === "search") && !tool.content.some(({ type }) => type === "diff");
@@ -76,15 +76,15 @@ export class Cards {
 
   #paths(tool: ToolEntry): Map<string, ToolDiff[]> {
     const paths = new Map([...reportedDiffs(tool)].map(([path, diffs]) => [resolve(this.session.cwd, path), diffs]));
-    for (const path of this.#locatedFiles(tool)) {
-      if (!paths.has(path) && paths.size < FILES_PER_CALL) paths.set(path, []);
+    for (const path of this.#locatedFiles(tool, (each) => !paths.has(each))) {
+      if (paths.size < FILES_PER_CALL) paths.set(path, []);
     }
     // Or an undo would write there what a confined agent says was there before.
     return new Map([...paths].filter(([path]) => !leavesSandbox(this.session.cwd, path)));
   }
 
   /** A location can also be a folder, such as the one in which a command runs. */
-  #locatedFiles({ locations }: ToolEntry, isWanted = (_path: string): boolean => true): string[] {
+  #locatedFiles({ locations }: ToolEntry, isWanted: (path: string) => boolean): string[] {
     const paths = locations.slice(0, FILES_PER_CALL).map(({ path }) => resolve(this.session.cwd, path));
     return paths.filter((path) => isWanted(path) && !leadsToFolder(path));
   }

@@ -19,10 +19,10 @@ export class Calls {
 
   /** Takes note of a call that has changed. True if it has just ended, and something may be left of it or of another. */
   note(tool: ToolEntry): boolean {
-    if (this.#over.has(tool)) return false;
     const isOver = isFinished(tool.status);
-    if (isOver) this.#over.add(tool);
     if (isCommand(tool) || tool.command !== undefined) {
+      if (this.#over.has(tool)) return false;
+      if (isOver) this.#over.add(tool);
       const call = this.#calls.get(tool) ?? { id: tool.id, command: "", from: this.#beginning() };
       call.command = tool.command ?? tool.title;
       if (isOver) call.to = Date.now();

@@ -134,12 +134,16 @@ export class Running {
     // What an agent replays as it opens a session did not run now.
     if (!session.live) return;
     this.#process ??= { tree: session.tree, firstPromptAt: Date.now(), found: [] };
-    const tools = changed.map((index) => session.thread.entries[index]).filter((entry) => entry?.type === "tool");
-    const hasEnded = tools.map((tool) => !tool.byPerson && this.#calls.note(tool)).includes(true);
-    const carriedAt = session.carried.get("running")?.at ?? 0;
-    if (Date.now() - carriedAt >= 1000 || tools.some((tool) => this.#calls.has(tool))) this.#carry();
-    const mayBeLeft = this.#calls.all.length + this.#process.found.length + this.#started().length > 0;
-    if (!mayBeLeft || !(hasEnded || type === "turnEnd")) return;
+    let hasEnded = type === "turnEnd";
+    let isCarried = Date.now() - (session.carried.get("running")?.at ?? 0) < 1000;
+    for (const index of changed) {
+      const tool = session.thread.entries[index];
+      if (tool?.type !== "tool" || tool.byPerson) continue;
+      if (this.#calls.note(tool)) hasEnded = true;
+      if (this.#calls.has(tool)) isCarried = false;
+    }
+    if (!isCarried) this.#carry();
+    if (!hasEnded || this.#calls.all.length + this.#process.found.length + this.#started().length === 0) return;
     this.#waitMs = TICK_MS;
     this.#lookAt(Date.now());
   }

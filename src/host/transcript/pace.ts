@@ -1,6 +1,6 @@
 /** Faster than any model writes: a replay, or a command that floods its output. */
 const floodEventsPerMs = 4;
-const floodEvents = 100;
+const floodEvents = 10;
 const longestHoldMs = 1000;
 const lullMs = 10;
 
@@ -11,7 +11,8 @@ const lullMs = 10;
 export class Pace {
   readonly #send: () => void;
   #cancel: (() => void) | undefined;
-  #sentAt = 0;
+  /** When the first event since the last patch came. */
+  #since = 0;
   #events = 0;
 
   constructor(send: () => void) {
@@ -19,7 +20,7 @@ export class Pace {
   }
 
   countEvent(): void {
-    this.#events++;
+    if (this.#events++ === 0) this.#since = performance.now();
   }
 
   /** The turn or the replay has ended, so there is no lull to wait for. */
@@ -47,7 +48,7 @@ export class Pace {
 
   #look(eventsBefore: number): void {
     const events = this.#events;
-    const held = performance.now() - this.#sentAt;
+    const held = performance.now() - this.#since;
     if (held < longestHoldMs && events > eventsBefore && events > Math.max(floodEvents, held * floodEventsPerMs)) {
       const timer = setTimeout(() => this.#lookAfterInput(events), lullMs);
       this.#cancel = () => clearTimeout(timer);
@@ -55,7 +56,6 @@ export class Pace {
     }
     this.#cancel = undefined;
     this.#events = 0;
-    this.#sentAt = performance.now();
     this.#send();
   }
 }
