@@ -11,15 +11,19 @@ const TYPES = new Map([
 ]);
 
 export function pictureType(path: string): string | undefined {
-  return TYPES.get(/\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? "");
+  const dot = path.lastIndexOf(".");
+  return dot < 0 ? undefined : TYPES.get(path.slice(dot + 1).toLowerCase());
 }
 
 /** Whether this is a call that has made or read an image. */
 export function hasPicture(entry: Entry | undefined): boolean {
   if (entry?.type !== "tool" || entry.status !== "completed" || entry.kind === "search" || entry.kind === "delete")
     return false;
-  const paths = [...editedPaths(entry), ...entry.locations.map(({ path }) => path)];
-  return entry.content.some(({ type }) => type === "image") || paths.some(pictureType);
+  return (
+    entry.content.some(({ type }) => type === "image") ||
+    entry.locations.some(({ path }) => pictureType(path)) ||
+    editedPaths(entry).some(pictureType)
+  );
 }
 
 /** The image files that a call has read or written, or that its command names. One that came with its bytes has none. */
