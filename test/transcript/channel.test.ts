@@ -113,6 +113,17 @@ async function timed() {
 const paragraphs = (count) => "Some **bold** words.\n\n".repeat(count);
 const [fast, brisk] = [paragraphs(30), paragraphs(5)];
 
+test("the first screen of a flood is not drawn, however long the chat was quiet before it", async () => {
+  const { session, exchange } = await timed();
+  await exchange(ack);
+  vi.advanceTimersByTime(60_000);
+  for (let n = 0; n < 20; n++) session.record(say("word "));
+  expect(await exchange()).toBeUndefined();
+  session.record(say("end"));
+  vi.advanceTimersByTime(10);
+  expect((await exchange()).rows).toMatchObject([[1, { markdown: `${"word ".repeat(20)}end` }]]);
+});
+
 test("an answer that races is sent as a screen of plain text, and as rows once it pauses", async () => {
   const { session, exchange, stream } = await timed();
   const patches = await stream(400, fast);
