@@ -156,6 +156,17 @@ const parts = {
     }
   },
 
+  async ready() {
+    const withRelay = (minutes) => async () => {
+      await clients.setOutliveMinutes(minutes);
+      return clients.inNewWindow(clients.ready);
+    };
+    table("The relay, in a new window (median of 9)", "Without", "With", "Ratio (at most 1.1)");
+    const [off, on] = (await inTurns(9, withRelay(0), withRelay(5))).map((each) => median(each, time));
+    row("Open Chat to a ready session", ms(off), ms(on), judged((on / off).toFixed(2), on / off <= 1.1));
+    await clients.setOutliveMinutes(undefined);
+  },
+
   async huge() {
     table("One huge item (one run)", "Time", "Longest frame", "Longest delay of a key", "Most elements");
     const items = {

@@ -18,7 +18,7 @@ const { openWindow, realAgent, recipes } = await loadModules("ready", modules);
 const CASES = {
   neither: {},
   tools: { hasTools: true },
-  // A window starts a relay with its first chat, and from then on has one waiting.
+  // Only a window's first agent can find none waiting. `chat ready` times that with its page, and this without one.
   waiting: { hasTools: true, hasRelay: true, idleMs: 200 },
   first: { hasTools: true, hasRelay: true },
 };

@@ -60,19 +60,33 @@ export async function startClients() {
     return Number(message.text().split(" ").at(-1));
   }
 
-  async function timeOpening(name) {
-    const ready = reported("Takes keys");
+  /** Runs a command, and gives the time at which it began. */
+  function begun(name) {
     const run = async (vscode, name) => {
       const now = Date.now();
       await vscode.commands.executeCommand(name);
       return now;
     };
-    const start = await evaluate(editor, run, name);
+    return evaluate(editor, run, name);
+  }
+
+  async function timeOpening(name) {
+    const ready = reported("Takes keys");
+    const start = await begun(name);
     const time = (await ready) - start;
     await page.keyboard.press("a");
     if ((await composer.inputValue()) !== "a") throw new Error(`After ${name}, the composer did not take a key.`);
     await composer.fill("");
     return { time };
+  }
+
+  /** From Open Chat until the agent opens its session. */
+  async function timeUntilReady() {
+    const opened = join(scratch, "opened");
+    await writeFile(opened, "");
+    const start = await begun("acpHost.openChat");
+    while (!(await readFile(opened, "utf8"))) await sleep(SETTLE_MS);
+    return { time: Number(await readFile(opened, "utf8")) - start };
   }
 
   /** From Enter in the picker. The agent does not wait, so its start and the page's are both timed. */
@@ -164,6 +178,7 @@ export async function startClients() {
       ours: () => thenClose("acpHost.closeSession", timeOpening("acpHost.openChat")),
       baseline: () => thenClose("workbench.action.closeAllEditors", timeOpening("baseline.empty")),
     },
+    ready: () => thenClose("acpHost.closeSession", timeUntilReady()),
     replay: {
       ours: async (workload) =>
         thenClose("acpHost.closeSession", timeReplay(await listNew(workload), "acpHost.openSession")),

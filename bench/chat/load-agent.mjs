@@ -2,7 +2,7 @@
 // It shares no code with either client. It starts once the file `go` is in the folder given as its argument, and ends
 // with DONE<ms>X, the time of its first byte.
 import { once } from "node:events";
-import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -31,7 +31,10 @@ const methods = {
     protocolVersion: 1,
     agentCapabilities: { loadSession: true, sessionCapabilities: { list: {} } },
   }),
-  "session/new": () => ({ sessionId: `new-${process.pid}` }),
+  "session/new": () => {
+    writeFileSync(join(signals, "opened"), `${Date.now()}`);
+    return { sessionId: `new-${process.pid}` };
+  },
   "session/list": () => {
     const sessionId = readFileSync(join(signals, "listed"), "utf8");
     return { sessions: [{ sessionId, title: sessionId, cwd: process.cwd() }] };
