@@ -8,6 +8,7 @@ import type { History } from "../../host/history/history.ts";
 import { SessionStore } from "../../host/history/store.ts";
 import type { Host } from "../../host/host.ts";
 import type { RuleBook } from "../../host/permissions/rule-book.ts";
+import type { Relays } from "../../host/relay/relays.ts";
 import type { Reviews } from "../../host/review/reviews.ts";
 import type { Chats } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
@@ -29,6 +30,7 @@ interface Parts {
   attention: Attention;
   reviews: Reviews;
   rules: RuleBook;
+  relays: Relays;
   onDidClear: Host["onDidClear"];
   intents: Intents;
   chats: Chats;
@@ -51,6 +53,7 @@ export function registerHistory({
   snapshots,
   reviews,
   rules,
+  relays,
   onDidClear,
 }: Parts): void {
   const ui = { history, chats, catalog };
@@ -60,9 +63,14 @@ export function registerHistory({
     chats.show(next);
     if (isSettled(cleared)) void reportingErrors(() => closeSession(history.sessions, cleared));
   });
+  /** The relay starts while the person chooses, so that neither the page nor the agent waits for it. */
+  const choosing = (choose: (id?: unknown) => Promise<void>) => (id?: unknown) => {
+    relays.prepare();
+    return choose(id);
+  };
   registerCommands(context, {
-    newSession: () => newSession(ui),
-    openSession: (id?: unknown) => openSession(ui, id),
+    newSession: choosing(() => newSession(ui)),
+    openSession: choosing((id) => openSession(ui, id)),
     ...sessionCommands({ ...ui, reviews, rules }),
   });
   intents.handle({
