@@ -12,8 +12,8 @@ export const REFUSALS_VARIABLE = "ACP_HOST_REFUSED_HOSTS";
 export interface SandboxJob {
   /** The folder of `@anthropic-ai/sandbox-runtime`. */
   runtime: string;
-  /** On Linux. The runtime would start a process to look for each. */
-  programs: { bwrapPath: string | undefined; socatPath: string | undefined };
+  /** The path of each program that the runtime needs, by its name. */
+  programs: Record<string, string>;
   /** A script for bash, which runs inside the sandbox. It sets the whole environment, and starts the program. */
   script: string;
   writable: string[];

@@ -86,6 +86,11 @@ function loopbackScript(manager: SandboxManager): string {
   return [...forwards, "export NO_PROXY=localhost,127.0.0.1,::1 no_proxy=localhost,127.0.0.1,::1"].join("\n");
 }
 
+/** On Linux the runtime hides only what exists, and is slow to find that out. A `?` makes a path a pattern. */
+function canBeHidden(path: string): boolean {
+  return process.platform !== "linux" || path.includes("?") || existsSync(path);
+}
+
 /** Resolves once the probe has passed, in the very sandbox in which the program then starts. */
 async function start(manager: SandboxManager): Promise<{ exited: Promise<unknown[]> }> {
   const probe = new Probe(scratch, job.temporary);
@@ -94,11 +99,14 @@ async function start(manager: SandboxManager): Promise<{ exited: Promise<unknown
   const filesystem = {
     allowWrite: job.writable,
     denyWrite: job.readOnly,
-    denyRead: [...job.hidden, probe.hidden],
+    denyRead: [...job.hidden.filter(canBeHidden), probe.hidden],
     allowRead: job.visible,
   };
   const network = { allowedDomains: job.hosts, deniedDomains: [] };
-  await manager.initialize({ network, filesystem, ...job.programs }, mayReach, true);
+  // The runtime would have ripgrep search its current folder for files to protect, and `scratch` has none.
+  const ripgrep = { command: "true" };
+  const { bwrap: bwrapPath, socat: socatPath } = job.programs;
+  await manager.initialize({ network, filesystem, ripgrep, bwrapPath, socatPath }, mayReach, true);
   const line = await manager.wrapWithSandbox(`eval "$${SCRIPT_VARIABLE}"`);
   // All that the agent or its entry chose is in the script, which only the shell inside reads.
   const script = [`unset ${SCRIPT_VARIABLE}`, await probe.script(), loopbackScript(manager), job.script].join("\n");
@@ -116,7 +124,7 @@ function refuse(error: Error): number {
   return 126;
 }
 
-const manager = await loadRuntime(job.runtime).catch((error) => process.exit(refuse(error)));
+const manager = await loadRuntime(job).catch((error) => process.exit(refuse(error)));
 const status = await start(manager).then(async ({ exited }) => {
   const [code, signal] = (await exited) as [number | null, NodeJS.Signals];
   return code ?? 128 + constants.signals[signal];

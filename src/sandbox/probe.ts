@@ -36,7 +36,7 @@ export class Probe {
     };
     return [
       `cd ${shellWord(this.folder)} || exit`,
-      ...Object.entries(attempts).map(([name, line]) => `(${line}) </dev/null &>/dev/null && echo ${name} >&3`),
+      ...Object.entries(attempts).map(([name, line]) => `{ ${line}; } </dev/null &>/dev/null && echo ${name} >&3`),
       `[ -w ${shellWord(this.temporary)} ] && echo ended >&3 || echo unwritable >&3`,
       "read -r _ <&3 || exit",
       "exec 3>&-",

@@ -1,10 +1,9 @@
-import type { ChildProcess } from "node:child_process";
-import { subscribe } from "node:diagnostics_channel";
-import { existsSync, mkdtempSync, realpathSync, rmSync, writeSync } from "node:fs";
-import * as modules from "node:module";
+import { mkdtempSync, realpathSync, rmSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import type { SandboxJob } from "../platform/sandbox-job.ts";
+import { takeShortcuts } from "./shortcuts.ts";
 
 /** The reason goes into the status line of the proxy's answer to a tunnel. */
 export type Verdict = true | { allow: false; reason: string };
@@ -41,31 +40,8 @@ export function enterScratchFolder(): string {
   return folder;
 }
 
-/** Every process in the sandbox waits for this, so it loads as little as can be. */
-export async function loadRuntime(folder: string): Promise<SandboxManager> {
-  // A sandbox can write nowhere near this cache. Older versions of Node have none, and fail on the runtime.
-  (modules as { enableCompileCache?(folder: string): void }).enableCompileCache?.(`${folder}/.cache`);
-  // An import reads each export, and these three would load a whole HTTP client.
-  const http = modules.createRequire(import.meta.url)("node:http");
-  for (const name of ["WebSocket", "CloseEvent", "MessageEvent"]) Reflect.deleteProperty(http, name);
-  waitForBridge();
+export async function loadRuntime({ runtime, programs }: SandboxJob): Promise<SandboxManager> {
+  takeShortcuts(runtime, programs);
   // The package's index also loads its schemas.
-  return (await import(pathToFileURL(`${folder}/dist/sandbox/sandbox-manager.js`).href)).SandboxManager;
-}
-
-/**
- * The runtime looks for the socket of its bridge at once, and after that only each 100 ms or more, while the bridge
- * needs about 5. So this holds the process, for no longer than that, until the socket is there.
- */
-function waitForBridge(): void {
-  subscribe("child_process", (message) =>
-    // A process is announced before it has its arguments.
-    queueMicrotask(() => {
-      const socket = /^UNIX-LISTEN:(.*\.sock),/.exec(
-        (message as { process: ChildProcess }).process.spawnargs?.[1] ?? "",
-      );
-      const clock = new Int32Array(new SharedArrayBuffer(4));
-      for (let ms = 0; socket && ms < 100 && !existsSync(socket[1] as string); ms++) Atomics.wait(clock, 0, 0, 1);
-    }),
-  );
+  return (await import(pathToFileURL(`${runtime}/dist/sandbox/sandbox-manager.js`).href)).SandboxManager;
 }

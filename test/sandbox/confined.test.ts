@@ -132,7 +132,7 @@ describe.skipIf(process.platform === "win32")("a confined worktree", () => {
 test("a system that lacks something is given its steps", async () => {
   await expect(checkSystem({}, "win32")).rejects.toThrow("WSL 2");
   await expect(checkSystem({ PATH: scratchFolder() }, "linux")).rejects.toThrow(
-    /without node, bash, bwrap, socat, rg.*apt install/,
+    /without node, bash, true, bwrap, socat\..*apt install/,
   );
 });
 

@@ -100,7 +100,7 @@ export async function privateFolder(known: string, env: Variables, home: string,
     const { variable, copied, linked = [], renewed } = folder;
     result.env[variable] = join(root, variable.toLowerCase());
     const [theirs, ours] = [folderOf(folder, env, home), folderOf(folder, result.env, home)];
-    result.script.push(`mkdir -p ${shellWord(ours)}`);
+    result.script.push(`[ -d ${shellWord(ours)} ] || mkdir -p ${shellWord(ours)}`);
     if (renewed) {
       result.signIns.push({ original: join(theirs, renewed), copy: join(ours, renewed), stamp: `${root}.sign-in` });
       result.settings += await textOf(join(theirs, renewed));

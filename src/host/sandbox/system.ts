@@ -17,7 +17,7 @@ export const RUNTIME: Extract<InstallPlan, { spec: string }> = {
 
 const NODE = "It needs Node.js 22.12 or later on PATH.";
 const LINUX = [
-  `${NODE} Install bubblewrap, socat and ripgrep, as with "sudo apt install bubblewrap socat ripgrep".`,
+  `${NODE} Install bubblewrap and socat, as with "sudo apt install bubblewrap socat".`,
   'On Ubuntu 24.04 and later, allow its namespaces with an AppArmor profile for bwrap, or with "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0".',
   "A container must allow user namespaces, and WSL must be version 2.",
 ].join(" ");
@@ -32,9 +32,9 @@ type Programs = { node: string } & SandboxJob["programs"];
 export async function checkSystem(env = process.env, platform: string = process.platform): Promise<Programs> {
   if (platform === "win32")
     throw new Error("The sandbox does not run on Windows itself. Open the project in WSL 2, and start the task there.");
-  const programs = ["node", "bash", ...(platform === "linux" ? ["bwrap", "socat", "rg"] : [])];
+  const programs = ["node", "bash", "true", ...(platform === "linux" ? ["bwrap", "socat"] : [])];
   const found = await Promise.all(programs.map((name) => findCommand(name, ".", env)));
   const missing = programs.filter((_, at) => !found[at]);
-  if (missing.length === 0) return { node: found[0] as string, bwrapPath: found[2], socatPath: found[3] };
+  if (missing.length === 0) return Object.fromEntries(programs.map((name, at) => [name, found[at]])) as Programs;
   throw new Error(`The sandbox cannot start without ${missing.join(", ")}. ${adviceFor(platform)} ${PATH_ADVICE}`);
 }
