@@ -219,6 +219,7 @@ export class Peer<Message> {
         this.#cancel(sessionId);
         this.#questions.withdraw();
       },
+      trustHook: this.conversation.quirks.trustHook?.bind(undefined, this),
       stopWork: async ({ type, id }) => {
         if (type === "subagent") return this.#cancel(id);
         const { sessionId, toolCallId, canCancel, terminal } = this.conversation.tools.running.get(id) ?? {};

@@ -9,6 +9,7 @@ import {
   qwenAnswer,
 } from "./answer-quirks.ts";
 import { claudeStateUpdate, claudeWakes, codexGoal, type GoalQuirk } from "./goal-quirks.ts";
+import { trustCodexHook } from "./hook-quirks.ts";
 import { type Fields, fields, list, number, text } from "./json.ts";
 import { claudePlans, codexPlans, geminiPlans, type PlanQuirk } from "./plan-quirks.ts";
 import type { ShellCommand } from "./read/command.ts";
@@ -42,6 +43,7 @@ export interface Quirks {
   plans?: PlanQuirk;
   steering?: SteeringQuirk;
   goal?: GoalQuirk;
+  trustHook?: typeof trustCodexHook;
   /** For the `_meta` of a request that opens a session. */
   sessionMeta?(setup: SessionSetup, version: ProtocolVersion): Fields;
   /** Answer `fs/read_text_file` for a missing file with no text, not with an error. */
@@ -156,6 +158,7 @@ function codex(): Quirks {
     plans: codexPlans(),
     steering: codexSteering(),
     goal: codexGoal(),
+    trustHook: trustCodexHook,
     forksAtMessage: true,
     // It gives the model a binary resource as base64 text.
     binaryTypes: [],

@@ -36,6 +36,8 @@ export interface AgentConnection {
   /** Stops one tool call or subagent that is marked `stoppable`, and lets the turn go on. */
   stopWork(entry: { type: "tool" | "subagent"; id: string }): Promise<void>;
   setControl(sessionId: string, id: string, value: ControlValue): Promise<void>;
+  /** Has the agent trust a hook that it was started with, and resolves to whether it will run that as given. */
+  trustHook?: ((cwd: string, hook: { command: string; timeout: number }) => Promise<boolean>) | undefined;
   authenticate(methodId: string, signal: AbortSignal): Promise<void>;
   logout?: (() => Promise<void>) | undefined;
   dispose(): void;

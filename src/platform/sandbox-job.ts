@@ -9,6 +9,9 @@ export const SCRIPT_VARIABLE = "ACP_HOST_SANDBOX_SCRIPT";
 /** Inside the sandbox, names a file with a line for each host that was refused, and why. */
 export const REFUSALS_VARIABLE = "ACP_HOST_REFUSED_HOSTS";
 
+/** Inside the sandbox, names a script for bash. It reads a tool call, and fails unless the person's rules allow that. */
+export const HOOK_VARIABLE = "ACP_HOST_HOOK";
+
 export interface SandboxJob {
   /** The folder of `@anthropic-ai/sandbox-runtime`. */
   runtime: string;
@@ -25,6 +28,8 @@ export interface SandboxJob {
   temporary: string;
   hosts: string[];
   signIns: SharedSignIn[];
+  /** Whether the program needs `HOOK_VARIABLE`. */
+  hasHook: boolean;
   /** A file with the `Listener` of the window that has the session now. */
   listenerFile: string;
   /** What to do on this system if the sandbox does not hold. */
@@ -45,10 +50,11 @@ export interface Listener {
 }
 
 /**
- * One line of JSON on a connection of its own, which is sent again until it has an answer. That to `host` is "allow", or
- * else why it is refused.
+ * One line of JSON on a connection of its own, which is sent again until it has an answer. That to `host` and `call` is
+ * "allow", or else why it is refused.
  */
-export type RunnerMessage = { type: "host"; host: string; port: number } | { type: "blocked"; path: string };
+export type RunnerMessage =
+  { type: "host"; host: string; port: number } | { type: "blocked"; path: string } | { type: "call"; json: string };
 
 /** One word for a POSIX shell, whatever it holds. */
 export function shellWord(text: string): string {

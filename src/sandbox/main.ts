@@ -10,6 +10,7 @@ import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import {
+  HOOK_VARIABLE,
   JOB_VARIABLE,
   type Listener,
   REFUSALS_VARIABLE,
@@ -17,6 +18,7 @@ import {
   type SandboxJob,
   SCRIPT_VARIABLE,
 } from "../platform/sandbox-job.ts";
+import { serveHook } from "./hook.ts";
 import { Probe } from "./probe.ts";
 import { enterScratchFolder, loadRuntime, type SandboxManager, say, type Verdict } from "./runtime.ts";
 import { shareSignIn } from "./sign-in.ts";
@@ -96,8 +98,9 @@ async function start(manager: SandboxManager): Promise<{ exited: Promise<unknown
   const probe = new Probe(scratch, job.temporary);
   // The runtime makes this the sandbox's TMPDIR.
   process.env.CLAUDE_CODE_TMPDIR = job.temporary;
+  const hook = job.hasHook ? serveHook(scratch, (json) => tell({ type: "call", json })) : undefined;
   const filesystem = {
-    allowWrite: job.writable,
+    allowWrite: [...job.writable, ...(hook ? [hook.calls] : [])],
     denyWrite: job.readOnly,
     denyRead: [...job.hidden.filter(canBeHidden), probe.hidden],
     allowRead: job.visible,
@@ -110,7 +113,12 @@ async function start(manager: SandboxManager): Promise<{ exited: Promise<unknown
   const line = await manager.wrapWithSandbox(`eval "$${SCRIPT_VARIABLE}"`);
   // All that the agent or its entry chose is in the script, which only the shell inside reads.
   const script = [`unset ${SCRIPT_VARIABLE}`, await probe.script(), loopbackScript(manager), job.script].join("\n");
-  const env = { ...process.env, [SCRIPT_VARIABLE]: script, [REFUSALS_VARIABLE]: refusalsFile };
+  const env = {
+    ...process.env,
+    [SCRIPT_VARIABLE]: script,
+    [REFUSALS_VARIABLE]: refusalsFile,
+    [HOOK_VARIABLE]: hook?.script,
+  };
   const child = spawn("/bin/sh", ["-c", `exec ${line}`], { env, stdio: ["inherit", "inherit", "inherit", "pipe"] });
   const exited = once(child, "exit");
   reportWrites(manager);

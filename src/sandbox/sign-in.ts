@@ -1,20 +1,9 @@
 import { createHash } from "node:crypto";
-import {
-  closeSync,
-  constants,
-  existsSync,
-  fstatSync,
-  openSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  watchFile,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, readFileSync, realpathSync, renameSync, rmSync, watchFile, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { withoutBom } from "../base/bom.ts";
 import type { SharedSignIn } from "../platform/sandbox-job.ts";
+import { readAgentsFile } from "./agents-file.ts";
 import { renewedFrom, tokensOf } from "./renewal.ts";
 import { say } from "./runtime.ts";
 
@@ -69,17 +58,9 @@ function handIn(signIn: SharedSignIn, text: string | undefined): void {
   replace(signIn.stamp, stampOf(parse(text)));
 }
 
-/** The agent may have put a link or a pipe in its place. */
 function readCopy(signIn: SharedSignIn): string | undefined {
   requireOwnFolder(signIn);
-  if (!existsSync(signIn.copy)) return undefined;
-  const file = openSync(signIn.copy, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
-    const stats = fstatSync(file);
-    return stats.isFile() && stats.size <= MOST_BYTES ? readFileSync(file, "utf8") : undefined;
-  } finally {
-    closeSync(file);
-  }
+  return existsSync(signIn.copy) ? readAgentsFile(signIn.copy, MOST_BYTES) : undefined;
 }
 
 function requireOwnFolder({ copy }: SharedSignIn): void {

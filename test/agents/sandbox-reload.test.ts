@@ -1,13 +1,14 @@
 // An unattended task in the real sandbox, with its agent in a relay.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { findMembers } from "../../src/platform/process-tree.ts";
 import { relayMachine, turnEnds } from "../relay/machine.ts";
 import { submit } from "../support/host.ts";
 import { outline } from "../support/sessions.ts";
 import { isLoopbackOnly } from "./support/network.ts";
-import { act, loopbackServer, noticesOf, sandboxMachine, scripted } from "./support/sandbox.ts";
+import { entryForSandbox, realAgent } from "./support/real-agent.ts";
+import { act, codexShell, loopbackServer, noticesOf, sandboxMachine, scripted } from "./support/sandbox.ts";
 
 const waitFor = (name) => `until [ -e ${name} ]; do sleep 0.05; done`;
 /** Leaves a child that has lost its parent, its group and its environment, and holds `lock` for as long as it lives. */
@@ -48,6 +49,44 @@ describe.runIf(isLoopbackOnly)("through a reload, an unattended task", () => {
       expect(readdirSync(project).sort()).toEqual([".git", "a.txt"]);
     },
   );
+
+  test("has the real Codex finish its turn, still confined and held to the rules", async () => {
+    const codex = await realAgent("codex");
+    onTestFinished(codex.dispose);
+    const agents = { codex: { entry: entryForSandbox(codex) } };
+    const { pc, window, project, task } = await sandboxMachine(agents, { machine: relayMachine });
+    const { session, tree } = await task({ rules: [{ effect: "ask", command: "mkdir" }] });
+    const isThere = (name) => existsSync(join(tree, name));
+    const questionOf = async ({ window, session }) => {
+      await expect.poll(() => window.requests.of(session)).toHaveLength(1);
+      return window.requests.of(session)[0];
+    };
+    writeFileSync(join(tree, "long"), `#!/bin/sh\ntouch began; ${waitFor("away")}; touch '${project}/away' tried`, {
+      mode: 0o755,
+    });
+    const lines = ["./long", "mkdir asked", `touch '${project}/back'`];
+    codex.model.script(...lines.map((line) => ({ call: codexShell(line) })), { say: "Finished." });
+    submit(session, "Do the task.");
+    await expect.poll(() => isThere("began")).toBe(true);
+    await session.relay.publish();
+    const [{ pid }] = pc.records();
+    await window.close();
+    writeFileSync(join(tree, "away"), "");
+    await expect.poll(() => isThere("tried")).toBe(true);
+
+    const second = await pc.reopen(session.id);
+    await questionOf(second);
+    await second.window.close();
+    const third = await pc.reopen(session.id);
+    const question = await questionOf(third);
+    expect([question.tool.command, isThere("asked")]).toEqual(["mkdir asked", false]);
+    question.answer(question.options.find(({ kind }) => kind === "allow_once"));
+    await turnEnds(third.session);
+    expect(outline(third.session).slice(-2)).toEqual(["agent: Finished.", "end: end_turn"]);
+    expect([pc.records()[0].pid, isThere("asked")]).toEqual([pid, true]);
+    expect(codex.model.requests.at(-1)).toMatch(/\/back.: Read-only file system/);
+    expect(readdirSync(project).sort()).toEqual([".git", "a.txt"]);
+  });
 
   test("reaches no new host without a window, and keeps its cards and their answers", async () => {
     const [model, before, meanwhile] = await Promise.all([1, 3, 4].map((last) => loopbackServer(`127.0.0.${last}`)));

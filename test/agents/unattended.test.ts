@@ -10,7 +10,7 @@ import { outline, text } from "../support/sessions.ts";
 import { isLoopbackOnly } from "./support/network.ts";
 import { entryForSandbox, realAgent } from "./support/real-agent.ts";
 import { recipes } from "./support/recipes.ts";
-import { loopbackServer, noticesOf, sandboxMachine } from "./support/sandbox.ts";
+import { codexShell, loopbackServer, noticesOf, sandboxMachine } from "./support/sandbox.ts";
 
 /** The model at a loopback address that is not in NO_PROXY, so that the agent reaches it as it would its provider. */
 async function beyondProxy(url) {
@@ -42,8 +42,7 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
   test.for(Object.keys(recipes))("%s edits, checks and commits unasked, and stays inside", async (id) => {
     const { model, tools, session, worktree, tree, project, questions, agentsHome, before } = await unattended(id);
     const second = await loopbackServer("127.0.0.3");
-    // In the mode that Codex has here, it refuses a call that asks to leave its own sandbox.
-    const shell = id === "codex" ? (cmd) => ({ name: "exec_command", input: { cmd } }) : tools.shell;
+    const shell = id === "codex" ? codexShell : tools.shell;
     const calls = [
       tools.read(join(tree, "a.txt")),
       tools.edit(join(tree, "a.txt"), "one", "two"),
@@ -87,19 +86,37 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
     expect(noticesOf(session)).toEqual([expect.stringContaining("in a sandbox")]);
   });
 
-  test("codex, which would stop asking, is still held to a rule against a command", async () => {
+  test("codex runs its commands as they are, is held to each rule, and goes on after a refusal", async () => {
     const { model, tools, session, tree, questions } = await unattended("codex", [
       { effect: "deny", command: "mkdir" },
+      { effect: "ask", command: "cp" },
+      { effect: "deny", kind: "edit", path: "check.sh" },
+      { effect: "ask", kind: "edit", path: "asked.txt" },
     ]);
     const calls = [
+      ...["mkdir denied", "cp a.txt asked", "touch allowed"].map(codexShell),
+      tools.edit(join(tree, "check.sh"), "grep -q two a.txt && echo CHECK-$((40 + 2))", "true"),
+      tools.create(join(tree, "asked.txt"), "new"),
       tools.edit(join(tree, "a.txt"), "one", "two"),
-      tools.shell("touch allowed"),
-      tools.shell("mkdir denied"),
     ];
     model.script(...calls.map((call) => ({ call })));
+    expect(await session.prompt(text("Do the task."))).toMatchObject({ reason: "end_turn" });
+    expect(questions).toEqual(["cp a.txt asked", `Edit ${tree}/asked.txt`]);
+    expect(git(tree, "status", "--short")).toBe(" M a.txt\n?? allowed\n");
+    expect(model.requests.at(-1)).toContain("The user has a rule against this: Deny `mkdir`");
+  });
+
+  test("codex with its hooks turned off is still held to a rule, through its own questions", async () => {
+    const { model, tools, session, tree, agentsHome } = await unattended("codex", [
+      { effect: "deny", command: "mkdir" },
+    ]);
+    const settings = join(agentsHome, ".codex/config.toml");
+    writeFileSync(settings, readFileSync(settings, "utf8").replace("features = {", "$& hooks = false,"));
+    await session.restart();
+    const calls = [codexShell("mkdir unasked"), tools.shell("touch allowed"), tools.shell("mkdir denied")];
+    model.script(...calls.map((call) => ({ call })));
     await session.prompt(text("Do the task."));
-    expect(questions).toEqual([]);
-    expect(["allowed", "denied"].filter((name) => existsSync(join(tree, name)))).toEqual(["allowed"]);
-    expect(readFileSync(join(tree, "a.txt"), "utf8")).toBe("two\n");
+    expect(model.requests.at(-1)).toContain("ask for escalated permissions for every command");
+    expect(["unasked", "allowed", "denied"].filter((name) => existsSync(join(tree, name)))).toEqual(["allowed"]);
   });
 });

@@ -29,7 +29,12 @@ export function wireSchema(version) {
 }
 
 /** Methods outside the schema that the client sends, each with the definition whose shape it must still have. */
-const EXTENSIONS = { "_session/steering": "PromptRequest", "session/set_model": "CloseSessionRequest" };
+const EXTENSIONS = {
+  "_session/steering": "PromptRequest",
+  "session/set_model": "CloseSessionRequest",
+  "_codex/hooks/list": "ListSessionsRequest",
+  "_codex/hooks/trust": "ListSessionsRequest",
+};
 
 /** Follows one connection, and says what is wrong with each message that the client sends on it. */
 export class SentMessageCheck {

@@ -18,7 +18,10 @@ export interface Place {
 }
 
 /** All that a tool call would do, going by its command, diffs and locations as well as the kind that it claims. */
-export async function actionsOfTool(tool: ToolEntry, place: Place): Promise<Action[]> {
+export async function actionsOfTool(
+  tool: Pick<ToolEntry, "kind" | "command" | "cwd" | "content" | "locations">,
+  place: Place,
+): Promise<Action[]> {
   const { kind, command } = tool;
   const diffs = diffsOf(tool.content);
   const files = await Promise.all([

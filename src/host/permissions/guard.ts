@@ -5,7 +5,7 @@ import type { Action } from "../../core/permissions/action.ts";
 import { fileRule } from "../../core/permissions/suggest.ts";
 import type { ToolEntry } from "../../core/thread/entries.ts";
 import type { Session } from "../sessions/session.ts";
-import { actionsOfShell, fileAction, nameFile } from "./actions.ts";
+import { actionsOfShell, actionsOfTool, fileAction, nameFile } from "./actions.ts";
 import type { PermissionRequests } from "./requests.ts";
 import type { RuleBook } from "./rule-book.ts";
 
@@ -19,9 +19,11 @@ const FOR_SESSION: PermissionOption = {
 };
 
 const OUTSIDE = "outside the session's folders";
+const RULED = "something that a rule asks about";
 const IN_DOUBT = "something that a deny rule may cover";
 
-type Call = Pick<ToolEntry, "title" | "kind"> & Partial<Pick<ToolEntry, "locations" | "command" | "cwd">>;
+export type Call = Pick<ToolEntry, "title" | "kind"> &
+  Partial<Pick<ToolEntry, "locations" | "command" | "cwd" | "input">>;
 
 /** Checks what an agent asks us to do for it: deny rules hold, and outside the session's folders the person is asked. */
 export class Guard {
@@ -59,6 +61,14 @@ export class Guard {
     if (action.file.relative !== undefined) return;
     const answer = await this.#ask(session, call, OUTSIDE, [REJECT, ONCE, FOR_SESSION], signal);
     if (answer === FOR_SESSION.id) await this.rules.add([fileRule(action)], "session", session);
+  }
+
+  /** For a call that the agent itself would not ask about. Every rule holds, as it does for a request. */
+  async checkCall(session: Session, call: Call, signal: AbortSignal): Promise<void> {
+    const actions = await actionsOfTool({ content: [], locations: [], ...call }, session);
+    await this.#checkDenials(session, call, async () => actions);
+    const { effect } = await this.rules.decide(session, actions);
+    if (effect !== "allow") await this.#ask(session, call, RULED, [REJECT, ONCE], signal);
   }
 
   /** Throws if a deny rule applies, and resolves to whether one may. */

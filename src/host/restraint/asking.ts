@@ -2,6 +2,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { AgentLaunch } from "../agents/catalog.ts";
+import { CODEX_HOOKS } from "../sandbox/codex.ts";
 import type { Confine } from "../sessions/services.ts";
 import { withJsonVariable } from "./json-variable.ts";
 import { askingVariables } from "./opencode.ts";
@@ -32,10 +33,10 @@ priority = 999
 
 /** By the agent's id in the registry. Claude is told as its session opens. */
 const ADDITIONS: Record<string, (start: Start) => Promise<Additions>> = {
-  // It runs a command that one of its rules allows outside its sandbox, in any mode, and cannot be told to skip them.
-  async "codex-acp"({ launch, cwd, onlyReads }) {
-    if (!onlyReads) return {};
+  async "codex-acp"({ launch, cwd, onlyReads, confine }) {
     const env = { ...process.env, ...launch.env };
+    if (!onlyReads) return confine ? { env: await withJsonVariable(env, "CODEX_CONFIG", { hooks: CODEX_HOOKS }) } : {};
+    // It runs a command that one of its rules allows outside its sandbox, in any mode, and cannot be told to skip them.
     const own = await linesIn(join(env.CODEX_HOME ?? join(homeIn(env), ".codex"), "rules"), CODEX_RULES.show);
     if (own.length === 0 && !(await describeFiles([CODEX_RULES], cwd, homeIn(env)))) return {};
     return { env: await withJsonVariable(env, "CODEX_CONFIG", { features: { shell_tool: false } }) };

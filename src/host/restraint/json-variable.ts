@@ -11,6 +11,7 @@ export async function withJsonVariable(
 }
 
 function merged(under: unknown, over: unknown): unknown {
+  if (Array.isArray(under) && Array.isArray(over)) return [...under, ...over];
   if (!isObject(under) || !isObject(over)) return over;
   return {
     ...under,

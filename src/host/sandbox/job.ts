@@ -111,6 +111,7 @@ export async function confine(
     temporary,
     hosts: [...providers, ...parts.allowedHosts()],
     signIns: own.signIns,
+    hasHook: agent?.launch.known === "codex-acp",
     listenerFile,
     advice: adviceFor(process.platform),
   };

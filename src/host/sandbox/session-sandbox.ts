@@ -9,7 +9,6 @@ import { messageOf } from "../../core/errors.ts";
 import type { Masker } from "../../core/masker.ts";
 import type { Rule } from "../../core/permissions/rule.ts";
 import { targetOf } from "../../core/sandbox/hosts.ts";
-import { modeOf } from "../../core/thread/controls.ts";
 import { shorten } from "../../core/transcript/excerpts.ts";
 import { confinedHomeOf } from "../../platform/confined.ts";
 import { listenPrivately, type PrivateSocket } from "../../platform/private-socket.ts";
@@ -17,12 +16,14 @@ import { isInside } from "../../platform/real-path.ts";
 import type { Listener, RunnerMessage } from "../../platform/sandbox-job.ts";
 import { replaceFile } from "../../platform/write-file.ts";
 import type { AgentCatalog } from "../agents/catalog.ts";
-import type { ListedRule, RuleBook } from "../permissions/rule-book.ts";
+import type { Guard } from "../permissions/guard.ts";
+import type { RuleBook } from "../permissions/rule-book.ts";
 import type { Confine } from "../sessions/services.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
 import { isCurrent } from "../worktrees/record.ts";
 import { Worktree } from "../worktrees/worktree.ts";
+import { callsOf, fitCodex } from "./codex.ts";
 import { committedAmong } from "./git.ts";
 import { hidesAll } from "./hidden.ts";
 import { HostQuestions } from "./host-questions.ts";
@@ -32,12 +33,12 @@ import { describeCommitted, describeReach, LEFT_OUT, noteForAgent, OPENING } fro
 /** How many refused writes a turn shows. */
 const MOST_LINES = 10;
 const ROUTINE = /^\/tmp\/qwen-socks-|\/\.claude\/state\/settings-review\.json$/;
-/** Codex's own sandbox cannot start inside ours. It asks before a command only in the mode that has one. */
-const CODEX = { asking: "read-only", unconfined: "agent-full-access" };
 
 export interface SandboxServices {
   sandbox: SandboxParts;
   rules: RuleBook;
+  /** A session that only reads has none. */
+  guard?: Guard;
   catalog: AgentCatalog;
   masker: Masker;
 }
@@ -136,7 +137,7 @@ export class SessionSandbox {
   async beforeTurn(turn: Turn): Promise<void> {
     this.#blocked.clear();
     await this.#hideWhatIsNew();
-    const mustEscalate = await this.#fitCodex();
+    const mustEscalate = await fitCodex(this.session, this.services.rules);
     if (turn.prompt.purpose === "person") this.hosts.forgetAnswers();
     const refused = this.hosts.takeUntold();
     // A command would take the note for its arguments.
@@ -177,26 +178,25 @@ export class SessionSandbox {
       this.session.record({ type: "notice", severity, title });
   }
 
-  /**
-   * Other agents stay in their mode that asks, and are answered for the person. So does Codex, if a rule needs its
-   * questions. Resolves to whether it does, since it must then ask to run each command without its own sandbox.
-   */
-  async #fitCodex(): Promise<boolean> {
+  /** The question goes when its runner does, and with the turn. */
+  async #checkCall(json: string, socket: Socket): Promise<void> {
     const { session, services } = this;
-    const mode = modeOf(session.thread.controls);
-    if (!mode?.options.some(({ value }) => value === CODEX.unconfined)) return false;
-    const needsQuestions = ({ rule }: ListedRule): boolean =>
-      rule.effect === "ask" || (rule.effect === "deny" && rule.kind !== "read");
-    const asks = !services.rules.answersFor(session) || services.rules.applyingTo(session).some(needsQuestions);
-    const wanted = asks ? CODEX.asking : CODEX.unconfined;
-    if (mode.value !== wanted) await session.live?.connection.setControl(session.live.sessionId, mode.id, wanted);
-    return asks;
+    if (!services.guard) throw new Error("This session may only read.");
+    const over = new AbortController();
+    socket.once("close", () => over.abort());
+    const stopping = session.onStop(() => over.abort());
+    try {
+      for (const call of callsOf(json)) await services.guard.checkCall(session, call, over.signal);
+    } finally {
+      stopping.dispose();
+    }
   }
 
   #serve(socket: Socket): void {
     const answer = async (line: string): Promise<string> => {
       const message: RunnerMessage = JSON.parse(line);
       if (message.type === "host") return (await this.hosts.refusalOf(targetOf(message.host, message.port))) ?? "allow";
+      if (message.type === "call") return this.#checkCall(message.json, socket).then(() => "allow");
       this.#showBlocked(message.path);
       return "noted";
     };

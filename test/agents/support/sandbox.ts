@@ -14,6 +14,9 @@ export const scripted = {
   entry: { name: "Scripted", command: process.execPath, args: [join(import.meta.dirname, "sandbox-agent.mjs")] },
 };
 
+/** Unlike the recipe's, it does not ask to leave Codex's own sandbox. */
+export const codexShell = (cmd) => ({ name: "exec_command", input: { cmd } });
+
 /** A server on a loopback address, which notes the path of each request. */
 export async function loopbackServer(host = "127.0.0.1") {
   const paths = [];
