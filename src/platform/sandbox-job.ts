@@ -54,7 +54,7 @@ export interface Listener {
  * "allow", or else why it is refused.
  */
 export type RunnerMessage =
-  { type: "host"; host: string; port: number } | { type: "blocked"; path: string } | { type: "call"; json: string };
+  { type: "host"; host: string; port: number } | { type: "blocked"; path: string } | { type: "call"; lines: string };
 
 /** One word for a POSIX shell, whatever it holds. */
 export function shellWord(text: string): string {

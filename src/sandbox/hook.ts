@@ -1,4 +1,4 @@
-// An agent's hook reaches no socket from inside. So it leaves its call in a file, and waits on a pipe for the answer.
+// Codex's hook reaches no socket from inside. So it leaves its call in a file, and waits on a pipe for the answer.
 
 import { closeSync, constants, fstatSync, mkdirSync, openSync, unlinkSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,6 +7,11 @@ import { shellWord } from "../platform/sandbox-job.ts";
 import { readAgentsFile } from "./agents-file.ts";
 
 const MOST_BYTES = 16 * 1024 * 1024;
+/** Codex does not tell its hook the folder of a command. That is in its transcript, whose lines on the call are added. */
+const ADD_RECORD = String.raw`
+field() { grep -o "\"$1\":\"[^\"]*" "$name" | cut -d '"' -f 4; }
+record=$(grep -F -e "$(field '[a-z_]*tool_use_id')" "$(field transcript_path)" 2>/dev/null | grep '"type":"function_call"')
+printf '\n%s' "$record" >>"$name"`;
 
 /** The script reads a call, and fails with the reason unless `ask` allows it. The sandbox must let it write `calls`. */
 export function serveHook(scratch: string, ask: (call: string) => Promise<string>): { script: string; calls: string } {
@@ -15,7 +20,7 @@ export function serveHook(scratch: string, ask: (call: string) => Promise<string
   const lines = [
     'answer="The rules could not be checked."',
     `name=$(mktemp ${shellWord(calls)}/XXXXXXXX) && mkfifo "$name.answer" && exec 3<>"$name.answer" &&`,
-    `  cat >"$name" && mv "$name" "$name.call" && read -r answer <&3 && rm "$name.answer"`,
+    `  cat >"$name" && { ${ADD_RECORD}; mv "$name" "$name.call"; } && read -r answer <&3 && rm "$name.answer"`,
     '[ "$answer" = allow ] || ! echo "Refused. $answer" >&2',
   ];
   writeFileSync(script, lines.join("\n"));

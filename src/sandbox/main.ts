@@ -98,7 +98,7 @@ async function start(manager: SandboxManager): Promise<{ exited: Promise<unknown
   const probe = new Probe(scratch, job.temporary);
   // The runtime makes this the sandbox's TMPDIR.
   process.env.CLAUDE_CODE_TMPDIR = job.temporary;
-  const hook = job.hasHook ? serveHook(scratch, (json) => tell({ type: "call", json })) : undefined;
+  const hook = job.hasHook ? serveHook(scratch, (lines) => tell({ type: "call", lines })) : undefined;
   const filesystem = {
     allowWrite: [...job.writable, ...(hook ? [hook.calls] : [])],
     denyWrite: job.readOnly,

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -92,11 +92,16 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
       { effect: "ask", command: "cp" },
       { effect: "deny", kind: "edit", path: "check.sh" },
       { effect: "ask", kind: "edit", path: "asked.txt" },
+      { effect: "deny", kind: "edit", path: "app/kept/*" },
     ]);
+    mkdirSync(join(tree, "app/kept"), { recursive: true });
+    const inApp = (cmd) => ({ name: "exec_command", input: { cmd, workdir: join(tree, "app") } });
     const calls = [
       ...["mkdir denied", "cp a.txt asked", "touch allowed"].map(codexShell),
       tools.edit(join(tree, "check.sh"), "grep -q two a.txt && echo CHECK-$((40 + 2))", "true"),
       tools.create(join(tree, "asked.txt"), "new"),
+      inApp("echo new >kept/written"),
+      inApp(`cd kept && ${tools.create("patched", "new").input.cmd}`),
       tools.edit(join(tree, "a.txt"), "one", "two"),
     ];
     model.script(...calls.map((call) => ({ call })));

@@ -1,7 +1,9 @@
 // Codex's own sandbox cannot start inside ours, and in its mode without one it asks about nothing. So a hook of ours
 // puts each of its calls to the person's rules.
 
+import { resolve } from "node:path";
 import * as z from "zod/mini";
+import { parseShell } from "../../core/permissions/shell.ts";
 import { modeOf } from "../../core/thread/controls.ts";
 import { HOOK_VARIABLE } from "../../platform/sandbox-job.ts";
 import type { Call } from "../permissions/guard.ts";
@@ -16,6 +18,7 @@ const HOOK = { type: "command", command: `bash "$${HOOK_VARIABLE}" || exit 2`, t
 export const CODEX_HOOKS = { PreToolUse: [{ matcher: "^(Bash|apply_patch|mcp__.*)$", hooks: [HOOK] }] };
 
 const hookInput = z.object({ tool_name: z.string(), tool_input: z.unknown() });
+const shellInput = z.object({ cmd: z.optional(z.string()), workdir: z.nullish(z.string()) });
 const withCommand = z.object({ command: z.string() });
 
 /**
@@ -35,15 +38,21 @@ export async function fitCodex(session: Session, rules: RuleBook): Promise<boole
   return asks;
 }
 
-/** What Codex is about to do, from the input of its hook. */
-export function callsOf(json: string): Call[] {
-  const { tool_name: title, tool_input: input } = hookInput.parse(JSON.parse(json));
+/** What Codex is about to do, from the input of its hook and, on the next line, its transcript's record of the call. */
+export function callsOf(lines: string, home: string): Call[] {
+  const [given = "", recorded] = lines.split("\n").filter(Boolean);
+  const { tool_name: title, tool_input: input } = hookInput.parse(JSON.parse(given));
   if (title.startsWith("mcp__")) return [{ title, kind: "other", input }];
   const { command } = withCommand.parse(input);
-  if (title === "Bash") return [{ title: command, kind: "execute", command }];
+  const { cmd = "", workdir } = shellInput.parse(JSON.parse(recorded ? JSON.parse(recorded).payload.arguments : "{}"));
+  const cwd = resolve(home, workdir ?? "");
+  if (title === "Bash") return [{ title: command, kind: "execute", command, cwd }];
+  // It also takes a command of the form `cd FOLDER && apply_patch <<EOF` for a patch.
+  const [program, folder = ""] = parseShell(cmd).commands[0]?.words ?? [];
+  const base = program === "cd" ? resolve(cwd, folder) : cwd;
   const changing = (kind: "edit" | "delete", verb: string, header: RegExp): Call[] => {
     const paths = [...command.matchAll(header)].map(([, path = ""]) => path.trim());
-    const locations = paths.map((path) => ({ path }));
+    const locations = paths.map((path) => ({ path: resolve(base, path) }));
     return paths.length > 0 ? [{ title: `${verb} ${paths.join(", ")}`, kind, locations, input: command }] : [];
   };
   return [

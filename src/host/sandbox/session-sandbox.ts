@@ -179,14 +179,14 @@ export class SessionSandbox {
   }
 
   /** The question goes when its runner does, and with the turn. */
-  async #checkCall(json: string, socket: Socket): Promise<void> {
+  async #checkCall(lines: string, socket: Socket): Promise<void> {
     const { session, services } = this;
     if (!services.guard) throw new Error("This session may only read.");
     const over = new AbortController();
     socket.once("close", () => over.abort());
     const stopping = session.onStop(() => over.abort());
     try {
-      for (const call of callsOf(json)) await services.guard.checkCall(session, call, over.signal);
+      for (const call of callsOf(lines, session.cwd)) await services.guard.checkCall(session, call, over.signal);
     } finally {
       stopping.dispose();
     }
@@ -196,7 +196,7 @@ export class SessionSandbox {
     const answer = async (line: string): Promise<string> => {
       const message: RunnerMessage = JSON.parse(line);
       if (message.type === "host") return (await this.hosts.refusalOf(targetOf(message.host, message.port))) ?? "allow";
-      if (message.type === "call") return this.#checkCall(message.json, socket).then(() => "allow");
+      if (message.type === "call") return this.#checkCall(message.lines, socket).then(() => "allow");
       this.#showBlocked(message.path);
       return "noted";
     };
