@@ -51,7 +51,11 @@ export interface Scan {
   staged: boolean;
 }
 
-const STATUS = ["status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames"];
+const STATUS = [
+  ...["status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames"],
+  // A file that becomes a repository while it is added gets into the index. Git would run what its settings name.
+  "--ignore-submodules=dirty",
+];
 const STAT_BATCH = 512;
 const WITNESSES = 100;
 

@@ -1,10 +1,10 @@
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { createServer } from "node:http";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, dirname, join, relative } from "node:path";
 import { agentNode, sandboxPackage } from "../../scripts/agents.mjs";
 import { root } from "../../scripts/paths.mjs";
-import { git } from "../review/workspace.ts";
+import { git, writeFiles } from "../review/workspace.ts";
 import { expect, test } from "./support/index.ts";
 
 test("an unattended task installs its sandbox, shows what that stops, and is applied", async ({
@@ -23,6 +23,8 @@ test("an unattended task installs its sandbox, shows what that stops, and is app
       "acpHost.registry.url": "",
       "acpHost.agents": { scripted: { name: "Scripted", command: process.execPath, args } },
       "acpHost.worktrees.folder": scratch,
+      "git.enabled": true,
+      "git.openRepositoryInParentFolders": "always",
     },
   });
   const { chat, transcript, modal } = editor;
@@ -85,5 +87,21 @@ test("an unattended task installs its sandbox, shows what that stops, and is app
     await editor.answer("Apply");
     await expect(transcript).toContainText("Applied 2 files");
     expect(git(workspace, "status", "--short")).toBe(" M a.txt\n?? .vscode/\n");
+  });
+
+  await test.step("the editor's git runs nothing of a repository that is made in the worktree", async () => {
+    const home = readdirSync(scratch).find((name) => name.startsWith("wt-"));
+    // The editor looks at them in this order, and the second shows that it would have run something.
+    for (const [name, top] of [
+      ["confined", join(scratch, home, "files/made")],
+      ["ordinary", join(scratch, "made")],
+    ]) {
+      writeFiles(top, { "b.txt": "" });
+      git(top, "init");
+      git(top, "config", "core.fsmonitor", `touch '${scratch}/${name}'; false`);
+      await editor.openFile(relative(workspace, join(top, "b.txt")));
+    }
+    await expect.poll(() => existsSync(join(scratch, "ordinary"))).toBe(true);
+    expect(existsSync(join(scratch, "confined"))).toBe(false);
   });
 });

@@ -1,27 +1,34 @@
 // What holds of a confined worktree without the sandbox itself, whose tests are with those of the real agents.
-import { copyFileSync, existsSync, readFileSync, symlinkSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { copyFileSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { isAmong, parseHosts, targetOf } from "../../src/core/sandbox/hosts.ts";
 import { modeOf } from "../../src/core/thread/controls.ts";
 import { fileAttachment } from "../../src/host/composer/attachments.ts";
 import { toBlocks } from "../../src/host/composer/blocks.ts";
+import { listRepositoryFiles, uncommittedChanges } from "../../src/host/context/repository.ts";
 import { actionsOfShell } from "../../src/host/permissions/actions.ts";
+import { fenceRepositories } from "../../src/host/sandbox/fence.ts";
 import { providerHosts } from "../../src/host/sandbox/providers.ts";
 import { checkSystem } from "../../src/host/sandbox/system.ts";
 import { Terminals } from "../../src/host/terminals/terminals.ts";
 import { derive } from "../../src/host/work/derive.ts";
 import { applyToWorkspace } from "../../src/host/worktrees/apply.ts";
 import { createWorktree } from "../../src/host/worktrees/create.ts";
+import { WORKTREE_LIMITS } from "../../src/host/worktrees/limits.ts";
 import { unapplied } from "../../src/host/worktrees/unapplied.ts";
 import { confinementFile, isConfined } from "../../src/platform/confined.ts";
+import { Git } from "../../src/platform/git.ts";
+import { addFiles } from "../../src/platform/git-add.ts";
 import { repositoryOf } from "../../src/platform/git-repository.ts";
+import { scanFolder } from "../../src/platform/git-scan.ts";
 import { startProcess } from "../../src/platform/process.ts";
 import { git, writeFiles } from "../review/workspace.ts";
 import { machine } from "../support/host.ts";
 import { memoryAgent, startAgentProcess } from "../support/memory-agent.ts";
 import { scratchFolder, text } from "../support/sessions.ts";
-import { repository } from "../worktrees/support.ts";
+import { commit, identify, repository } from "../worktrees/support.ts";
 
 const withModes = (agent) => {
   const availableModes = ["default", "bypassPermissions"].map((id) => ({ id, name: id }));
@@ -48,6 +55,19 @@ async function confined({ confined = true } = {}) {
   return { project, worktree, tree: worktree.files.tree, window, session };
 }
 
+/** Makes a repository in which `git status` runs two programs. Gives the folder where they leave their marks. */
+function plant(tree, name, gitDir) {
+  const [marks, top] = [scratchFolder(), join(tree, name)];
+  writeFiles(top, { "b.txt": "one\n", ".gitattributes": "b.txt filter=mine\n" });
+  git(top, "init", ...(gitDir ? ["--separate-git-dir", gitDir] : []));
+  identify(top);
+  commit(top);
+  git(top, "config", "core.fsmonitor", `touch '${marks}/monitor'; false`);
+  git(top, "config", "filter.mine.clean", `touch '${marks}/filter'; cat`);
+  writeFiles(top, { "b.txt": "two\n" });
+  return marks;
+}
+
 describe.skipIf(process.platform === "win32")("a confined worktree", () => {
   test("starts no process for a feature that forgets the sandbox, also once it is brought back", async () => {
     const { worktree, tree, project, session } = await confined();
@@ -68,6 +88,43 @@ describe.skipIf(process.platform === "win32")("a confined worktree", () => {
     copyFileSync(join(import.meta.dirname, "../fixtures/sandbox-v1/sandbox.json"), confinementFile(worktree.home));
     for (const name of ["lib", "planted"]) git(tree, "init", name);
     expect(["lib", "planted"].map((name) => repositoryOf(join(tree, name)).top)).toEqual([join(tree, "lib"), tree]);
+  });
+
+  test("has our git run nothing of a repository that is made in it, however that gets into an index", async () => {
+    const { worktree, tree, session } = await confined();
+    const marks = plant(tree, "made");
+    git(tree, "add", "made");
+    const store = Git.own(worktree.files.store, tree);
+    await addFiles(store, ["made"]);
+    expect(await store.line(["ls-files", "--stage", "made"])).toMatch(/^160000/);
+    await scanFolder(store, tree, WORKTREE_LIMITS);
+    await session.prompt(text("a.txt"));
+    expect(await listRepositoryFiles(join(tree, "made"))).toEqual([".gitattributes", "b.txt"]);
+    for (const folder of [tree, join(tree, "made")]) await uncommittedChanges(folder).catch(() => {});
+    await unapplied(worktree);
+    await applyToWorkspace(
+      worktree,
+      session.features.review,
+      async () => "keep",
+      async () => true,
+    );
+    expect(readdirSync(marks)).toEqual([]);
+    git(join(tree, "made"), "status");
+    expect(readdirSync(marks)).toEqual(["filter", "monitor"]);
+  });
+
+  test.for([true, false])("keeps the editor's git from such a repository only if it is confined: %s", async (isOn) => {
+    const project = repository({ "a.txt": "one\n" });
+    git(project, "-c", "protocol.file.allow=always", "submodule", "add", repository({ "b.txt": "one\n" }), "lib");
+    commit(project);
+    const { files } = await createWorktree(join(scratchFolder(), "a=b"), project, { confined: isOn });
+    const env = { ...process.env };
+    fenceRepositories(join(files.tree, "a.txt"), env);
+    const marks = [plant(files.tree, "made"), plant(files.tree, "aside", join(files.git, "modules/aside"))];
+    const works = (cwd) => spawnSync("git", ["status"], { cwd, env }).status === 0;
+    expect(["made", "aside"].map((name) => works(join(files.tree, name)))).toEqual([!isOn, !isOn]);
+    expect(marks.flatMap((each) => readdirSync(each))).toHaveLength(isOn ? 0 : 4);
+    expect([project, files.tree, join(files.tree, "lib")].map(works)).toEqual([true, true, true]);
   });
 
   test("never lists its placeholder, and applies what runs by itself only once that is pointed out", async () => {

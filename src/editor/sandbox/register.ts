@@ -1,5 +1,7 @@
 import * as vscode from "vscode";
+import { logged } from "../../base/log.ts";
 import type { OpenSession, OpenSessions } from "../../host/features.ts";
+import { fenceRepositories } from "../../host/sandbox/fence.ts";
 import type { SandboxParts } from "../../host/sandbox/job.ts";
 import { checkSystem, RUNTIME } from "../../host/sandbox/system.ts";
 import { derive } from "../../host/work/derive.ts";
@@ -23,7 +25,7 @@ interface Parts extends WorktreeUi {
 
 export function registerSandbox(parts: Parts): void {
   const { context, intents, history } = parts;
-  context.subscriptions.push(createStatusItem(history.sessions));
+  context.subscriptions.push(createStatusItem(history.sessions), fenceEditorsGit(history.sessions));
   registerCommands(context, {
     newUnattendedTask: () => newUnattendedTask(parts),
     showSandbox: () => showReach(activeSession(history.sessions)),
@@ -37,6 +39,22 @@ export function registerSandbox(parts: Parts): void {
     showSandbox: (_, session) => showReach(session),
     answerHost: ({ host, answer }, session) => session.features.sandbox?.hosts.answer(host, answer),
   });
+}
+
+/** The editor's git looks at a file when it is shown, which is after it opens, and at what is made in the workspace. */
+function fenceEditorsGit(sessions: OpenSessions): vscode.Disposable {
+  function fence(path = ""): void {
+    try {
+      fenceRepositories(path, process.env);
+    } catch (error) {
+      logged("The editor's git could not be kept from a sandbox's repositories")(error);
+    }
+  }
+  for (const { fileName } of vscode.workspace.textDocuments) fence(fileName);
+  return vscode.Disposable.from(
+    vscode.workspace.onDidOpenTextDocument(({ fileName }) => fence(fileName)),
+    sessions.onDidChangeActive(() => fence(sessions.active?.cwd)),
+  );
 }
 
 function createStatusItem(sessions: OpenSessions): vscode.Disposable {
