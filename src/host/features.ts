@@ -220,7 +220,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
       afterEnd: [
         (turn, end) => continuing.endTurn(turn, end),
         (_, end) => undoNote.turnEnded(end),
-        () => sandbox?.disarmRepositories(),
+        () => sandbox?.afterTurn(),
         () => review.endTurn(),
         (_, end) => worktree?.afterTurn(end.reason),
         (turn) => comments.endTurn(turn),

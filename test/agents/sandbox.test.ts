@@ -97,7 +97,7 @@ describe.runIf(isLoopbackOnly)("the sandbox", () => {
       expect(await act(session, { terminal: { line: "bash look.sh" } })).not.toMatch(/FOUND|its-own/);
       await act(session, { shell: "git add -A && git commit -qm Work" });
       expect(git(tree, "show", "--format=", "--name-only").trim()).toBe("look.sh");
-      expect(noticesOf(session)[0]).toMatch(/names \[id\]\/prod\.pem, keys\..*git's history/);
+      await expect.poll(() => noticesOf(session).join()).toMatch(/names \[id\]\/prod\.pem, keys\/k\..*git's history/);
     });
 
     test("decides whether what is denied, and made or replaced after the start, is read", async () => {
@@ -125,6 +125,15 @@ describe.runIf(isLoopbackOnly)("the sandbox", () => {
       await window.rules.add([{ effect: "deny", kind: "read", path: "later" }], "session", session);
       writeFiles(home, { ".aws/credentials": "FOUND-cloud" });
       expect(await foundBy("cat ~/.aws/* later")).toEqual(unlessConfined(["FOUND-cloud", "FOUND-rule"]));
+
+      const waiting = foundBy("touch again; until [ -e ~/.netrc ]; do sleep 0.05; done");
+      await expect.poll(() => existsSync(join(tree, "again"))).toBe(true);
+      writeFiles(home, { ".netrc": "FOUND-meanwhile" });
+      await waiting;
+      expect(noticesOf(session).flatMap((each) => /did not hide (.*?),/.exec(each)?.[1] ?? [])).toEqual(
+        confined ? [join(home, ".netrc")] : [],
+      );
+      expect(await foundBy("cat ~/.netrc")).toEqual(unlessConfined(["FOUND-meanwhile"]));
     });
 
     test("decides whether git runs what a repository of the agent's names, when it is started in there", async () => {

@@ -27,7 +27,7 @@ import { startProcess } from "../../src/platform/process.ts";
 import { git, writeFiles } from "../review/workspace.ts";
 import { machine } from "../support/host.ts";
 import { memoryAgent, startAgentProcess } from "../support/memory-agent.ts";
-import { scratchFolder, text } from "../support/sessions.ts";
+import { outline, scratchFolder, text } from "../support/sessions.ts";
 import { commit, identify, repository } from "../worktrees/support.ts";
 
 const withModes = (agent) => {
@@ -42,8 +42,7 @@ const withModes = (agent) => {
 };
 
 /** A session in a confined worktree, whose agent is in memory and so starts no process. */
-async function confined({ confined = true } = {}) {
-  const project = repository({ "a.txt": "one\n" });
+async function confined({ confined = true, project = repository({ "a.txt": "one\n" }) } = {}) {
   const worktree = await createWorktree(scratchFolder(), project, { confined });
   const sandbox = { allowedHosts: () => [] };
   const window = machine(
@@ -145,6 +144,23 @@ describe.skipIf(process.platform === "win32")("a confined worktree", () => {
     expect(readFileSync(join(project, "a.txt"), "utf8")).toBe("one\n");
     expect(await apply(true)).toMatchObject({ files: 5, skipped: [] });
     expect(existsSync(join(project, ".gitmodules"))).toBe(false);
+  });
+
+  test("names each denied file that git's history has, also one that is deleted or on another branch", async () => {
+    const project = repository({ "a.txt": "one\n", "app/.env": "old", "keys/é.txt": "old", "app/keys/open": "" });
+    git(project, "rm", "app/.env");
+    commit(project);
+    git(project, "switch", "-c", "other");
+    writeFiles(project, { "b.pem": "new" });
+    commit(project);
+    git(project, "switch", "-");
+    const { window, session } = await confined({ project });
+    const rules = [".env", "./keys", `${project}/*.pem`, "never.txt"].map((path) => ({ effect: "deny", path }));
+    await window.rules.add(rules, "session", session);
+    await session.prompt(text("a.txt"));
+    await expect
+      .poll(() => outline(session).join())
+      .toMatch(/names app\/\.env, b\.pem, keys\/é\.txt\. .*git's history/);
   });
 
   test("sends no file through a link that leads out", async () => {

@@ -9,7 +9,7 @@ import { settingsOf } from "../../platform/git-clone.ts";
 import { configText, type Setting } from "../../platform/git-init.ts";
 import { shellWord } from "../../platform/sandbox-job.ts";
 import { writePrivateFile } from "../history/private-files.ts";
-import { historyOf, nameFromTop } from "../worktrees/parts.ts";
+import { gitOf, nameFromTop } from "../worktrees/parts.ts";
 import type { Files, Part } from "../worktrees/record.ts";
 
 /** In a git directory: the settings that git has only inside the sandbox. */
@@ -113,21 +113,29 @@ export function gitScript(files: Files, parts: readonly Part[], hidden: readonly
   return [...lines, ...excludingScript(files, parts.flatMap(namesIn))];
 }
 
-/** The hidden files that are committed. Git has their text in its history, where it cannot be hidden. */
-export async function committedAmong(
+/** The files that were ever committed, also those that have been deleted since. Their text cannot be hidden. */
+export async function committedNames(
   files: Files,
   parts: readonly Part[],
-  hidden: readonly string[],
+  isWanted: (name: string) => boolean,
+  signal: AbortSignal,
 ): Promise<string[]> {
-  const found: string[] = [];
+  const added = [
+    "--all",
+    "--root",
+    "--diff-filter=A",
+    "--no-renames",
+    "--no-show-signature",
+    "--name-only",
+    "--format=",
+  ];
+  const found = new Set<string>();
   for (const part of parts) {
-    const names = part.start ? namesBelow(join(files.tree, part.path), hidden) : [];
-    if (names.length === 0) continue;
-    const git = historyOf(files, part).with({ GIT_LITERAL_PATHSPECS: "1" });
-    for (const name of await git.list(["ls-tree", "-z", "--name-only", "--full-tree", part.start, "--", ...names]))
-      found.push(nameFromTop(part, name));
+    const git = gitOf(files, part, files.tree, signal).on(files.git);
+    for (const name of await git.list(["log", "-z", ...added, "--"]))
+      if (isWanted(nameFromTop(part, name))) found.add(nameFromTop(part, name));
   }
-  return found;
+  return [...found].sort();
 }
 
 function namesBelow(top: string, paths: readonly string[]): string[] {

@@ -9,6 +9,7 @@ import { DEPENDENCIES, isDependency } from "../worktrees/folders.ts";
 import type { StoredRecord } from "../worktrees/record.ts";
 
 const MOST_ENTRIES = 500_000;
+const MATCHING = { dot: true, nonegate: true, nocase: true };
 
 /** Below the home folder. */
 const KEYS = [
@@ -34,7 +35,7 @@ export async function deniedPaths(
 ): Promise<string[]> {
   const found = new Set<string>();
   for (const pattern of deniedPatterns(rules)) {
-    const anyDepth = !pattern.includes("/") && pattern !== ".";
+    const anyDepth = isAnyDepth(pattern);
     const { base, glob } = picomatch.scan(anyDepth ? `**/${pattern}` : pattern, { unescape: true });
     const inBoth = (name: string): string[] => [tree, repository].map((top) => join(top, name));
     const folders = !pattern.startsWith("/")
@@ -79,20 +80,40 @@ export function coversOf(paths: readonly string[]): Cover[] {
   });
 }
 
-/** Whether a sandbox that began with `covers` hides all the keys and denied files that there are now. */
-export async function hidesAll(
+/** The keys and denied files that there are now, and that a sandbox which began with `covers` does not hide. */
+export async function notHidden(
   covers: readonly Cover[],
   rules: readonly Rule[],
   tree: string,
   record: StoredRecord,
-): Promise<boolean> {
+): Promise<string[]> {
   const before = new Map(covers);
   const holding = coversOf([...before.keys()]).filter(([path, identity]) => before.get(path) === identity);
   const wanted = coversOf([...keysIn(homedir()), ...(await deniedPaths(rules, tree, record))]);
-  return wanted.every(([path]) => holding.some(([cover]) => isInside(path, cover)));
+  return wanted.flatMap(([path]) => (holding.some(([cover]) => isInside(path, cover)) ? [] : path));
 }
 
-function deniedPatterns(rules: readonly Rule[]): string[] {
+/** Tells by its name from the top whether a file of the repository is denied. Undefined if no rule could name one. */
+export function deniedInRepository(
+  rules: readonly Rule[],
+  { repository, subfolder }: StoredRecord,
+): ((name: string) => boolean) | undefined {
+  const tests = deniedPatterns(rules).flatMap((pattern) => {
+    const glob = isAnyDepth(pattern) ? `**/${pattern}` : pattern;
+    const matches = picomatch([join(glob), join(glob, "**")], MATCHING);
+    if (!isAbsolute(pattern)) return (name: string) => matches(isAnyDepth(pattern) ? name : relative(subfolder, name));
+    const { base } = picomatch.scan(pattern, { unescape: true });
+    const meets = isInside(base, repository) || isInside(repository, base);
+    return meets ? (name: string) => matches(join(repository, name)) : [];
+  });
+  return tests.length > 0 ? (name) => tests.some((test) => test(name)) : undefined;
+}
+
+function isAnyDepth(pattern: string): boolean {
+  return !pattern.includes("/") && pattern !== ".";
+}
+
+export function deniedPatterns(rules: readonly Rule[]): string[] {
   return rules.flatMap(({ effect, kind = "read", path }) =>
     effect === "deny" && kind === "read" && path !== undefined
       ? path.replace(/^~(?=\/|$)/, homedir()).replace(/(.)\/+$/, "$1")
@@ -101,7 +122,7 @@ function deniedPatterns(rules: readonly Rule[]): string[] {
 }
 
 async function matchesIn(top: string, glob: string, rule: string): Promise<string[]> {
-  const matches = picomatch(glob, { dot: true, nonegate: true, nocase: true });
+  const matches = picomatch(glob, MATCHING);
   const depth = glob.includes("**") ? Number.POSITIVE_INFINITY : glob.split("/").length;
   const [found, folders] = [[] as string[], [""]];
   let seen = 0;

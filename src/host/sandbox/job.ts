@@ -51,7 +51,7 @@ export async function confine(
   parts: SandboxParts,
   { worktree, rules, entries, listenerFile, agent }: Confining,
   options: ProcessOptions,
-): Promise<{ options: ProcessOptions; providers: string[]; covers: Cover[]; denied: string[] }> {
+): Promise<{ options: ProcessOptions; providers: string[]; covers: Cover[] }> {
   const [editors, { storage }] = [process.env, parts];
   const { files, record } = worktree;
   const [{ node, ...programs }, runtime] = [await checkSystem(editors), await parts.runtime()];
@@ -128,7 +128,6 @@ export async function confine(
     },
     providers,
     covers: coversOf(covered),
-    denied,
   };
 }
 

@@ -21,14 +21,12 @@ import type { RuleBook } from "../permissions/rule-book.ts";
 import type { Confine } from "../sessions/services.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
-import { isCurrent } from "../worktrees/record.ts";
 import { Worktree } from "../worktrees/worktree.ts";
 import { callsOf, fitCodex } from "./codex.ts";
-import { committedAmong } from "./git.ts";
-import { hidesAll } from "./hidden.ts";
+import { Exposure } from "./exposure.ts";
 import { HostQuestions } from "./host-questions.ts";
 import type { SandboxParts } from "./job.ts";
-import { describeCommitted, describeReach, LEFT_OUT, noteForAgent, OPENING } from "./wording.ts";
+import { describeReach, LEFT_OUT, noteForAgent, OPENING } from "./wording.ts";
 
 /** How many refused writes a turn shows. */
 const MOST_LINES = 10;
@@ -46,6 +44,7 @@ export interface SandboxServices {
 /** What a session does because its worktree is confined. Each of its processes starts through `confine`. */
 export class SessionSandbox {
   readonly hosts: HostQuestions;
+  readonly #exposure: Exposure;
   readonly #listenerFile: string;
   readonly #blocked = new Set<string>();
   #socket: Promise<PrivateSocket> | undefined;
@@ -58,6 +57,8 @@ export class SessionSandbox {
     const fetching = async () => [{ type: "tool", kind: "fetch" } as const];
     const isDenied = async (): Promise<boolean> => (await services.rules.checkDenials(session, fetching)) !== undefined;
     this.hosts = new HostQuestions(session, services.sandbox, isDenied);
+    const warn = (title: string): void => this.#sayOnce(title, "warning");
+    this.#exposure = new Exposure(session, worktree, () => this.#rules, warn);
     this.#listenerFile = join(worktree.files.sandbox, `${session.id}.listener`);
     session.onStop(() => this.hosts.withdraw());
     // An agent that an earlier window has started must be able to ask this one.
@@ -65,11 +66,11 @@ export class SessionSandbox {
       if (session.connection && !this.#socket) this.#listen().catch(logged("The sandbox cannot ask about hosts"));
     });
     session.onEvent((event) => {
-      if (event.type === "terminal" && event.exit && !session.turn) void this.disarmRepositories();
+      if (event.type === "terminal" && event.exit && !session.turn) void this.#disarmRepositories();
     });
     let hadProcess = false;
     session.onDidChange(() => {
-      if (hadProcess && !session.hasProcess) void this.disarmRepositories();
+      if (hadProcess && !session.hasProcess) void this.#disarmRepositories();
       hadProcess = session.hasProcess;
     });
   }
@@ -99,9 +100,7 @@ export class SessionSandbox {
     if (!launch) return confined.options;
     session.carried.set("providers", confined.providers);
     session.carried.set("covers", confined.covers);
-    const { files, record } = worktree;
-    const committed = isCurrent(record) ? await committedAmong(files, record.parts, confined.denied) : [];
-    if (committed.length > 0) this.#sayOnce(describeCommitted(committed), "warning");
+    this.#exposure.searchHistory();
     return confined.options;
   };
 
@@ -136,7 +135,7 @@ export class SessionSandbox {
 
   async beforeTurn(turn: Turn): Promise<void> {
     this.#blocked.clear();
-    await this.#hideWhatIsNew();
+    await this.#exposure.beforeTurn();
     const mustEscalate = await fitCodex(this.session, this.services.rules);
     if (turn.prompt.purpose === "person") this.hosts.forgetAnswers();
     const refused = this.hosts.takeUntold();
@@ -146,8 +145,12 @@ export class SessionSandbox {
     if (text) turn.context.push({ type: "text", text });
   }
 
+  async afterTurn(): Promise<void> {
+    await Promise.all([this.#disarmRepositories(), this.#exposure.afterTurn()]);
+  }
+
   /** Each time that something has stopped running in the sandbox. */
-  async disarmRepositories(): Promise<void> {
+  async #disarmRepositories(): Promise<void> {
     const { disarm } = await import("./disarming.ts");
     const title = await disarm(this.services.sandbox, this.worktree, this.#listenerFile).catch(messageOf);
     if (title && !this.session.isClosed) this.session.record({ type: "notice", severity: "warning", title });
@@ -155,6 +158,7 @@ export class SessionSandbox {
 
   /** The socket closes first, so that a runner which outlives the window puts its question to the next. */
   async dispose(): Promise<void> {
+    this.#exposure.dispose();
     await Promise.allSettled([rm(this.#listenerFile)]);
     await (await this.#socket)?.close();
     this.hosts.withdraw();
@@ -164,18 +168,10 @@ export class SessionSandbox {
     return this.services.rules.applyingTo(this.session).map(({ rule }) => rule);
   }
 
-  /** A running sandbox cannot be told to hide more, so the agent goes on in a new one. */
-  async #hideWhatIsNew(): Promise<void> {
-    const { files, record } = this.worktree;
-    const covers = this.session.carried.get("covers");
-    // If the search fails, so does the start, and it says why.
-    if (covers && !(await hidesAll(covers, this.#rules, files.tree, record).catch(() => false)))
-      await this.session.relaunch();
-  }
-
   #sayOnce(title: string, severity: "quiet" | "warning"): void {
-    if (!this.session.thread.entries.some((entry) => entry.type === "notice" && entry.title === title))
-      this.session.record({ type: "notice", severity, title });
+    const { session } = this;
+    const isSaid = session.thread.entries.some((entry) => entry.type === "notice" && entry.title === title);
+    if (!isSaid && !session.isClosed) session.record({ type: "notice", severity, title });
   }
 
   /** The question goes when its runner does, and with the turn. */

@@ -1,8 +1,11 @@
 import { firstOf } from "../../core/and-more.ts";
+import { shorten } from "../../core/transcript/excerpts.ts";
 import { REFUSALS_VARIABLE } from "../../platform/sandbox-job.ts";
 
 export const OPENING = "This session is in a sandbox, so in any mode you are asked only what your rules ask.";
 export const LEFT_OUT = "The editor's tools, tasks and unsaved text are left out.";
+export const HISTORY_UNSEARCHED =
+  "Git's history could not be searched for the files that a deny rule names. Any that was ever committed can be read there.";
 
 export function describeReach(agent: string, tree: string, providers: string[] | undefined, hosts: string[]): string {
   const reached = [...(providers ?? ["its model's provider"]), ...hosts].join(", ") || "no host";
@@ -15,7 +18,16 @@ export function describeReach(agent: string, tree: string, providers: string[] |
 }
 
 export function describeCommitted(names: readonly string[]): string {
-  return `A deny rule names ${firstOf(names, 5).join(", ")}. The sandbox hides that, but what is committed can be read from git's history.`;
+  return `A deny rule names ${listed(names)}. The sandbox hides that, but what was ever committed can be read from git's history.`;
+}
+
+export function describeUncovered(paths: readonly string[]): string {
+  return `The sandbox did not hide ${listed(paths)}, which was made, replaced or denied during this turn. It will from the next prompt.`;
+}
+
+function listed(names: readonly string[]): string {
+  const short = names.map((name) => shorten(name, 200));
+  return firstOf(short, 5).join(", ");
 }
 
 /** What goes to the agent with a prompt. Few programs show why a proxy refused them, so it is told where to look. */
