@@ -78,8 +78,8 @@ export function createHost(parts: HostParts): Host {
     buildFeatures(session, stored, shared),
   );
   suggestWorktrees(sessions);
-  // A new chat's agent starts once its page is drawn, and by then the relay is there.
-  sessions.onDidAdd(() => queueMicrotask(() => relays?.prepare()));
+  // For a new chat on screen, the editor starts the relay once the page runs. Here that would slow the page.
+  sessions.onDidAdd((session) => queueMicrotask(() => (session.visible && session.isUnused) || relays?.prepare()));
   const history: History = new History(sessions, store, masker, relays);
   store.onDidDelete((id) => void relays?.endOf(id).catch(logged("A deleted session's agent could not be ended")));
   store.onDidDeleteWork((id) => void reviews.delete(id).catch(logged("A session's checkpoints could not be deleted")));

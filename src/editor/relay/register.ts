@@ -3,6 +3,7 @@ import type { History } from "../../host/history/history.ts";
 import { rejoinAll } from "../../host/relay/rejoin.ts";
 import { Relays } from "../../host/relay/relays.ts";
 import { type Chats, workspaceFolders } from "../chat/chats.ts";
+import type { Intents } from "../chat/intents.ts";
 import { historySettings } from "../history/settings.ts";
 
 /** The setting's own maximum, which the editor does not enforce. */
@@ -17,7 +18,16 @@ export function createRelays(context: vscode.ExtensionContext): Relays {
   });
 }
 
-export function registerRelays({ relays, history, chats }: { relays: Relays; history: History; chats: Chats }): void {
+interface Parts {
+  relays: Relays;
+  history: History;
+  chats: Chats;
+  intents: Intents;
+}
+
+export function registerRelays({ relays, history, chats, intents }: Parts): void {
+  // The page's first patch goes first, and the relay starts while that is drawn.
+  intents.handle({ ready: () => void setImmediate(() => relays.prepare()) });
   // The chats go first: they tell by a session's lock whether the last window was killed.
   void chats.revived().then(() => rejoinAll(relays, history, workspaceFolders()));
 }
