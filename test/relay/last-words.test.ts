@@ -8,7 +8,7 @@ import { readLastWords } from "../../src/platform/last-words-file.ts";
 import { withoutSecrets } from "../../src/relay/last-words.ts";
 import { runsCommands, SERVER } from "../running/support.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
-import { submit } from "../support/host.ts";
+import { agreeing, submit } from "../support/host.ts";
 import { isRunning } from "../support/processes.ts";
 import { outline, text } from "../support/sessions.ts";
 import { relayMachine } from "./machine.ts";
@@ -29,12 +29,19 @@ function walker(agent, protocol) {
     for (const [toolCallId, [name, oldText, newText]] of Object.entries(changes)) {
       const path = agent.path.resolve(name);
       agent.fs.writeFileSync(path, oldText ? agent.fs.readFileSync(path, "utf8").replace(oldText, newText) : newText);
-      const content = [{ type: "diff", path, oldText, newText }];
+      const hunk = oldText ? `@@ -1 +1 @@\n-${oldText}\n+${newText}\n` : `@@ -0,0 +1 @@\n+${newText}`;
+      const patch = { format: "git_patch", text: `diff --git ${path} ${path}\n--- ${path}\n+++ ${path}\n${hunk}` };
+      const diff = protocol === 1 ? { path, oldText, newText } : { changes: [{ operation: "modify", path }], patch };
+      const content = [{ type: "diff", ...diff }];
       agent.update({ sessionUpdate: "tool_call", toolCallId, title: "Edit", status: "completed", content });
     }
   };
   const work = async (words) => {
     if (words === "Again") return agent.say("Back.");
+    if (words === "Edit later") {
+      agent.update({ sessionUpdate: "tool_call_update", toolCallId: "watch", kind: "execute", status: "in_progress" });
+      return void work("Edit");
+    }
     if (words === "Run") await agent.request("terminal/create", { command: "sleep 600" });
     const requestedSchema = { type: "object", properties: { name: { type: "string" }, password: { type: "string" } } };
     if (words === "Form") void agent.request("elicitation/create", { mode: "form", message: "Who?", requestedSchema });
@@ -65,7 +72,9 @@ function walker(agent, protocol) {
   agent.on("initialize", () => ({ protocolVersion: 2, info, capabilities: { session: {} } }));
   agent.onPrompt((words) => {
     agent.update({ sessionUpdate: "state_update", state: "running" });
-    void work(words).then(() => agent.update({ sessionUpdate: "state_update", state: "idle", stopReason: "end_turn" }));
+    const background = words === "Edit later" ? [{ type: "tool_call", toolCallId: "watch" }] : [];
+    const idle = { sessionUpdate: "state_update", state: "idle", stopReason: "end_turn", background };
+    void work(words).then(() => agent.update(idle));
     return { messageId: words };
   });
 }
@@ -82,6 +91,7 @@ async function walkAway(prompt, protocol = 1, options = {}) {
   submit(session, prompt);
   await agentWrote("begun");
   if (prompt === "Finish" || prompt === "Split") await expect.poll(() => outline(session)).toHaveLength(2);
+  if (prompt === "Edit later") await expect.poll(() => session.state).toBe("idle");
   if (prompt === "Form") {
     await expect.poll(() => session.need).toBe("answer");
     window.elicitations.fill(session, 0, { name: "Ada", password: "correct horse" });
@@ -105,6 +115,15 @@ async function walkAway(prompt, protocol = 1, options = {}) {
 }
 
 describe.runIf(process.platform !== "win32")("when no window comes", () => {
+  test("edits that the agent reported after its turn had ended are listed, and undone with it", async () => {
+    const { machine, open } = await walkAway("Edit later", 2, { questions: agreeing });
+    const { review } = (await open()).session.features;
+    await review.settled();
+    expect(review.files().map(({ label }) => label)).toEqual(expect.arrayContaining(["a.txt", "b.txt"]));
+    await review.undo.lastTurn();
+    expect(readFileSync(join(machine.cwd, "a.txt"), "utf8")).toBe("one\ntwo\nthree\nfour\nfive\n");
+  });
+
   test.each([1, 2])("in version %i a turn that has finished is whole, with no secret on disk", async (protocol) => {
     const { machine, open, left, decrypted } = await walkAway("Finish", protocol);
     expect(await decrypted()).toContain("all is done");

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { standingOf } from "../../src/host/history/attention.ts";
+import { derive } from "../../src/host/work/derive.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { isRunning } from "../support/processes.ts";
 import { text } from "../support/sessions.ts";
@@ -45,11 +46,12 @@ async function atOwnWork(prompt, options) {
   return { agent, machine, window, session, news };
 }
 
-test("work with no prompt shows as working, bars a commit, and stops even between two of its turns", async () => {
-  const { agent, session, news } = await atOwnWork("Twice");
+test("work with no prompt shows as working, bars a commit and a fork, and stops even between two of its turns", async () => {
+  const { agent, window, session, news } = await atOwnWork("Twice");
   expect(session.view.get("status")).toMatchObject({ state: "working", busy: false });
   expect(standingOf(session.features.recorder.summary, session)).toBe("working");
   expect(() => session.work.check("commit")).toThrow("is still working");
+  await expect(derive(window, session.id, { why: "fork" })).rejects.toThrow("is still working");
   await session.stop();
   await expect.poll(() => session.state).toBe("idle");
   expect([agent.received("session/cancel").length, news]).toEqual([2, []]);
@@ -58,9 +60,16 @@ test("work with no prompt shows as working, bars a commit, and stops even betwee
 test("work with no prompt goes on through a reload, and ends if no window comes in time", async () => {
   const { machine, window, session } = await atOwnWork("Once");
   const [{ pid }] = session.tree.roots;
+  await session.features.review.settled();
   await window.close();
+  machine.touch("in-the-gap");
   const next = await machine.reopen(session.id);
   await expect.poll(() => next.session.state).toBe("working");
+  const { review } = next.session.features;
+  await review.settled();
+  machine.touch("after-the-gap");
+  await review.scan();
+  expect(review.files().map(({ label }) => label)).toEqual(["accepted", "after-the-gap", "in-the-gap"]);
   machine.settings.outliveMs = 50;
   await next.window.close();
   await expect.poll(() => isRunning(pid), { timeout: 15_000 }).toBe(false);

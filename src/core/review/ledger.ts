@@ -34,6 +34,8 @@ export interface TurnRecord {
   /** What else may have changed files during the turn, as sentences. */
   cautions: string[];
   missed?: string | undefined;
+  /** Set once the turn goes on after its end, as work with no prompt does. It has how many steps each file had by then. */
+  resumedFrom?: ReadonlyMap<FileHistory, number>;
 }
 
 export interface UndoRecord extends Pick<EventOf<"undo">, "id" | "label" | "at" | "since" | "turns"> {
@@ -67,10 +69,11 @@ export class Ledger {
     switch (event.type) {
       case "turn": {
         const { id, title, at, branches, by, broughtTo } = event;
-        // An Apply that was cut short goes on under its id.
+        // An Apply that was cut short goes on under its id, and so does an agent's work after its turn.
         const earlier = this.turns.at(-1)?.id === id ? this.turns.pop() : undefined;
         const { files = new Set<FileHistory>(), permissions = new Map() } = earlier ?? {};
         this.open = { id, title, at, branches, by, broughtTo, files, permissions, wiped: [], cautions: [] };
+        if (earlier && !broughtTo) this.open = resumed(earlier, branches);
         this.turns.push(this.open);
         this.broughtTo = broughtTo ?? this.broughtTo;
         this.recordedInTurn.clear();
@@ -207,8 +210,13 @@ export class Ledger {
   }
 }
 
+function resumed(turn: TurnRecord, branches: string[]): TurnRecord {
+  return { ...turn, branches, resumedFrom: new Map([...turn.files].map((file) => [file, file.steps.length])) };
+}
+
 function end(turn: TurnRecord, { cautions, missed, modes = {} }: EventOf<"end">): void {
-  Object.assign(turn, { cautions, missed });
+  turn.cautions = [...new Set([...turn.cautions, ...cautions])];
+  turn.missed ??= missed;
   for (const [{ path }, change] of turn.permissions)
     change.after = path in modes ? (modes[path] ?? null) : (change.before.file ?? null);
 }

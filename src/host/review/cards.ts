@@ -146,7 +146,10 @@ export class Cards {
     void changes.inBackground(async (job) => {
       const edits: FileEdit[] = [];
       const turn = tracker.turnFiles(job);
-      for (const named of files) edits.push(...(await this.#editOf(job, tool, named, turn, !tracker.open)));
+      for (const named of files) {
+        const isLate = await turn.cameTooLate(named.real, named.now);
+        edits.push(...(await this.#editOf(job, tool, named, isLate ? tracker.lateFiles(job) : turn)));
+      }
       if (this.#settled.has(tool)) return;
       if (edits.length > 0) {
         this.#settled.add(tool);
@@ -155,13 +158,8 @@ export class Cards {
     });
   }
 
-  async #editOf(
-    job: Job,
-    tool: ToolEntry,
-    { path, real, diffs, now }: Named,
-    turn: TurnFiles,
-    late: boolean,
-  ): Promise<FileEdit[]> {
+  async #editOf(job: Job, tool: ToolEntry, { path, real, diffs, now }: Named, turn: TurnFiles): Promise<FileEdit[]> {
+    const late = turn.isOver;
     if (now.kind === "absent" && leavesText(diffs)) return [this.#unplaced(path, diffs)];
     const deleted = tool.kind === "delete" && tool.status === "completed" && now.kind === "absent";
     const reported = reportedState(now, diffs) ?? (deleted ? DELETED : undefined);

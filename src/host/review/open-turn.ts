@@ -45,7 +45,7 @@ export class OpenTurn {
     const { changes, checkpoints } = services;
     this.files = new TurnFiles(record, changes.ledger.checkpoints, changes, checkpoints);
     this.#scans = new TurnScans(this.files, changes, checkpoints);
-    this.#scannedAt = record.at;
+    this.#scannedAt = record.resumedFrom ? Date.now() : record.at;
     this.heads = new Map(changes.ledger.heads);
   }
 

@@ -62,6 +62,8 @@ export class Review {
   readonly #sessions = new Set<Session>();
   /** The session that joined last, or whose turn began last. */
   #latest: Session;
+  /** Whether the turn that is open on record is work with no prompt. */
+  #isResumed = false;
   readonly #changed = new Emitter();
   readonly onDidChange = this.#changed.on;
 
@@ -93,7 +95,8 @@ export class Review {
     // This job is apart, so that the list does not wait for a store that a killed editor left locked.
     void changes.inBackground((job) => recoverWrites(job).finally(() => tracker.recover(job)));
     void changes.inBackground(async (job) => {
-      if (tracker.open) await recordLateCalls(job, tracker.open.files, first.cwd, this.lateCalls.splice(0));
+      const late = this.lateCalls.splice(0).filter(({ size }) => size > 0);
+      if (late.length > 0) await recordLateCalls(job, tracker.turnFiles(job), first.cwd, late);
       const open = [...changes.ledger.files.values()].filter(({ state }) => state === "open");
       if (changes.ledger.turns.length > 0) await tracker.recordDisk(job, open);
     });
@@ -126,6 +129,7 @@ export class Review {
       if (event.type === "notice" && event.rewind) this.#publish();
       cards.onEvent(event, index);
     });
+    session.onDidChange(() => this.#sessions.has(session) && this.#followOwnWork());
     this.#sessions.add(session);
     this.#latest = session;
     if (this.#sessions.size > 1) this.#publish();
@@ -276,6 +280,21 @@ export class Review {
       await writing;
     };
     return createFileService({ documents, askOverlap: questions.overlap, track });
+  }
+
+  /** What an agent does with no prompt is recorded as more of its last turn. */
+  #followOwnWork(): void {
+    const sessions = [...this.#sessions];
+    // A turn's own steps close whatever is open, so nothing falls between the two.
+    if (sessions.some(({ turn }) => turn)) {
+      this.#isResumed = false;
+      return;
+    }
+    const worker = sessions.find(({ ownWork }) => ownWork);
+    if (this.#isResumed === (worker !== undefined)) return;
+    this.#isResumed = !this.#isResumed;
+    if (worker) this.watch.turnBegan();
+    void (worker ? this.tracker.resume(worker) : this.endTurn());
   }
 
   #agentWrote(path: string, before: FileState, after: FileState): void {

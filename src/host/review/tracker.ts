@@ -65,7 +65,6 @@ export class Tracker {
 
   /** Resolves once the turn is on record, so that a crash after the agent's first write finds it. */
   async begin({ id, signal }: Turn): Promise<void> {
-    const { changes } = this;
     const { session } = this.review;
     const by = { session: session.id, agent: session.agentName };
     // A turn of ours is named after the request that it goes on with.
@@ -76,24 +75,16 @@ export class Tracker {
     const title = firstLine.length > TITLE_LENGTH ? `${firstLine.slice(0, TITLE_LENGTH)}…` : firstLine;
     await this.#waitFor("start", signal, async (job, ready, skipped) => {
       await this.closeForGood(job);
-      const [at, earlier] = [Date.now(), this.#between ?? changes.ledger.checkpoints];
-      const start = async (): Promise<void> => {
-        const without: Taken = { checkpoints: [], problem: "the prompt was sent without it" };
-        const taking = this.#services.take(session.folders, earlier);
-        const { checkpoints, problem } = await abortable(taking, skipped).catch(() => without);
-        job.record({ type: "turn", id, title, at, by, checkpoints, branches: session.folders.map(branchOf) });
-        this.#between = undefined;
-        this.open = new OpenTurn(changes.ledger.open as TurnRecord, this.#services);
-        this.open.missed = problem && `it has no checkpoint (${problem})`;
-        this.#update({ limitation: this.open.missed });
-        await Promise.all([job.save().catch(logged("A turn could not be stored")), this.announce()]);
-        const reading = changes.startModes.read(this.open.record, checkpoints, this.checkpoints, ready);
-        await reading.catch(logged("The permissions of a turn's files could not be read"));
-        ready();
-        await this.#recordBetween(job, earlier, checkpoints);
-      };
-      await this.commits.around(job, start, (file) => this.recordFile(job, file));
-      if (this.open) this.open.heads = new Map(changes.ledger.heads);
+      await this.#open(job, { id, title, at: Date.now(), by }, ready, skipped);
+    });
+  }
+
+  /** An agent has begun to work with no prompt. Its last turn goes on from a new checkpoint, until `end`. */
+  resume(session: Session): Promise<void> {
+    return this.changes.inBackground(async (job) => {
+      await this.closeForGood(job);
+      const { id, title, at, by } = this.#lastTurn(job, { session: session.id, agent: session.agentName });
+      await this.#open(job, { id, title, at, by });
     });
   }
 
@@ -180,18 +171,54 @@ export class Tracker {
     else recordOutside(job, file, state);
   }
 
-  /** Gives the running turn's files. Work that an agent does after its turn has ended counts to that turn. */
+  /** Gives the running turn's files, or else the late ones. */
   turnFiles(job: Job): TurnFiles {
-    if (this.open) return this.open.files;
-    const { changes, checkpoints } = this;
-    const { ledger } = changes;
+    return this.open?.files ?? this.lateFiles(job);
+  }
+
+  /** What an agent reports with no checkpoint before it counts to the last turn. */
+  lateFiles(job: Job): TurnFiles {
+    return new TurnFiles(this.open?.record ?? this.#lastTurn(job), [], this.changes, this.checkpoints, true);
+  }
+
+  /** An empty turn takes the place of one that is undone, or that is not `by` this session. */
+  #lastTurn(job: Job, by?: TurnRecord["by"]): TurnRecord {
+    const { ledger } = this.changes;
     const last = ledger.turns.at(-1);
-    if (!last || ledger.isUndone(last)) {
-      const turn = { id: randomUUID(), title: "Work between prompts", at: Date.now(), branches: [] };
+    if (!last || ledger.isUndone(last) || (by && by.session !== last.by?.session)) {
+      const turn = { id: randomUUID(), title: "Work between prompts", at: Date.now(), by, branches: [] };
       job.record({ type: "turn", ...turn, checkpoints: ledger.checkpoints });
       job.record({ type: "end", checkpoints: ledger.checkpoints, cautions: [] });
     }
-    return new TurnFiles(ledger.turns.at(-1) as TurnRecord, [], changes, checkpoints, true);
+    return ledger.turns.at(-1) as TurnRecord;
+  }
+
+  async #open(
+    job: Job,
+    turn: Pick<TurnRecord, "id" | "title" | "at" | "by">,
+    ready = (): void => {},
+    skipped = new AbortController().signal,
+  ): Promise<void> {
+    const { changes } = this;
+    const { session } = this.review;
+    const earlier = this.#between ?? changes.ledger.checkpoints;
+    const start = async (): Promise<void> => {
+      const without: Taken = { checkpoints: [], problem: "the prompt was sent without it" };
+      const taking = this.#services.take(session.folders, earlier);
+      const { checkpoints, problem } = await abortable(taking, skipped).catch(() => without);
+      job.record({ type: "turn", ...turn, checkpoints, branches: session.folders.map(branchOf) });
+      this.#between = undefined;
+      this.open = new OpenTurn(changes.ledger.open as TurnRecord, this.#services);
+      this.open.missed = problem && `it has no checkpoint (${problem})`;
+      this.#update({ limitation: this.open.missed });
+      await Promise.all([job.save().catch(logged("A turn could not be stored")), this.announce()]);
+      const reading = changes.startModes.read(this.open.record, checkpoints, this.checkpoints, ready);
+      await reading.catch(logged("The permissions of a turn's files could not be read"));
+      ready();
+      await this.#recordBetween(job, earlier, checkpoints);
+    };
+    await this.commits.around(job, start, (file) => this.recordFile(job, file));
+    if (this.open) this.open.heads = new Map(changes.ledger.heads);
   }
 
   async #close(job: Job, options: Parameters<OpenTurn["close"]>[1]): Promise<void> {
@@ -208,7 +235,8 @@ export class Tracker {
     const { changes } = this;
     const files = await findWiped(changes, record, heads).catch(logged("A turn could not be compared with git"));
     if (!files?.length) return;
-    job.record({ type: "wiped", turn: record.id, paths: files.map(({ path }) => path) });
+    const paths = [...new Set([...record.wiped, ...files])].map(({ path }) => path);
+    job.record({ type: "wiped", turn: record.id, paths });
     this.review.session.record({
       type: "notice",
       severity: "warning",

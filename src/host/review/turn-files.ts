@@ -32,7 +32,7 @@ export class TurnFiles {
     public latest: Checkpoint[],
     private readonly changes: Changes,
     private readonly checkpoints: Checkpoints,
-    private readonly isOver = false,
+    readonly isOver = false,
   ) {
     this.unaccounted = isOver ? OUTSIDER : { by: "unknown", turn: record.id };
   }
@@ -82,6 +82,11 @@ export class TurnFiles {
     // A call can be announced after its write, and then the copy of the file was made too late.
     const isTooLate = !known || (!this.covers(path) && sameState(known, now));
     return isTooLate ? (reported ?? this.#unlessChanged(path, now)) : known;
+  }
+
+  /** Work with no prompt does not wait for its checkpoint, which may so have a call's change already. */
+  async cameTooLate(path: string, now: FileState): Promise<boolean> {
+    return this.record.resumedFrom !== undefined && sameState(await this.cardStart(path, now), now);
   }
 
   setCardStart(path: string, state: FileState): void {

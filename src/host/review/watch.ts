@@ -76,6 +76,7 @@ export class Watch {
       this.scanSoon();
       this.turnBegan();
     };
+    clearTimeout(this.#pollTimer);
     this.#pollTimer = setTimeout(poll, Math.max(POLL_MS, 50 * this.#scanMs)).unref();
   }
 

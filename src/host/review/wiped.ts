@@ -50,11 +50,12 @@ function headAt(git: Git, time: number): Promise<string | undefined> {
   return git.line(["rev-parse", "--verify", `HEAD@{${date}}`]).catch(() => undefined);
 }
 
-function suspectsOf({ id, files }: TurnRecord): Map<Repository, Suspect[]> {
+function suspectsOf({ id, files, resumedFrom }: TurnRecord): Map<Repository, Suspect[]> {
   const found = new Map<Repository, Suspect[]>();
   const known = new Map<string, Repository | undefined>();
   for (const file of files) {
-    const steps = file.steps.filter((step) => step.type === "change").filter(({ author }) => author.turn === id);
+    const since = file.steps.slice(resumedFrom?.get(file));
+    const steps = since.filter((step) => step.type === "change").filter(({ author }) => author.turn === id);
     const results = steps.flatMap(({ author, after }) => (author.by === "unknown" ? after : []));
     const start = steps[0]?.before;
     const repository = start && isRegular(start) && results.length > 0 && repositoryOf(dirname(file.path), known);

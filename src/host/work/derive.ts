@@ -159,7 +159,7 @@ async function copy(parts: DeriveParts, source: Source | undefined, how: Derivat
 async function fork(history: History, source: Source, work: Work, inherited: MaybeSaved): Promise<OpenSession> {
   const { id, agentSessionId, pinned, unread, ending, failed, unreviewed, workId, ...shared } = source.summary;
   const open = history.sessions.get(id);
-  if (open?.turn) open.work.check("fork");
+  if (open?.turn || open?.ownWork) open.work.check("fork");
   if ((await history.conversationOf(id)).parts.length === 0) throw new Error("This session has nothing to fork yet.");
   await history.flush();
   const forked = savedKeys((fate) => fate.derive === "forked").map((key) => [key, source.saved[key]]);
