@@ -150,7 +150,7 @@ test("it never runs beside the agent's own goal", async () => {
 
 test("a goal that the agent has set itself ends the check, and the loop can go on once it is met", async () => {
   const [begun, met] = ["begun", "met"].map((name) => join(scratchFolder(), name));
-  const { session, start, runs, gate } = setUp([{ setsGoal: [begun, met] }, value("right")], { name: "codex-acp" });
+  const { session, start, runs, gate } = setUp([{ goesOn: [begun, met] }, value("right")], { name: "codex-acp" });
   writeFileSync(gate, "");
   start();
   await expect.poll(runs).toHaveLength(1);
@@ -163,6 +163,22 @@ test("a goal that the agent has set itself ends the check, and the loop can go o
   await expect.poll(() => session.thread.pursuesGoal).toBe(false);
   session.features.until.extend();
   expect((await ended(session, 2)).until.verdict).toBe("passed");
+});
+
+test("an agent that wakes up ends the check, which runs again after it and sees what it did to the tests", async () => {
+  const [woke, rests] = ["woke", "rests"].map((name) => join(scratchFolder(), name));
+  const { session, start, runs, gate, at } = setUp([value("right", { goesOn: [woke, rests] })]);
+  writeFileSync(gate, "");
+  start();
+  await expect.poll(runs).toHaveLength(1);
+  writeFileSync(woke, "");
+  await expect.poll(() => barOf(session).state).toBe("working");
+  await session.features.review.settled();
+  rmSync(gate);
+  rmSync(at("test/wanted.txt"));
+  writeFileSync(rests, "");
+  expect((await ended(session)).title).toContain("test/wanted.txt");
+  expect(runs()).toHaveLength(2);
 });
 
 test("Codex's own turn is known by its first words, if it began before ours had ended", () => {

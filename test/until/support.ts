@@ -15,10 +15,13 @@ function script(agent, { home, name }) {
     agentCapabilities: { sessionCapabilities: { resume: {} } },
   }));
   agent.on("session/resume", () => ({}));
-  /** As Codex does, from when the first of these files is there until the second is. */
-  async function pursue([begun, met]) {
+  /** Works with no prompt as Codex or Claude does, from when the first of these files is there until the second is. */
+  async function goOn([begun, met]) {
     const status = (type) =>
-      agent.update({ sessionUpdate: "session_info_update", _meta: { codex: { threadStatus: { type } } } });
+      agent.update({
+        sessionUpdate: "session_info_update",
+        _meta: { codex: { threadStatus: { type } }, sdkState: type },
+      });
     await agent.waitForFile(begun);
     status("active");
     await agent.waitForFile(met);
@@ -36,7 +39,7 @@ function script(agent, { home, name }) {
       if (text === null) fs.rmSync(file);
       else fs.writeFileSync(file, text);
     agent.say("Done.");
-    if (step.setsGoal) void pursue(step.setsGoal);
+    if (step.goesOn) void goOn(step.goesOn);
     if (step.hangs) await agent.cancelled;
     if (step.error) throw step.error;
     return step.stopReason && { stopReason: step.stopReason };

@@ -23,6 +23,9 @@ function ownGoalError({ agentName }: Session): Error {
   return new Error(`${agentName} may still have a goal of its own. Send /goal clear first.`);
 }
 
+/** The agent has woken up while the check ran, so its result would be about files that are changing. */
+export class AgentWoke extends Error {}
+
 /**
  * Runs the check on a card. Gives what explains its failure, or undefined if it passed. Rejects if it is stopped, or if
  * the agent begins to work by itself meanwhile.
@@ -36,6 +39,7 @@ export async function runCheck(
   if (worktree) await abortable(worktree.idle(), stop);
   stop.throwIfAborted();
   refuseOwnGoal(session);
+  if (session.ownWork) throw new AgentWoke();
   const beside = new AbortController();
   const signal = AbortSignal.any([stop, beside.signal]);
   const id = randomUUID();
@@ -45,6 +49,7 @@ export async function runCheck(
   const following = session.onEvent(({ type }) => {
     if (type === "settled") session.record({ type: "tool", id, status: "in_progress" });
     if (type === "ownGoal" && session.thread.pursuesGoal) beside.abort(ownGoalError(session));
+    if (type === "ownWork" && session.ownWork) beside.abort(new AgentWoke());
   });
   try {
     const { exit, output } = await (worktree ? worktree.worktree.asCommand("The check", run) : run());

@@ -32,7 +32,7 @@ import { Job } from "./job.ts";
 import { judgeFailure } from "./judge.ts";
 import { nextStep } from "./next-step.ts";
 import { recover } from "./recover.ts";
-import { refuseOwnGoal, runCheck } from "./run-check.ts";
+import { AgentWoke, refuseOwnGoal, runCheck } from "./run-check.ts";
 
 const ALLOWED_MS = MINUTES * 60_000;
 /** A timer stands still while the computer sleeps, so the loop looks at the clock this often. */
@@ -243,6 +243,8 @@ export class Until {
         if (!problem && !signal.aborted) this.#update({ failures: judged.failures, checked: turns[0]?.id });
       }
     } catch (error) {
+      // The check runs again once the agent is at rest.
+      if (error instanceof AgentWoke) return;
       problem = messageOf(error) || "The check could not be run.";
     }
     if (signal.aborted) return;
