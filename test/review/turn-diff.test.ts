@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { draftCommitMessage } from "../../src/host/commit/message.ts";
-import { reviewed } from "./support.ts";
+import { midTurn, reviewed } from "./support.ts";
 import { editLine, numbered } from "./workspace.ts";
 
 test("a turn's diff holds only what that turn changed, also after later turns", async () => {
@@ -22,4 +22,16 @@ test("the last turn is the person's latest, also if it changed nothing, and no q
   expect(review.lastTurn.id).toBe(changing);
   const idle = await run(() => {});
   expect([review.lastTurn.id, review.turns.filesOf([idle])]).toEqual([idle, []]);
+});
+
+test("a save that is reported only after the turn's last checkpoint is not in that turn's diff", async () => {
+  const { run, review, at, save } = reviewed({ "a.txt": numbered(9) });
+  const { gate, reached, open } = midTurn();
+  const turn = run((agent, gate) => agent.pause(gate), gate);
+  await reached();
+  await save("a.txt", numbered(8), () => {
+    open();
+    return turn;
+  });
+  expect(await review.turns.sides(await turn, at("a.txt"))).toBeUndefined();
 });

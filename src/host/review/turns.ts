@@ -1,4 +1,5 @@
 import type { FileHistory, FileStep, TurnRecord } from "../../core/review/ledger.ts";
+import { sameVersion } from "../../core/review/record.ts";
 import { contentWithout } from "../../core/review/versions.ts";
 import type { Changes } from "./changes.ts";
 import { type FileState, sameState } from "./file-state.ts";
@@ -100,7 +101,15 @@ function isChangeIn(step: FileStep, turnId: string): step is FileStep & { type: 
 /** Counts a file's steps up to the end of a turn. */
 function stepsUpTo(turnId: string, { steps }: FileHistory): number {
   const last = steps.findLastIndex((step) => isChangeIn(step, turnId));
-  // A save that was first taken for the turn's is put right by the steps just after.
-  const next = steps.findIndex((step, at) => at > last && (step.type !== "change" || step.author.by !== "person"));
+  // A save that was first taken for the turn's is put right by the steps just after: one goes back, and one saves.
+  const next = steps.findIndex((step, at) => at > last && !isSave(step) && !goesBackFor(step, steps[at + 1]));
   return next < 0 ? steps.length : next;
+}
+
+function isSave(step: FileStep | undefined): step is FileStep & { type: "change" } {
+  return step?.type === "change" && step.author.by === "person";
+}
+
+function goesBackFor(step: FileStep, next: FileStep | undefined): boolean {
+  return step.type === "change" && !step.author.turn && isSave(next) && sameVersion(next.after, step.before);
 }
