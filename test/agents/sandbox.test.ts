@@ -138,7 +138,7 @@ describe.runIf(isLoopbackOnly)("the sandbox", () => {
 
     test("decides whether git runs what a repository of the agent's names, when it is started in there", async () => {
       const marks = scratchFolder();
-      const { session, tree } = await (await sandboxMachine({ scripted }, { uid })).task({ confined });
+      const { session, worktree, tree } = await (await sandboxMachine({ scripted }, { uid })).task({ confined });
       const monitor = (name) => `config core.fsmonitor "touch '${marks}/${name}' #"`;
       const hook = (name) =>
         `printf '#!/bin/sh\\ntouch "${marks}/${name}"' >h; chmod +x h; mv h ${name}/.git/hooks/pre-commit`;
@@ -165,6 +165,16 @@ describe.runIf(isLoopbackOnly)("the sandbox", () => {
 
       submit(session, `!git init -q typed; ${hook("typed")}`);
       await expect.poll(() => existsSync(join(tree, "typed/.git/HEAD.disabled"))).toBe(true);
+      const alone = `until [ -e wake ]; do sleep 0.05; done; git init -q alone; ${hook("alone")}; touch woken`;
+      await act(session, { shell: `(${alone}) >/dev/null 2>&1 &` });
+      session.record({ type: "ownWork", isOn: true });
+      writeFiles(tree, { wake: "" });
+      await expect.poll(() => existsSync(join(tree, "woken"))).toBe(true);
+      await expect.poll(() => worktree.requireRest().catch(String)).toContain("Scripted is still working");
+      session.record({ type: "ownWork", isOn: false });
+      await expect.poll(() => existsSync(join(tree, "alone/.git/HEAD.disabled"))).toBe(true);
+      await expect.poll(() => worktree.requireRest()).toBeUndefined();
+
       const late = `until [ -e go ]; do sleep 0.05; done; git init -q late; ${hook("late")}; touch planted`;
       await act(session, { shell: `(${late}) >/dev/null 2>&1 &` });
       writeFiles(tree, { go: "" });

@@ -18,6 +18,7 @@ import { replaceFile } from "../../platform/write-file.ts";
 import type { AgentCatalog } from "../agents/catalog.ts";
 import type { Guard } from "../permissions/guard.ts";
 import type { RuleBook } from "../permissions/rule-book.ts";
+import { afterOwnWork } from "../sessions/own-work.ts";
 import type { Confine } from "../sessions/services.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
@@ -68,6 +69,7 @@ export class SessionSandbox {
     session.onEvent((event) => {
       if (event.type === "terminal" && event.exit && !session.turn) void this.#disarmRepositories();
     });
+    afterOwnWork(session, () => this.afterTurn());
     let hadProcess = false;
     session.onDidChange(() => {
       if (hadProcess && !session.hasProcess) void this.#disarmRepositories();

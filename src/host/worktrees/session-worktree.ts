@@ -6,6 +6,7 @@ import { messageOf } from "../../core/errors.ts";
 import { RemediableError } from "../../core/status/messages.ts";
 import { refuseIfConfined } from "../../platform/confined.ts";
 import type { Review } from "../review/review.ts";
+import { afterOwnWork } from "../sessions/own-work.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
 import { homeOf, readRecord } from "./record.ts";
@@ -42,7 +43,7 @@ export class SessionWorktree {
   readonly #following: { dispose(): void };
   #stop = new AbortController();
   #work: Promise<unknown> = Promise.resolve();
-  /** Set while a turn runs. */
+  /** Set while the agent works. */
   #entered: Promise<Leave> | undefined;
   #undoAt: number | undefined;
 
@@ -52,6 +53,8 @@ export class SessionWorktree {
     readonly worktree: Worktree,
   ) {
     session.onDidChange(() => this.#publish());
+    session.onDidChange(() => session.ownWork && this.#enter()?.catch(logged("A worktree was not marked as in use")));
+    afterOwnWork(session, (reason) => this.afterTurn(reason));
     session.onStop(() => this.stop());
     this.#following = review.onDidChange(() => this.#followUndo());
     this.#publish();
@@ -87,8 +90,7 @@ export class SessionWorktree {
   async beforeTurn({ signal }: Turn): Promise<void> {
     // It rejects only when the turn is stopped.
     await abortable(this.#work, signal).catch(() => {});
-    if (this.worktree.exists && !signal.aborted) this.#entered ??= this.worktree.enter(this.session.agentName);
-    await this.#entered;
+    await (signal.aborted ? this.#entered : this.#enter());
     // The prompt goes back to the queue, and the start fails with the way on.
     if (!this.worktree.exists) void this.session.restart();
   }
@@ -107,6 +109,11 @@ export class SessionWorktree {
     this.stop();
     this.#following.dispose();
     await Promise.all([this.#work, this.#letGo()]);
+  }
+
+  #enter(): Promise<Leave> | undefined {
+    if (this.worktree.exists && !this.session.isClosed) this.#entered ??= this.worktree.enter(this.session.agentName);
+    return this.#entered;
   }
 
   async #letGo(): Promise<void> {
