@@ -3,7 +3,9 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { sortProcesses } from "../../src/host/running/sort-processes.ts";
+import { withoutSandbox } from "../../src/host/sandbox/processes.ts";
 import { listeningPorts, lsofArguments, parseLsof, parseNetstat } from "../../src/platform/listening-ports.ts";
+import { HOOK_VARIABLE, SCRIPT_VARIABLE } from "../../src/platform/sandbox-job.ts";
 
 const member = (pid, parent, commandLine, more = {}) => ({
   pid,
@@ -18,6 +20,17 @@ const agent = member(1, 0, "agent --acp", { bornAt: 0, group: 1 });
 const call = (command, from = 9900) => ({ id: command, command, from, to: from + 200 });
 const pidsOf = (jobs) => Object.fromEntries(jobs.map(({ id, members }) => [id, members.map(({ pid }) => pid)]));
 const sorted = (members, calls, known = []) => pidsOf(sortProcesses(1, [agent, ...members], calls, known).jobs);
+
+test("Codex's hook, which waits for the person's answer, is no command that still runs", () => {
+  const { members } = withoutSandbox(9, [
+    member(9, 0, `bash -c eval "$${SCRIPT_VARIABLE}"`),
+    agent,
+    member(2, 1, `bash -c bash "$${HOOK_VARIABLE}" || exit 2`, { leadsSession: true }),
+    member(3, 2, "bash /tmp/sandbox/hook"),
+    member(4, 1, "bash -c npm start", { leadsSession: true }),
+  ]);
+  expect(sorted(members.slice(1), [call("npm start"), call("git push")])).toEqual({ "npm start": [4] });
+});
 
 test("on Windows, a command is told from an MCP server by its words", () => {
   const members = [
