@@ -97,7 +97,7 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
     mkdirSync(join(tree, "app/kept"), { recursive: true });
     const inApp = (cmd) => ({ name: "exec_command", input: { cmd, workdir: join(tree, "app") } });
     const calls = [
-      ...["mkdir denied", "cp a.txt asked", "touch allowed"].map(codexShell),
+      ...["mkdir denied", "cp a.txt asked", "for name in allowed; do touch $name; done"].map(codexShell),
       tools.edit(join(tree, "check.sh"), "grep -q two a.txt && echo CHECK-$((40 + 2))", "true"),
       tools.create(join(tree, "asked.txt"), "new"),
       inApp("echo new >kept/written"),

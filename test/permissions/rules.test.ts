@@ -89,6 +89,17 @@ test("on Windows, only what cmd.exe and PowerShell read as bash does is understo
   expect(parseShell("echo 'a & del x'", true).understood).toBe(false);
 });
 
+test.each([
+  ["for f in *.js; do wc -l $f; done", true],
+  ['if [ -f a ]; then n=$(cat a); elif true; then echo >"$n"; fi', true],
+  ["while read -r f; do case $f in a) ls;; esac; done <list", true],
+  ["for f in *; do echo $((f)); done", false],
+  ["if [[ $x -eq 1 ]]; then ls; fi", false],
+  ["for f in a; do ls", false],
+])("whether every command of %j is known, so that a sandbox need not ask: %s", (line, listsEveryCommand) => {
+  expect(parseShell(line)).toMatchObject({ understood: false, listsEveryCommand });
+});
+
 describe("paths", () => {
   test.each([
     [[], file("read", "a.txt"), "ask"],

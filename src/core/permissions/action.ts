@@ -13,7 +13,7 @@ type Deed =
   /** A tool that names no file and no command. */
   | { type: "tool"; kind: ToolKind }
   /** Something that we cannot see the whole of. No rule allows it. */
-  | { type: "unknown"; kind: ToolKind; isOutside?: boolean }
+  | { type: "unknown"; kind: ToolKind; isOutside?: boolean; listsEveryCommand?: boolean }
   /** A command's argument, which may be a file. It needs no rule, but a rule against that file has the request asked. */
   | { type: "argument"; kind: "execute"; file: FileName };
 

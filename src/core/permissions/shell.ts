@@ -36,6 +36,8 @@ export interface ShellParts {
   redirections: { kind: "read" | "edit"; path: string; routes: Route[] }[];
   /** False if the line may do something that is not listed above. */
   understood: boolean;
+  /** False if the line may run a command that is not listed. A loop is not understood, but it hides none. */
+  listsEveryCommand: boolean;
 }
 
 /** Syntax that runs nothing of its own. All else, such as a loop, a function or arithmetic, is not understood. */
@@ -70,6 +72,8 @@ const TRANSPARENT = new Set<SyntaxNode["type"]>([
   "CommandExpansion",
   "ProcessSubstitution",
 ]);
+/** Syntax that only decides whether, and how often, the commands within it run. */
+const CONTROL_FLOW = new Set<SyntaxNode["type"]>(["If", "Elif", "For", "While", "Case", "CaseItem"]);
 const SHELL = /^(\/(usr\/)?bin\/)?(ba|z|da)?sh$/;
 const CHANGES_FOLDER = new Set<ShellWord>(["cd", "pushd", "popd"]);
 /** cmd.exe and PowerShell quote differently, so on Windows only what every shell reads alike is understood. */
@@ -94,8 +98,9 @@ interface After {
 
 /** Lists every command and redirection of a shell line, in pipelines, lists and substitutions too. */
 export function parseShell(line: string, windows = false): ShellParts {
-  const parts: ShellParts = { commands: [], redirections: [], understood: !windows || READS_ALIKE.test(line) };
-  if (line.length > SHELL_LIMIT) return { ...parts, understood: false };
+  const understood = line.length <= SHELL_LIMIT && (!windows || READS_ALIKE.test(line));
+  const parts: ShellParts = { commands: [], redirections: [], understood, listsEveryCommand: understood };
+  if (line.length > SHELL_LIMIT) return parts;
   visit(parse(line), { parts, script: line, depth: 0, routes: [[]], isFed: false, isStrict: windows });
   return parts;
 }
@@ -103,7 +108,10 @@ export function parseShell(line: string, windows = false): ShellParts {
 function visit(node: SyntaxNode, outer: Scope): After {
   const scope = { ...outer, depth: outer.depth + 1 };
   const { parts, routes } = scope;
-  if (outer.depth > DEPTH_LIMIT || !isTransparent(node)) parts.understood = false;
+  if (outer.depth > DEPTH_LIMIT || !isTransparent(node)) {
+    parts.understood = false;
+    parts.listsEveryCommand &&= outer.depth <= DEPTH_LIMIT && CONTROL_FLOW.has(node.type);
+  }
   if (outer.depth > DEPTH_LIMIT) return either(routes);
   switch (node.type) {
     case "Script":

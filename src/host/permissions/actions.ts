@@ -64,7 +64,9 @@ export async function actionsOfShell(line: string, cwd: string | undefined, plac
   const named = await Promise.all([...words.values()].slice(0, MOST_ARGUMENTS).map((each) => nameFile(...each)));
   actions.push(...named.map((file): Action => ({ type: "argument", kind: "execute", file })));
   isKnown &&= words.size <= MOST_ARGUMENTS;
-  if (!isKnown) actions.push({ type: "unknown", kind: "execute", isOutside: start.relative === undefined });
+  const { listsEveryCommand } = shell;
+  if (!isKnown)
+    actions.push({ type: "unknown", kind: "execute", isOutside: start.relative === undefined, listsEveryCommand });
 
   // The same line does something else in another folder, with another value of a variable, or through a link that leads out.
   const meansOneThing =

@@ -90,7 +90,9 @@ export class RuleBook {
     const aided = decide(resolved, actions);
     if (unaided.effect === "ask" && unaided.rules.length === 0 && this.answersFor(session)) {
       // A line that is not understood may hide a command that a rule is against.
-      const isUnknown = actions.some(({ type, kind }) => type === "unknown" && kind === "execute");
+      const isUnknown = actions.some(
+        (action) => action.type === "unknown" && action.kind === "execute" && !action.listsEveryCommand,
+      );
       const against = resolved.filter(({ rule }) => isUnknown && rule.effect !== "allow" && rule.command !== undefined);
       return against.length > 0 ? { ...unaided, rules: against } : { ...unaided, effect: "allow", rules: [BY_SANDBOX] };
     }
