@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { applyToWorkspace } from "../../src/host/worktrees/apply.ts";
 import { workToShow } from "../../src/host/worktrees/difference.ts";
 import { git, numbered, writeFiles } from "../review/workspace.ts";
@@ -17,7 +17,7 @@ async function behindRemote(config = {}) {
   writeFiles(remote, { a: numbered(20, { 10: "upstream" }), added: "added\n" });
   rmSync(join(remote, "old"));
   commit(remote);
-  return { remote, project, worktree, tree, apply: () => applyToWorkspace(worktree, review) };
+  return { remote, project, worktree, tree, apply: (ask) => applyToWorkspace(worktree, review, ask) };
 }
 
 test.each([
@@ -37,6 +37,58 @@ test.each([
   rewrite(tree, "a", 10, "upstream, corrected");
   expect([(await apply()).files, (await apply()).files]).toEqual([1, 0]);
   expect(filesOf(project).a).toBe(`- ${text({ 2: "agent", 10: "upstream, corrected" })}`);
+});
+
+test("commits that the agent fetches from the project itself are not its work", async () => {
+  const project = repository({ a: numbered(20), b: "b\n" });
+  const { worktree, tree, review } = await worktreeOf(project);
+  rewrite(project, "a", 10, "newer");
+  commit(project);
+  git(project, "checkout", "-b", "other");
+  rewrite(project, "b", 1, "other");
+  commit(project);
+  git(project, "checkout", "main");
+  rewrite(project, "a", 10, "newer, and mine");
+  git(tree, "pull", "--ff-only", project, "other");
+  rewrite(tree, "a", 2, "agent");
+  expect(await applyToWorkspace(worktree, review)).toMatchObject({ files: 1, skipped: [], fromUpstream: ["b"] });
+  expect(filesOf(project)).toEqual({ a: `- ${numbered(20, { 2: "agent", 10: "newer, and mine" })}`, b: "- b\n" });
+});
+
+/** The person and the agent have both pulled. */
+async function bothPulled() {
+  const made = await behindRemote();
+  writeFiles(made.remote, { added: numbered(20) });
+  commit(made.remote);
+  for (const folder of [made.project, made.tree]) git(folder, "pull", "--rebase", "origin", "main");
+  return made;
+}
+
+test("work on commits that the person has too is merged with their own edits, with no question", async () => {
+  const { project, tree, apply } = await bothPulled();
+  rewrite(tree, "a", 10, "upstream, corrected");
+  rewrite(tree, "added", 3, "agent");
+  rewrite(project, "added", 15, "mine");
+  expect([await apply(), await apply()]).toMatchObject([{ files: 2, skipped: [], fromUpstream: [] }, { files: 0 }]);
+  expect(filesOf(project)).toEqual({
+    a: `- ${numbered(20, { 2: "agent", 10: "upstream, corrected" })}`,
+    added: `- ${numbered(20, { 3: "agent", 15: "mine" })}`,
+  });
+});
+
+test("what the agent takes back of commits that the person has too arrives, once they agree", async () => {
+  const { project, tree, apply } = await bothPulled();
+  rewrite(tree, "a", 10, "line 10");
+  rmSync(join(tree, "added"));
+  const ask = vi.fn().mockResolvedValueOnce("keep").mockResolvedValueOnce("remove");
+  await apply(ask);
+  expect(filesOf(project)).toEqual({
+    a: `- ${numbered(20, { 2: "agent", 10: "upstream" })}`,
+    added: `- ${numbered(20)}`,
+  });
+  expect([(await apply(ask)).files, (await apply(ask)).files]).toEqual([2, 0]);
+  expect(filesOf(project)).toEqual({ a: `- ${numbered(20, { 2: "agent" })}` });
+  expect(ask.mock.calls).toEqual([[["a", "added"]], [["a", "added"]]]);
 });
 
 test("applied work that comes back from upstream is not taken away", async () => {

@@ -69,7 +69,7 @@ export async function askAboutEntangled(names: string[]): Promise<boolean> {
 
 const askAboutTheirs: AskAboutTheirs = async (names) => {
   const message = "Keep your own changes to these files?";
-  const detail = `You had made them before the worktree began, and they are gone from it, as after git stash, reset or checkout:\n${oneToALine(names)}`;
+  const detail = `The worktree had them, and they are gone from it, as after git stash, reset, checkout or revert:\n${oneToALine(names)}`;
   const answer = await askInDialog({ message, detail, buttons: ["Keep Mine", "Remove Them"] });
   return answer === undefined ? undefined : answer === "Keep Mine" ? "keep" : "remove";
 };

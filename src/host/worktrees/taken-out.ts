@@ -3,11 +3,13 @@ import { lineEndOf, withLineEnd } from "./arrival.ts";
 import { type FileSides, readSides, statesIn } from "./changes.ts";
 import { historyOf, holderOf, nameInPart } from "./parts.ts";
 import type { WorktreeRecord } from "./record.ts";
+import { sharedUpstream, withUpstream } from "./upstream.ts";
 import type { Worktree } from "./worktree.ts";
 
 /**
  * The changes that would take away what the person had when the worktree began: their uncommitted work after the agent's
- * `git stash`, or their commits after its checkout of another branch. Each is given with that work of theirs left in.
+ * `git stash`, or their commits after its checkout of another branch. So would its undoing of their later commits. Each
+ * is given with that work of theirs left in.
  */
 export async function withTheirWorkLeftIn(
   { store, files }: Worktree,
@@ -15,6 +17,7 @@ export async function withTheirWorkLeftIn(
   changes: readonly FileSides[],
 ): Promise<FileSides[]> {
   const found: FileSides[] = [];
+  const shared = await sharedUpstream(files, record);
   for (const part of record.parts) {
     const own = changes.filter(({ name }) => holderOf(record.parts, name) === part);
     if (own.length === 0 || !part.start) continue;
@@ -32,7 +35,8 @@ export async function withTheirWorkLeftIn(
       const end = lineEndOf(change.theirs) ?? lineEndOf(change.base);
       const [start, baseline] = [committed[at], began[at]?.base].map((state) => withLineEnd(state as FileState, end));
       const { state, conflict } = mergeStates(start as FileState, change.theirs, baseline as FileState, "ours");
-      if (!conflict && !sameState(state, change.theirs)) found.push({ ...change, theirs: state });
+      const theirs = withUpstream({ ...change, base: conflict ? change.theirs : state }, shared);
+      if (!sameState(theirs, change.theirs)) found.push({ ...change, theirs });
     }
   }
   return found;

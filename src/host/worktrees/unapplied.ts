@@ -12,7 +12,7 @@ import { byCommands, repositoriesAmong } from "./not-work.ts";
 import { commitsAside } from "./parts.ts";
 import { isProjectThere } from "./project.ts";
 import type { WorktreeRecord } from "./record.ts";
-import { upstreamIn, withoutUpstream } from "./upstream.ts";
+import { sharedUpstream, upstreamIn, withoutUpstream, withUpstream } from "./upstream.ts";
 import type { Worktree } from "./worktree.ts";
 
 export interface LeftOut {
@@ -63,8 +63,10 @@ export async function pendingChanges(
 ): Promise<Pick<Unapplied, "changes" | "fromUpstream">> {
   const applied = await Applied.open(files.applied);
   const changed = await changedNames(store.git, record.baseline, record.work);
-  // A file that was applied may since be back as it began, or be ignored.
-  const names = [...new Set([...changed, ...applied.names.filter((name) => covers(record, name))])].sort();
+  const shared = await sharedUpstream(files, record);
+  // A file that was applied, or that came from upstream, may since be back as it began. It may also be ignored.
+  const earlier = [...applied.names.filter((name) => covers(record, name)), ...shared.keys()];
+  const names = [...new Set([...changed, ...earlier])].sort();
   const sides = await readSides(store.git, names, record.baseline, record.work);
   const upstream = await upstreamIn(files, record, names);
   const isThere = isProjectThere(record);
@@ -73,11 +75,12 @@ export async function pendingChanges(
     await breathe();
     const now = isThere ? await stateOnDisk(store.git, join(record.repository, each.name)) : each.base;
     const all = isThere ? towards(now, each, applied.reached(each.name, now)) : each;
-    const own = { ...all, theirs: withoutUpstream(all, upstream) };
+    const base = withUpstream(all, shared);
+    const own = { ...all, base, theirs: withoutUpstream(all, upstream, base) };
     const merged = ({ base, theirs }: FileSides): FileState => mergeStates(base, now, theirs, "theirs").state;
     const after = merged(own);
     if (!sameState(after, now)) changes.push(own);
-    if (upstream.has(each.name) && !sameState(after, merged(all))) fromUpstream.push(each.name);
+    if (upstream.has(each.name) && !sameState(after, merged({ ...all, base }))) fromUpstream.push(each.name);
   }
   await applied.save();
   return { changes, fromUpstream };
