@@ -23,6 +23,9 @@ describe.runIf(posix)("commands", () => {
   test.each([
     ["npm test", "allow"],
     ["npm 'test' -- --watch \"a b\"", "allow"],
+    ["npm run test -- --match='*limit*'", "allow"],
+    ["npm run test -- --fix", "ask"],
+    ["npm run test:deploy", "ask"],
     ['git status "$FILE"', "allow"],
     ['npm test -- "$FILE"', "ask"],
     ["npm test 2>&1 | cat && git status >/dev/null", "allow"],

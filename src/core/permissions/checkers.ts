@@ -54,7 +54,7 @@ const LONGEST_CHECKER = 4;
 const USUAL_OPTION = new RegExp(
   `^--?(${[
     "|[vqxs]+|[gikmnptw]|r[aA]|O\\d|W[a-z-]+|no-[a-z-]+|noEmit|help|version|std|target",
-    "run|grep|filter|exclude|skip|exact|ignored|tests?|test-?name-?pattern|testPathPatterns?|runTestsByPath|lf|ext",
+    "run|grep|match|filter|exclude|skip|exact|ignored|tests?|test-?name-?pattern|testPathPatterns?|runTestsByPath|lf|ext",
     "project|package|workspaces?|lib|doc|all|all-targets|all-features|features|release|locked|offline",
     "bail|failfast|maxfail|max-warnings|strict|skipLibCheck|passWithNoTests|race|short|count|ci|forceExit",
     "watch(All)?|runInBand|(max-?)?workers|test-threads|(test-?)?timeout|cover(age)?|cov|cov-report|list(Tests|Files(Only)?)?|collect-only",
@@ -71,6 +71,11 @@ export function checkerOf(words: ShellWord[]): string | undefined {
   return Array.from({ length: LONGEST_CHECKER }, (_, index) => words.slice(0, index + 1).join(" ")).find((start) =>
     CHECKERS.has(start),
   );
+}
+
+/** `npm run test` is `npm test`. For Bun the two differ. */
+export function withoutRun(words: ShellWord[]): ShellWord[] {
+  return /^(npm|pnpm|yarn) run test$/.test(words.slice(0, 3).join(" ")) ? words.toSpliced(1, 1) : words;
 }
 
 /** Whether a rule for this checker lets a word follow. `text` is the command as it was written. */

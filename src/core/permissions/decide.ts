@@ -1,7 +1,7 @@
 import picomatch from "picomatch/posix.js";
 import type { ToolKind } from "../thread/entries.ts";
 import type { Action, FileName, PathPair } from "./action.ts";
-import { checkerOf, isUsualArgument } from "./checkers.ts";
+import { checkerOf, isUsualArgument, withoutRun } from "./checkers.ts";
 import { exactWords, prefixWords, type Rule } from "./rule.ts";
 import type { ShellWord } from "./shell.ts";
 
@@ -50,8 +50,9 @@ export function decide<R extends { rule: Rule }>(rules: R[], actions: Action[]):
 /** If a command starts with a rule's words, those of the rest that the rule does not let follow. */
 export function uncoveredWords({ command, match }: Rule, action: Action): ShellWord[] | undefined {
   if (command === undefined || action.type !== "command") return undefined;
-  const { words, text } = action.command;
+  const { words: written, text } = action.command;
   const first = match === "exact" ? exactWords(command) : prefixWords(command);
+  const words = !match && first?.[1] === "test" ? withoutRun(written) : written;
   if (!first?.every((word, index) => word === words[index])) return undefined;
   const rest = words.slice(first.length);
   if (match) return rest.filter((word) => match === "exact" || !isName(word));
