@@ -215,6 +215,35 @@ test("asks first if something else is staged, and can leave out what has no know
   expect(["a.txt", "b"].map(staged)).toEqual([numbered(9, { 2: "two" }), "staged\n"]);
 });
 
+test("the person's uncommitted line is not staged with a git mv of unknown author, left out or not", async () => {
+  const { run, cwd, stage, staged, status, questions } = inRepository();
+  writeFiles(cwd, { "a.txt": numbered(9, { 2: "mine" }) });
+  await run(rename);
+  await run((agent) => agent.replace("b.txt", "line 5", "five"));
+  for (const [unknown, expected] of [
+    ["known", ""],
+    ["all", "D a.txt A b.txt"],
+  ]) {
+    git(cwd, "read-tree", "HEAD");
+    git(cwd, "update-index", "--add", "--cacheinfo", `100644,${git(cwd, "rev-parse", ":a.txt").trim()},b.txt`);
+    git(cwd, "update-index", "--force-remove", "a.txt");
+    await stage({ unknown });
+    expect([status(), questions]).toEqual([expected, []]);
+  }
+  expect(staged("b.txt")).toBe(numbered(9, { 5: "five" }));
+});
+
+test("an edit to a file that is left out for its unknown author is not offered as a file of one line", async () => {
+  const { run, stage, status, questions } = inRepository();
+  await run(rename);
+  await run((agent) => {
+    agent.replace("b.txt", "line 5\n", "five\n");
+    agent.report("b.txt", { oldText: "line 5\n", newText: "five\n" });
+  });
+  const { leftOut } = await stage({ unknown: "known" });
+  expect([status(), questions, leftOut.map(({ name }) => name)]).toEqual(["", [], ["a.txt", "b.txt"]]);
+});
+
 test("a file that is left out for its unknown author is named", async () => {
   const { run, stage } = inRepository();
   await run((agent) => agent.write("b", "by a command\n"));

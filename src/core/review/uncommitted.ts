@@ -74,9 +74,12 @@ export function partWork(
     (marks.some(isLeftOut) || weave.exists.marks.some(isLeftOut)) && marks.some((mark) => chosen.marks.has(mark));
   const content = (counts: (mark: Mark, line: Line) => boolean): Content =>
     weave.content((line) => shownBy(line, (mark) => counts(mark, line)));
+  const without = content((mark, line) => inCommit(line, mark) || (isOn(mark) && !all.marks.has(mark)));
+  // The edits to a new file are no file by themselves, so they are left out with its making.
+  const isAllLeftOut = without.kind === "absent" && weave.exists.marks.some(isLeftOut);
   return {
-    without: content((mark, line) => inCommit(line, mark) || (isOn(mark) && !all.marks.has(mark))),
-    with: content((mark) => isOn(mark) && !isLeftOut(mark)),
+    without,
+    with: isAllLeftOut ? without : content((mark) => isOn(mark) && !isLeftOut(mark)),
     alone: content((mark) => isOn(mark) && (!open.has(mark) || chosen.marks.has(mark))),
     isDoubtful: certain.length < own.length,
     isUnclear: chosen.isUnclear || lines.some(restsOnLeftOut),

@@ -62,10 +62,13 @@ export async function planStaging(repository: Repository, given: readonly WorkFi
 
   const names = wanted.flatMap(({ name, oldName }) => (oldName ? [name, oldName] : name));
   const head = await filesIn(git, commit, commit ? names : []);
+  const committedObjects = new Set([...head.values()].map(({ object }) => object));
   const versions = wanted.map(({ file, name, oldName }) => {
     const from = !head.has(name) && oldName && head.has(oldName) && isChanged(file) ? oldName : undefined;
     const entry = index.get(name);
-    const hasStaged = staged.has(name) && !from && !entry?.isUnmerged;
+    // `git mv` stages the committed text under the new name, which holds nothing of the person's.
+    const isMovedHere = file.without.kind === "absent" && !head.has(name) && committedObjects.has(entry?.object ?? "");
+    const hasStaged = staged.has(name) && !from && !entry?.isUnmerged && !isMovedHere;
     return { file, name, from, entry, hasStaged, inHead: head.get(from ?? name) };
   });
   const files: Planned[] = [];
@@ -110,6 +113,8 @@ async function planFile(
   const staged = await stored.onDisk(inIndex, alone.after);
   if (sameState(staged, alone.after)) return alone;
   const workStaged = await file.asIn(staged);
+  // The person's uncommitted lines are in `without`, and taking back a staged deletion must not stage them.
+  if (staged.kind === "absent" && workStaged.kind === "absent") return alone;
   const rest = mergeStates(workStaged, await stored.onDisk(inIndex, workStaged), file.without, "ours").state;
   const isAllOurs = sameState(rest, await stored.onDisk(committed, rest));
   return isAllOurs ? alone : { ...withWork(rest, file), holdsOthers: true };
