@@ -201,6 +201,8 @@ test("an agent's questions, subagents and plans", async ({ launch }) => {
     await expect(page.locator(".monaco-editor.focused")).toContainText("Test it");
     await page.keyboard.press("ControlOrMeta+End");
     await page.keyboard.type("Measure it.");
+    // A request that has only just appeared takes no key.
+    await expect(chat.getByRole("button", { name: "Allow", exact: true })).toBeEnabled();
     await editor.command("ACP Host: Allow Request");
     await expect(chat.getByRole("alert")).toContainText("You have edited this plan");
     await editor.command("File: Save All Files");

@@ -26,8 +26,8 @@ interface Parts {
 }
 
 export function registerRelays({ relays, history, chats, intents }: Parts): void {
-  // The page's first patch goes first, and the relay starts while that is drawn.
-  intents.handle({ ready: () => void setImmediate(() => relays.prepare()) });
+  // A new chat's first patch goes first, and its relay starts while that is drawn.
+  intents.handle({ ready: (_, session) => void setImmediate(() => session.hasProcess || relays.prepare()) });
   // The chats go first: they tell by a session's lock whether the last window was killed.
   void chats.revived().then(() => rejoinAll(relays, history, workspaceFolders()));
 }
