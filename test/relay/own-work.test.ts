@@ -21,7 +21,9 @@ function goesOn(agent) {
   agent.on("session/prompt", ({ prompt }) => {
     isBetween = prompt.at(-1).text === "Twice";
     state("running");
-    void agent.waitForFile("accepted").then(() => {
+    // The answer goes first. An idle state before it, with more work after it, would not end this turn.
+    setImmediate(async () => {
+      await agent.waitForFile("accepted");
       state("idle", "end_turn");
       state("running");
     });
