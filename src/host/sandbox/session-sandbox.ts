@@ -18,7 +18,7 @@ import { replaceFile } from "../../platform/write-file.ts";
 import type { AgentCatalog } from "../agents/catalog.ts";
 import type { Guard } from "../permissions/guard.ts";
 import type { RuleBook } from "../permissions/rule-book.ts";
-import { afterOwnWork } from "../sessions/own-work.ts";
+import { afterOwnWork } from "../sessions/own-work-steps.ts";
 import type { Confine } from "../sessions/services.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";

@@ -1,7 +1,5 @@
-import { logged } from "../../base/log.ts";
 import { hasOwnWork, type Thread } from "../../core/thread/thread.ts";
 import type { LiveSession } from "./services.ts";
-import type { Session } from "./session.ts";
 import { STOP_PATIENCE_MS, type Turn } from "./turn.ts";
 
 /** Toward a goal, one turn of the agent's own follows another within this time. A stop in between holds for the next. */
@@ -70,15 +68,4 @@ export class OwnWork {
     }
     this.onChange();
   }
-}
-
-/** Runs one of a turn's last steps after work with no prompt too. A turn that takes over from such work runs its own. */
-export function afterOwnWork(session: Session, step: (reason: "end_turn" | "cancelled") => Promise<void>): void {
-  let before: OwnWorkState | undefined;
-  session.onDidChange(() => {
-    const ended = session.ownWork ? undefined : before;
-    before = session.ownWork;
-    if (!ended || session.turn || session.isClosed) return;
-    step(ended.is === "stopping" ? "cancelled" : "end_turn").catch(logged("A step after an agent's own work failed"));
-  });
 }

@@ -6,7 +6,7 @@ import { messageOf } from "../../core/errors.ts";
 import { RemediableError } from "../../core/status/messages.ts";
 import { refuseIfConfined } from "../../platform/confined.ts";
 import type { Review } from "../review/review.ts";
-import { afterOwnWork } from "../sessions/own-work.ts";
+import { afterOwnWork } from "../sessions/own-work-steps.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
 import { homeOf, readRecord } from "./record.ts";
