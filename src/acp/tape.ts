@@ -58,6 +58,8 @@ export class Tape {
   length = 0;
   /** Names the agent's latest request, alike in every window. */
   requestId = "";
+  /** Called with the number of lines so far, whenever all of those have taken effect. */
+  onRead: ((lines: number) => void) | undefined;
   #place = START;
   #conversation: Conversation | undefined;
   #initialized: Fields | undefined;

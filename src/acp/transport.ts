@@ -77,6 +77,7 @@ export class Transport<Message> {
         if (message) return message;
       } else if (this.#ended) break;
       else {
+        this.#tape?.onRead?.(this.#framer.lines);
         const text = await this.#readText();
         this.#pieces = text === undefined ? this.#framer.end() : this.#framer.push(text);
       }

@@ -1,7 +1,6 @@
+import { MASK } from "../base/mask.ts";
 import { type Hide, hideInArguments, hideInText, hideInValues, isSecretName } from "./agents/find-secrets.ts";
 import { escapeRegExp } from "./escaping.ts";
-
-export const MASK = "[secret]";
 
 /** Anything shorter turns up in ordinary text, where masking it would only do damage. */
 const MIN_LENGTH = 8;

@@ -41,6 +41,8 @@ export interface Hello {
   /** The notes since then, and how many came before them. */
   notes: unknown[];
   notesBefore: number;
+  /** How many lines the agent has written so far. */
+  lines: number;
   /** False if some of the agent's output since then has been dropped. */
   isWhole: boolean;
   processes: KeptProcess[];

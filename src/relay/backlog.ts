@@ -22,6 +22,14 @@ export class Backlog {
     return this.#damagedLine <= this.#trimmedTo;
   }
 
+  /** How many whole lines the agent has written. */
+  get lines(): number {
+    let count = this.#linesBefore;
+    for (const chunk of this.chunks)
+      for (let at = chunk.indexOf(NEWLINE); at >= 0; at = chunk.indexOf(NEWLINE, at + 1)) count++;
+    return count;
+  }
+
   add(chunk: Buffer): void {
     this.chunks.push(chunk);
     this.#bytes += chunk.length;

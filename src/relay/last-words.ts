@@ -1,6 +1,6 @@
+import { MASK } from "../base/mask.ts";
 import type { LastWords } from "../platform/last-words-file.ts";
 
-const MASK = "[secret]";
 /** A string in JSON, or the start of one that was cut off. */
 const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?/g;
 

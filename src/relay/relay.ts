@@ -83,6 +83,7 @@ export class Relay {
       base: this.#base,
       notes: this.#notes,
       notesBefore: this.#notesBefore,
+      lines: processes.backlog.lines,
       isWhole: processes.backlog.isWhole,
       processes: processes.all,
       toolConnections: this.#tools.ids,

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { MASK, Masker } from "../../src/core/masker.ts";
+import { MASK } from "../../src/base/mask.ts";
+import { Masker } from "../../src/core/masker.ts";
 
 function masking(...secrets) {
   const masker = new Masker();

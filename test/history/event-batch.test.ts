@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { MASK } from "../../src/base/mask.ts";
 import { EventBatch } from "../../src/core/history/event-batch.ts";
-import { MASK, Masker } from "../../src/core/masker.ts";
+import { Masker } from "../../src/core/masker.ts";
 import { applyEvent } from "../../src/core/thread/reducer.ts";
 import { createThread } from "../../src/core/thread/thread.ts";
 import { chunk, prompt, text, turnEnd } from "./support.ts";

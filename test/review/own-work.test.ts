@@ -63,6 +63,19 @@ test.each(["its turn", "an undo of its turn"])("edits ahead of the checkpoint, a
   expect(read("a")).toBe(FILES.a);
 });
 
+test.each([true, false])(
+  "a file made ahead of any checkpoint is undone (the agent says that it works: %s)",
+  async (says) => {
+    const { wake, rest, report, undo, cwd } = await afterTurn();
+    writeFiles(cwd, { made: "new\n" });
+    if (says) wake();
+    report("made", undefined, "new\n");
+    await rest();
+    await undo.lastTurn();
+    expect(Object.keys(snapshot(cwd))).toEqual(Object.keys(FILES));
+  },
+);
+
 test("a prompt in the middle of such work leaves what came before it to the turn before", async () => {
   const { wake, replace, run, review, turnId, at } = await afterTurn();
   wake();

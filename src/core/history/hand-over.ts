@@ -1,7 +1,8 @@
+import { MASK } from "../../base/mask.ts";
 import { hideInText } from "../agents/find-secrets.ts";
 import { pasteInBlock } from "../composer/paste.ts";
 import type { Content } from "../content.ts";
-import { MASK, type Masker } from "../masker.ts";
+import type { Masker } from "../masker.ts";
 import type { Entry, ToolEntry } from "../thread/entries.ts";
 import { workTurnsBackwards } from "../thread/turns.ts";
 

@@ -51,7 +51,7 @@ export class Ledger {
   /** The undos that have not been redone, with the latest last. */
   readonly undos: UndoRecord[] = [];
   readonly heads = new Map<string, string>();
-  /** The checkpoints of the last turn's end, or of its start while it runs. */
+  /** The checkpoints of the running turn's start, or else the latest. */
   checkpoints: RecordedCheckpoint[] = [];
   /** The last turn, until its end is on record. */
   open: TurnRecord | undefined;

@@ -70,7 +70,10 @@ export const recordEvent = z.discriminatedUnion("type", [
     /** This is no prompt's turn: the session's work was brought into that folder. */
     broughtTo: z.optional(z.string()),
   }),
-  /** `missed` says why some of the turn's changes may not be on record. */
+  /**
+   * `missed` says why some of the turn's changes may not be on record. With no turn open, this says only that the time
+   * between turns is on record up to these checkpoints.
+   */
   event("end", {
     checkpoints: z.array(checkpoint),
     cautions: z.array(z.string()),

@@ -6,7 +6,7 @@ import type { Masker } from "../../core/masker.ts";
 import { JournalWriter } from "../../platform/journal.ts";
 import { isUnowned, ownerIsDead } from "../../platform/journal-lock.ts";
 import type { SecretStore } from "../agents/secrets.ts";
-import type { LateCall } from "../review/late-calls.ts";
+import type { Gap } from "../review/gap.ts";
 import { StoredUsage } from "../usage/stored-usage.ts";
 import type { Work } from "../work/work.ts";
 import { makePrivateFolder, orIfMissing } from "./private-files.ts";
@@ -30,8 +30,8 @@ export interface OpenedSession extends StoredValues {
   /** To be released once the session holds it by itself. */
   held: HeldWork;
   tail: Replay;
-  /** The calls that were among its agent's last words. */
-  lateCalls?: LateCall[];
+  /** What its agent's last words have told. */
+  gap?: Gap;
   /** Reads the journal as it was when it was opened. */
   readWhole(signal: AbortSignal): Promise<Replay>;
 }

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
+import { MASK } from "../../base/mask.ts";
 import { hideInArguments } from "../../core/agents/find-secrets.ts";
 import type { FormValues } from "../../core/elicitation/form.ts";
-import { MASK } from "../../core/masker.ts";
 import { grantSchema } from "../../core/permissions/grant.ts";
 import type { AgentLaunch } from "../agents/catalog.ts";
 import type { Draft } from "../composer/draft.ts";

@@ -12,6 +12,7 @@ import type { LastWords } from "../../platform/last-words-file.ts";
 import { reportedDiffs } from "../edits/proposal.ts";
 import { Elicitations } from "../elicitation/elicitations.ts";
 import type { OpenedSession } from "../history/store.ts";
+import { hasWritingCall } from "../review/gap.ts";
 import type { LateCall } from "../review/late-calls.ts";
 import { KeyedState } from "../sessions/keyed-state.ts";
 import { standingOfTurn } from "../sessions/rejoining.ts";
@@ -44,10 +45,11 @@ export async function addLastWords(opened: OpenedSession, words: LeftWords, mask
     // A window that was killed as it added them may have got to the turn's end.
     if (event.type !== "turnEnd" || standing === "open") heard.push([event, tape.place]);
   };
-  await play(tape, words, masker, hear);
+  const unanswered = await play(tape, words, masker, hear);
   // Any other command may have finished long before the agent was stopped.
   const servers = (carried.running?.found ?? []).filter(({ ports }) => ports.length > 0);
   if (servers.length > 0) hear(endedWithAgent(masker.json(servers)));
+  const known = thread.entries.length;
   const lateCalls = new Map<ToolEntry, LateCall>();
   for (const [event, at] of heard) {
     const before = thread.entries.length;
@@ -68,8 +70,10 @@ export async function addLastWords(opened: OpenedSession, words: LeftWords, mask
   writer.describe(changes);
   await writer.flush({ durable: true });
   const summary = { ...opened.summary, ...changes };
+  const mayHaveWritten = hasWritingCall(thread.entries.slice(known), unanswered);
+  const gap = { calls: [...lateCalls.values()], mayHaveWritten: () => mayHaveWritten };
   // Without a mark, the chat does not say that anything is missing.
-  return { ...opened, summary, tail: { ...tail, interrupted, mark: undefined }, lateCalls: [...lateCalls.values()] };
+  return { ...opened, summary, tail: { ...tail, interrupted, mark: undefined }, gap };
 }
 
 /** The end that the agent gave its turn in these words, if it got there. */
@@ -86,13 +90,17 @@ async function tapeOf(words: LeftWords, journaled?: Place): Promise<Tape> {
   return Tape.after({ id: words.id, write: () => {}, journaled: async () => {} }, words, journaled);
 }
 
-/** Takes the output through the adapter, which gives the turn's end too if the agent got there. */
-async function play(tape: Tape, words: LastWords, masker: Masker, hear: ClientServices["onEvent"]): Promise<void> {
+/**
+ * Takes the output through the adapter, which gives the turn's end too if the agent got there. Returns the ids of the
+ * calls that were still waiting for permission.
+ */
+async function play(tape: Tape, words: LastWords, masker: Masker, hear: ClientServices["onEvent"]): Promise<string[]> {
   const { agent, turn, forms } = forDiskSchema.parse(words.values);
   const { connect } = await import("../../acp/connect.ts");
   const streams = { readable: Readable.from([words.output]), writable: new WritableStream() };
   const options = { protocol: agent.protocol, clientVersion: "", trace: () => {}, tape };
-  const connection = await connect(streams, waitingClient(hear, forms, masker), options);
+  const unanswered: string[] = [];
+  const connection = await connect(streams, waitingClient(hear, unanswered, forms, masker), options);
   const afterError = (error: unknown): TurnEndEntry | undefined => {
     // Any error but the agent's own says only that its output has ended.
     if (!(error instanceof AgentError)) return undefined;
@@ -103,10 +111,16 @@ async function play(tape: Tape, words: LastWords, masker: Masker, hear: ClientSe
   if (end) hear({ ...answeredEnd(end, turn?.isFirst ?? false), by: turn?.by });
   tape.play();
   await connection.closed;
+  return unanswered;
 }
 
 /** It answers nothing. A form is withdrawn as the output ends, which records it with what was entered in it. */
-function waitingClient(onEvent: ClientServices["onEvent"], forms: ForDisk["forms"], masker: Masker): ClientServices {
+function waitingClient(
+  onEvent: ClientServices["onEvent"],
+  unanswered: string[],
+  forms: ForDisk["forms"],
+  masker: Masker,
+): ClientServices {
   const wait = (): Promise<never> => new Promise(() => {});
   const output = () => ({ output: "", truncated: false });
   const terminals = { create: wait, output, waitForExit: wait, kill: wait, release: wait };
@@ -117,5 +131,9 @@ function waitingClient(onEvent: ClientServices["onEvent"], forms: ForDisk["forms
     carried: new KeyedState<Carried>({ forms }),
   };
   const elicit: ClientServices["elicit"] = (...asked) => new Elicitations(wait, masker).ask(asker, ...asked);
-  return { onEvent, requestPermission: wait, elicit, files: { read: wait, write: wait }, terminals };
+  const requestPermission: ClientServices["requestPermission"] = ({ toolCallId }) => {
+    unanswered.push(toolCallId);
+    return wait();
+  };
+  return { onEvent, requestPermission, elicit, files: { read: wait, write: wait }, terminals };
 }

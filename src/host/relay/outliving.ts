@@ -7,7 +7,7 @@ import type { Recorder } from "../history/recorder.ts";
 import type { Running } from "../running/running.ts";
 import { unfinishedOwnCalls } from "../sessions/rejoining.ts";
 import type { Session } from "../sessions/session.ts";
-import { type Carried, forDisk } from "./carried.ts";
+import { type Carried, forDisk, forDiskSchema } from "./carried.ts";
 import type { Relay } from "./relay.ts";
 
 const LOOK_MS = 1000;
@@ -103,7 +103,7 @@ export class Outliving {
   #carry(keys: (keyof Carried)[]): void {
     const { carried } = this.session;
     for (const key of keys) this.#relay?.carry(key, carried.get(key));
-    this.#relay?.carry("forDisk", forDisk(carried.all()));
+    if (keys.some((key) => key in forDiskSchema.shape)) this.#relay?.carry("forDisk", forDisk(carried.all()));
   }
 
   #lookSoon(): void {

@@ -37,9 +37,12 @@ export class Relay {
   readonly tape: Tape;
   readonly earlier: Earlier | undefined;
   readonly terminals: TerminalKeeper;
+  /** Resolves once all has been heard that the agent said before this window came, or no more will be. */
+  readonly heard: Promise<void>;
   /** Resolves once the journal has all events so far. The session sets it. */
   journaled = async (): Promise<void> => {};
   readonly #parts: RelayParts;
+  #markHeard = (): void => {};
   #notes: number;
   #isPublished: boolean;
   #publishing: Promise<void> | undefined;
@@ -67,6 +70,9 @@ export class Relay {
     const { place, held = [] } = marks.read(mark) ?? {};
     this.tape = agent ? tapes.after(outlet, hello, place) : new tapes(outlet);
     this.earlier = agent && { agent, carried: carriedSchema.parse(hello.values), held };
+    this.heard = new Promise((resolve) => (this.#markHeard = resolve));
+    this.tape.onRead = (lines) => lines >= hello.lines && this.#markHeard();
+    void connection.ended.then(this.#markHeard);
     this.#held = held;
     this.#isPublished = this.#hasBase = agent !== undefined;
     this.terminals = {
@@ -145,6 +151,7 @@ export class Relay {
 
   /** This window hears and says no more, and the agent goes on. */
   leave(): void {
+    this.#markHeard();
     this.tape.leave();
     this.#parts.connection.leave();
   }

@@ -15,7 +15,7 @@ import { proposalsOf, reportedDiffs } from "../edits/proposal.ts";
 import type { Documents } from "../files/documents.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Changes, Job } from "./changes.ts";
-import { type FileState, leadsToFolder, readState, UNKNOWN } from "./file-state.ts";
+import { type FileState, leadsToFolder, readState } from "./file-state.ts";
 import type { Tracker } from "./tracker.ts";
 import type { TurnFiles } from "./turn-files.ts";
 import type { Watch } from "./watch.ts";
@@ -61,8 +61,8 @@ export class Cards {
     const hasDiffs = blocks.some(({ type }) => type === "diff");
     const hasPaths = hasDiffs || (event.type === "tool" && Boolean(event.locations?.length));
 
-    // In a replay, the files have moved on since.
-    if (!this.session.live || !(hasPaths || isFinished(tool.status))) return;
+    // In a replay, the files have moved on since. An agent that has outlived its window can be heard before it is ready.
+    if (!(this.session.live || this.session.relay?.earlier) || !(hasPaths || isFinished(tool.status))) return;
     const justFinished = isFinished(tool.status) && (hasPaths || (event.type === "tool" && event.status !== undefined));
     const onlyReads =
       (tool.kind === "read" || tool.kind === "search") && !tool.content.some(({ type }) => type === "diff");
@@ -163,7 +163,9 @@ export class Cards {
     if (now.kind === "absent" && leavesText(diffs)) return [this.#unplaced(path, diffs)];
     const deleted = tool.kind === "delete" && tool.status === "completed" && now.kind === "absent";
     const reported = reportedState(now, diffs) ?? (deleted ? DELETED : undefined);
-    const start = late ? (reported ?? (diffs.length > 0 ? UNKNOWN : now)) : await turn.cardStart(real, now, reported);
+    const start = late
+      ? (reported ?? (diffs.length > 0 ? await turn.lateStart(real) : now))
+      : await turn.cardStart(real, now, reported);
     const made = trueDiffs(start, now, diffs);
     const finished = finishedEdit(path, start, now, made);
     const proven = deleted

@@ -5,7 +5,7 @@ import type { ToolDiff } from "../../core/thread/entries.ts";
 import { leavesSandbox } from "../../platform/confined.ts";
 import { realPathNow } from "../../platform/file-identity.ts";
 import type { Job } from "./changes.ts";
-import { type FileState, isRegular, isText, readState, UNKNOWN } from "./file-state.ts";
+import { type FileState, isRegular, isText, readState } from "./file-state.ts";
 import type { TurnFiles } from "./turn-files.ts";
 
 /** The diffs, for each file, of a call that was completed while no window saw it. */
@@ -31,7 +31,7 @@ export async function recordLateCalls(
     const now = readState(path);
     const before = stateBefore(now, reports);
     if (!before) return;
-    const start = before !== "any" ? before : turn.isOver ? UNKNOWN : await turn.cardStart(path, now);
+    const start = before !== "any" ? before : await (turn.isOver ? turn.lateStart(path) : turn.cardStart(path, now));
     await turn.reported(job, path, start, now, false);
   });
 }

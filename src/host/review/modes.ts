@@ -67,13 +67,13 @@ export class StartModes {
     await replaceFile(this.#path, JSON.stringify({ format: 1, turn: turn.id, folders }), { mode: 0o600, fsync: false });
   }
 
-  /** Takes up the bits of the turn that was running when the editor went away. */
-  async recover(turn: TurnRecord, taken: readonly Checkpoint[]): Promise<void> {
+  /** Takes up the bits that were read for the turn `readFor`, before the editor went away. */
+  async recover(turn: TurnRecord, taken: readonly Checkpoint[], readFor = turn.id): Promise<void> {
     this.#begin(turn, taken);
     const found = await readFile(this.#path, "utf8")
       .then((text) => stored.parse(JSON.parse(text)))
       .catch(logged("The permissions at a turn's start are lost"));
-    if (found?.turn === turn.id)
+    if (found && found.turn === readFor)
       this.#folders = found.folders.map((each) => ({ ...each, others: new Map(each.others) }));
   }
 

@@ -81,9 +81,7 @@ export class OpenTurn {
     }
     const cautions = [this.caution ?? [], hasSwitched ? "The branch was switched during the turn." : []].flat();
     const missed = failure ?? this.missed ?? this.#scans.missed;
-    // Later only their commits are needed, to see what was moved between turns.
-    const checkpoints = this.files.latest.map(({ folder, commit }) => ({ folder, commit, leftOut: [], stamps: [] }));
-    job.record({ type: "end", checkpoints, cautions, missed, modes: modesLeftBy(this.record) });
+    job.record({ type: "end", checkpoints: this.files.latest, cautions, missed, modes: modesLeftBy(this.record) });
     await commits.around(
       job,
       () => {},

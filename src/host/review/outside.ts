@@ -1,4 +1,5 @@
 import { join, sep } from "node:path";
+import { logged } from "../../base/log.ts";
 import type { FileHistory } from "../../core/review/ledger.ts";
 import { OUTSIDER } from "../../core/review/record.ts";
 import type { Checkpoint } from "../../platform/git-checkpoint.ts";
@@ -25,13 +26,20 @@ export function recordMove(job: Job, from: string, to: string): void {
   }
 }
 
-/** Records what happened to the work's files between two checkpoints of a folder, with no turn in between. */
+/** Records what happened to the work's files between two checkpoints of each folder, with no turn in between. */
 export async function recordBetween(
   job: Job,
   checkpoints: Checkpoints,
-  from: Checkpoint,
-  to: Checkpoint,
+  earlier: readonly Checkpoint[],
+  now: readonly Checkpoint[],
 ): Promise<void> {
+  for (const to of now) {
+    const from = earlier.find(({ folder }) => folder === to.folder);
+    if (from) await recordFolder(job, checkpoints, from, to).catch(logged("An earlier checkpoint is gone"));
+  }
+}
+
+async function recordFolder(job: Job, checkpoints: Checkpoints, from: Checkpoint, to: Checkpoint): Promise<void> {
   const { changes } = job;
   if (changes.ledger.files.size === 0) return;
   const git = checkpoints.git(to);

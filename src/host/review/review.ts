@@ -13,15 +13,15 @@ import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
 import type { Work } from "../work/work.ts";
 import { type Side, sayIfBothChanged } from "./both-changed.ts";
+import { Bounds } from "./bounds.ts";
 import { type Brought, type BroughtIn, bringIn, type Change } from "./bring-in.ts";
 import { type CardServices, Cards } from "./cards.ts";
 import type { Changes, ChangesListener } from "./changes.ts";
 import { type Checkpoints, coveringCheckpoint } from "./checkpoints.ts";
 import { type FileState, isRegular, readState, readStateWhenFree } from "./file-state.ts";
+import type { Gap } from "./gap.ts";
 import { keepFiles, keepHunk } from "./keep.ts";
-import { type LateCall, recordLateCalls } from "./late-calls.ts";
 import { Presence } from "./presence.ts";
-import { recoverWrites } from "./restore.ts";
 import { publishReview, totalOf } from "./slices.ts";
 import { Tracker } from "./tracker.ts";
 import { type TurnSummary, Turns } from "./turns.ts";
@@ -53,22 +53,20 @@ export class Review {
   readonly turns: Turns;
   readonly undo: Undo;
   readonly uncommitted: Uncommitted;
-  /** Add these as a session joins, before the turn that had no window is closed. */
-  readonly lateCalls: LateCall[] = [];
   private readonly changes: Changes;
   private readonly tracker: Tracker;
   private readonly watch: Watch;
+  readonly #bounds: Bounds;
   readonly #writing: UndoServices;
   readonly #sessions = new Set<Session>();
   /** The session that joined last, or whose turn began last. */
   #latest: Session;
-  /** Whether the turn that is open on record is work with no prompt. */
-  #isResumed = false;
   readonly #changed = new Emitter();
   readonly onDidChange = this.#changed.on;
 
   constructor(
     first: Session,
+    gap: Gap | undefined,
     private readonly services: ReviewServices,
   ) {
     const { storage, checkpoints, documents, events, questions } = services;
@@ -92,14 +90,7 @@ export class Review {
     this.uncommitted = new Uncommitted(changes, tracker);
     changes.onDidChange(() => this.#publish());
     tracker.onDidChange(() => this.#publish());
-    // This job is apart, so that the list does not wait for a store that a killed editor left locked.
-    void changes.inBackground((job) => recoverWrites(job).finally(() => tracker.recover(job)));
-    void changes.inBackground(async (job) => {
-      const late = this.lateCalls.splice(0).filter(({ size }) => size > 0);
-      if (late.length > 0) await recordLateCalls(job, tracker.turnFiles(job), first.cwd, late);
-      const open = [...changes.ledger.files.values()].filter(({ state }) => state === "open");
-      if (changes.ledger.turns.length > 0) await tracker.recordDisk(job, open);
-    });
+    this.#bounds = new Bounds(changes, tracker, this.watch, first, gap);
   }
 
   get id(): string {
@@ -129,7 +120,7 @@ export class Review {
       if (event.type === "notice" && event.rewind) this.#publish();
       cards.onEvent(event, index);
     });
-    session.onDidChange(() => this.#sessions.has(session) && this.#followOwnWork());
+    session.onDidChange(() => this.#sessions.has(session) && this.#bounds.followOwnWork([...this.#sessions]));
     this.#sessions.add(session);
     this.#latest = session;
     if (this.#sessions.size > 1) this.#publish();
@@ -145,20 +136,22 @@ export class Review {
 
   beginTurn(turn: Turn): Promise<void> {
     this.#latest = this.session;
-    this.watch.turnBegan();
-    return this.tracker.begin(turn);
+    return this.#bounds.begin(turn);
   }
 
   /** The running turn began in an earlier window. Resolves once its record is open again. */
-  async rejoinTurn(): Promise<void> {
-    this.watch.turnBegan();
-    await this.changes.inBackground(() => this.tracker.announce());
+  rejoinTurn(): Promise<void> {
+    return this.#bounds.rejoin();
   }
 
   /** This is also called for a turn that was stopped before `beginTurn`. */
   endTurn(): Promise<void> {
-    this.watch.turnEnded();
-    return this.tracker.end();
+    return this.#bounds.end();
+  }
+
+  /** The window ends and the agent goes on. If that wakes with no window, its work is told from what came before. */
+  beforeGap(): void {
+    void this.changes.inBackground((job) => this.tracker.beforeGap(job));
   }
 
   /** Lets a turn go on that waits for its checkpoint. */
@@ -168,7 +161,7 @@ export class Review {
 
   /** Resolves once all that has been asked of review so far is recorded and listed. */
   settled(): Promise<void> {
-    return this.changes.idle();
+    return this.#bounds.settled();
   }
 
   /** Records what has changed on disk. During a turn, that takes a checkpoint now. */
@@ -280,21 +273,6 @@ export class Review {
       await writing;
     };
     return createFileService({ documents, askOverlap: questions.overlap, track });
-  }
-
-  /** What an agent does with no prompt is recorded as more of its last turn. */
-  #followOwnWork(): void {
-    const sessions = [...this.#sessions];
-    // A turn's own steps close whatever is open, so nothing falls between the two.
-    if (sessions.some(({ turn }) => turn)) {
-      this.#isResumed = false;
-      return;
-    }
-    const worker = sessions.find(({ ownWork }) => ownWork);
-    if (this.#isResumed === (worker !== undefined)) return;
-    this.#isResumed = !this.#isResumed;
-    if (worker) this.watch.turnBegan();
-    void (worker ? this.tracker.resume(worker) : this.endTurn());
   }
 
   #agentWrote(path: string, before: FileState, after: FileState): void {

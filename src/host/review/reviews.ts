@@ -10,6 +10,7 @@ import type { Session } from "../sessions/session.ts";
 import { Changes } from "./changes.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { Copies } from "./copies.ts";
+import type { Gap } from "./gap.ts";
 import type { SnapshotSpacing } from "./limits.ts";
 import { foldersIn, prune, type Retention } from "./prune.ts";
 import { Review } from "./review.ts";
@@ -56,8 +57,8 @@ export class Reviews {
   }
 
   /** Gives the review of the session's work, which its other open sessions have too. */
-  join(session: Session): Review {
-    const review = this.#byId.get(session.work.id) ?? this.#add(session);
+  join(session: Session, gap: Gap | undefined): Review {
+    const review = this.#byId.get(session.work.id) ?? this.#add(session, gap);
     review.join(session);
     const starting = session.onDidChange(() => {
       // Not before the agent has been allowed to start, and not for a stored session that is only being read.
@@ -130,8 +131,8 @@ export class Reviews {
     return changes;
   }
 
-  #add(first: Session): Review {
-    const review = new Review(first, {
+  #add(first: Session, gap: Gap | undefined): Review {
+    const review = new Review(first, gap, {
       ...this.options,
       documents: this.documents,
       events: this.events,

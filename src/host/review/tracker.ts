@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { atMost } from "../../base/at-most.ts";
 import { logged } from "../../base/log.ts";
 import { abortable } from "../../core/abort.ts";
@@ -8,7 +7,6 @@ import { Emitter } from "../../core/emitter.ts";
 import type { FileHistory, TurnRecord } from "../../core/review/ledger.ts";
 import type { ReviewView } from "../../core/review/messages.ts";
 import { isRequest } from "../../core/thread/attempts.ts";
-import type { Checkpoint } from "../../platform/git-checkpoint.ts";
 import { branchOf } from "../../platform/git-repository.ts";
 import { realOrGiven } from "../files/paths.ts";
 import type { Session } from "../sessions/session.ts";
@@ -17,11 +15,12 @@ import type { Changes, Job } from "./changes.ts";
 import type { Checkpoints, Taken } from "./checkpoints.ts";
 import { Commits } from "./commits.ts";
 import { readStateWhenFree } from "./file-state.ts";
+import { startToResume, type TurnStart, turnToGoOn } from "./last-turn.ts";
 import { OpenTurn, type TurnServices } from "./open-turn.ts";
 import { recordBetween, recordOutside } from "./outside.ts";
 import type { Presence } from "./presence.ts";
 import { TurnFiles } from "./turn-files.ts";
-import { findWiped, nameWiped } from "./wiped.ts";
+import { sayWhatWasWiped } from "./wiped.ts";
 
 /** How long anyone waits for a checkpoint before being offered a way on. */
 const PATIENCE_MS = 2000;
@@ -45,8 +44,6 @@ export class Tracker {
   readonly #changed = new Emitter();
   readonly onDidChange = this.#changed.on;
   readonly #services: TurnServices;
-  /** The checkpoints up to which the time between turns is accounted for, if they are later than the last turn's. */
-  #between: Checkpoint[] | undefined;
   #skip = new AbortController();
   #unreadable = "";
 
@@ -82,9 +79,12 @@ export class Tracker {
   /** An agent has begun to work with no prompt. Its last turn goes on from a new checkpoint, until `end`. */
   resume(session: Session): Promise<void> {
     return this.changes.inBackground(async (job) => {
+      // It began before this window, which has taken it up.
+      if (this.open && !this.open.hasEnded) return this.announce();
       await this.closeForGood(job);
-      const { id, title, at, by } = this.#lastTurn(job, { session: session.id, agent: session.agentName });
-      await this.#open(job, { id, title, at, by });
+      const earlier = this.changes.ledger.checkpoints;
+      await this.#open(job, startToResume(job, session));
+      if (this.open) this.open.files.earlier = earlier;
     });
   }
 
@@ -115,9 +115,30 @@ export class Tracker {
     return this.#close(job, { giveUp: true });
   }
 
-  /** Takes up the turn that was running when the editor went away. */
-  async recover(job: Job): Promise<void> {
-    const { open } = this.changes.ledger;
+  /** Takes the checkpoint from which the last turn goes on, if its agent wakes with no window. */
+  async beforeGap(job: Job): Promise<void> {
+    const { ledger, startModes } = this.changes;
+    const last = ledger.turns.at(-1);
+    if (!last || this.open) return;
+    await this.commits.around(
+      job,
+      () => this.#checkpointBetween(job),
+      (file) => recordOutside(job, file),
+    );
+    await startModes.read(last, ledger.checkpoints, this.checkpoints, () => {});
+  }
+
+  /** Takes up the turn that was running when the editor went away. With `hasWoken`, the last one goes on in any case. */
+  async recover(job: Job, hasWoken: boolean): Promise<void> {
+    const { ledger, startModes } = this.changes;
+    const last = ledger.turns.at(-1);
+    const wasIdle = !ledger.open;
+    if (last && wasIdle && hasWoken) {
+      const turn = startToResume(job, this.review.session);
+      const branches = last.branches.length > 0 ? last.branches : this.review.folders.map(branchOf);
+      job.record({ type: "turn", ...turn, checkpoints: ledger.checkpoints, branches });
+    }
+    const { open } = ledger;
     if (!open || this.open) return;
     if (open.broughtTo) {
       job.record({
@@ -132,10 +153,16 @@ export class Tracker {
       return;
     }
     this.open = new OpenTurn(open, this.#services);
-    await this.changes.startModes.recover(open, this.open.files.latest);
+    await startModes.recover(open, this.open.files.latest, last?.id);
     if (this.open.files.latest.length === 0) this.open.missed = "it has no checkpoint";
-    this.open.caution = "The editor closed during the turn, so changes made until it opened again are included.";
-    this.open.hasEnded = this.review.session.turn?.id !== open.id;
+    this.open.caution = wasIdle
+      ? "The agent went on while the editor was closed, so other changes since its last checkpoint are included."
+      : "The editor closed during the turn, so changes made until it opened again are included.";
+  }
+
+  /** The next look at the disk then closes the turn that was taken up. */
+  endUnlessRunning(): void {
+    if (this.open && this.open.record.id !== this.review.session.turn?.id) this.open.hasEnded = true;
   }
 
   /** Brings the record up to the disk, for these files at least. */
@@ -152,13 +179,7 @@ export class Tracker {
         else recordOutside(job, file, state);
       });
       if (gone.length === 0) return;
-      const earlier = this.#between ?? changes.ledger.checkpoints;
-      const { checkpoints } = await this.#services.take(
-        earlier.map(({ folder }) => folder),
-        earlier,
-      );
-      await this.#recordBetween(job, earlier, checkpoints);
-      this.#between = earlier.map((old) => checkpoints.find(({ folder }) => folder === old.folder) ?? old);
+      await this.#checkpointBetween(job);
       await changes.each("Checking", gone, (file) => recordOutside(job, file));
     };
     await this.commits.around(job, update, (file) => recordOutside(job, file));
@@ -178,36 +199,26 @@ export class Tracker {
 
   /** What an agent reports with no checkpoint before it counts to the last turn. */
   lateFiles(job: Job): TurnFiles {
-    return new TurnFiles(this.open?.record ?? this.#lastTurn(job), [], this.changes, this.checkpoints, true);
-  }
-
-  /** An empty turn takes the place of one that is undone, or that is not `by` this session. */
-  #lastTurn(job: Job, by?: TurnRecord["by"]): TurnRecord {
-    const { ledger } = this.changes;
-    const last = ledger.turns.at(-1);
-    if (!last || ledger.isUndone(last) || (by && by.session !== last.by?.session)) {
-      const turn = { id: randomUUID(), title: "Work between prompts", at: Date.now(), by, branches: [] };
-      job.record({ type: "turn", ...turn, checkpoints: ledger.checkpoints });
-      job.record({ type: "end", checkpoints: ledger.checkpoints, cautions: [] });
-    }
-    return ledger.turns.at(-1) as TurnRecord;
+    const { open, changes } = this;
+    const files = new TurnFiles(open?.record ?? turnToGoOn(job), [], changes, this.checkpoints, true);
+    files.earlier = open?.files.earlier ?? changes.ledger.checkpoints;
+    return files;
   }
 
   async #open(
     job: Job,
-    turn: Pick<TurnRecord, "id" | "title" | "at" | "by">,
+    turn: TurnStart,
     ready = (): void => {},
     skipped = new AbortController().signal,
   ): Promise<void> {
     const { changes } = this;
     const { session } = this.review;
-    const earlier = this.#between ?? changes.ledger.checkpoints;
+    const earlier = changes.ledger.checkpoints;
     const start = async (): Promise<void> => {
       const without: Taken = { checkpoints: [], problem: "the prompt was sent without it" };
       const taking = this.#services.take(session.folders, earlier);
       const { checkpoints, problem } = await abortable(taking, skipped).catch(() => without);
       job.record({ type: "turn", ...turn, checkpoints, branches: session.folders.map(branchOf) });
-      this.#between = undefined;
       this.open = new OpenTurn(changes.ledger.open as TurnRecord, this.#services);
       this.open.missed = problem && `it has no checkpoint (${problem})`;
       this.#update({ limitation: this.open.missed });
@@ -215,7 +226,7 @@ export class Tracker {
       const reading = changes.startModes.read(this.open.record, checkpoints, this.checkpoints, ready);
       await reading.catch(logged("The permissions of a turn's files could not be read"));
       ready();
-      await this.#recordBetween(job, earlier, checkpoints);
+      await recordBetween(job, this.checkpoints, earlier, checkpoints);
     };
     await this.commits.around(job, start, (file) => this.recordFile(job, file));
     if (this.open) this.open.heads = new Map(changes.ledger.heads);
@@ -228,28 +239,18 @@ export class Tracker {
     if (!changes.ledger.open) this.open = undefined;
     this.#update({ limitation });
     // This is a job of its own, so that the list does not wait for it.
-    if (!this.open) void changes.inBackground((next) => this.#sayWhatWasWiped(next, open));
+    if (!this.open) void changes.inBackground((next) => sayWhatWasWiped(next, open, this.review.session));
   }
 
-  async #sayWhatWasWiped(job: Job, { record, heads }: OpenTurn): Promise<void> {
-    const { changes } = this;
-    const files = await findWiped(changes, record, heads).catch(logged("A turn could not be compared with git"));
-    if (!files?.length) return;
-    const paths = [...new Set([...record.wiped, ...files])].map(({ path }) => path);
-    job.record({ type: "wiped", turn: record.id, paths });
-    this.review.session.record({
-      type: "notice",
-      severity: "warning",
-      title: `This turn wiped uncommitted work in ${nameWiped(changes, files)}.`,
-      detail: "Bring It Back, above the message box, restores those files as they were before the turn.",
-    });
-  }
-
-  async #recordBetween(job: Job, earlier: readonly Checkpoint[], now: readonly Checkpoint[]): Promise<void> {
-    for (const to of now) {
-      const from = earlier.find(({ folder }) => folder === to.folder);
-      if (from) await recordBetween(job, this.checkpoints, from, to).catch(logged("An earlier checkpoint is gone"));
-    }
+  async #checkpointBetween(job: Job): Promise<void> {
+    const earlier = this.changes.ledger.checkpoints;
+    const { checkpoints: taken } = await this.#services.take(
+      earlier.map(({ folder }) => folder),
+      [],
+    );
+    await recordBetween(job, this.checkpoints, earlier, taken);
+    const checkpoints = earlier.map((old) => taken.find(({ folder }) => folder === old.folder) ?? old);
+    job.record({ type: "end", checkpoints, cautions: [] });
   }
 
   /** Starts a job, and resolves when it says that it is ready, when it ends, or when the person will not wait. */

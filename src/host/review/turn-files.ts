@@ -1,3 +1,4 @@
+import { logged } from "../../base/log.ts";
 import { normalized } from "../../core/files/text-style.ts";
 import type { FileHistory, TurnRecord } from "../../core/review/ledger.ts";
 import { type Author, OUTSIDER, sameVersion, type Version } from "../../core/review/record.ts";
@@ -18,6 +19,8 @@ export class TurnFiles {
   readonly byAgent = new Set<string>();
   /** The files that the checkpoints leave out, as they were when a call first named them. */
   readonly uncovered = new Map<string, FileState>();
+  /** Work with no prompt does not wait for its checkpoint. Then these are the ones before that. */
+  earlier: readonly Checkpoint[] | undefined;
   #uncoveredBytes = 0;
   #asked: { path: string; latest: Checkpoint[]; state: FileState | undefined } | undefined;
   /** Where the next card on each file starts: at what the previous finished call left, or else at the checkpoint. */
@@ -41,10 +44,14 @@ export class TurnFiles {
     return coveringCheckpoint(this.latest, path) !== undefined;
   }
 
-  /** Gives the file's history if it has had a step in this turn. */
+  /**
+   * Gives the file's history if it has had a step in this turn. A resumed turn's checkpoint can be older than an undo or a
+   * save, so there each file under review counts as having had one.
+   */
   recorded(path: string): FileHistory | undefined {
     const file = this.changes.ledger.files.get(path);
-    return file && this.changes.ledger.recordedInTurn.has(file) ? file : undefined;
+    const isAhead = this.record.resumedFrom && file?.state === "open";
+    return file && (isAhead || this.changes.ledger.recordedInTurn.has(file)) ? file : undefined;
   }
 
   /** Copies a file that the checkpoints leave out, since a call has named it and may be about to change it. */
@@ -84,9 +91,17 @@ export class TurnFiles {
     return isTooLate ? (reported ?? this.#unlessChanged(path, now)) : known;
   }
 
-  /** Work with no prompt does not wait for its checkpoint, which may so have a call's change already. */
+  /** Whether a checkpoint that the agent did not wait for has a call's change already. */
   async cameTooLate(path: string, now: FileState): Promise<boolean> {
-    return this.record.resumedFrom !== undefined && sameState(await this.cardStart(path, now), now);
+    return !this.isOver && this.earlier !== undefined && sameState(await this.cardStart(path, now), now);
+  }
+
+  /** What a file was before a late call that tells only what it became. All that can be known is that there was none. */
+  async lateStart(path: string): Promise<FileState> {
+    const state = await this.checkpoints
+      .stateIn(this.earlier ?? [], path)
+      .catch(logged("An earlier checkpoint is gone"));
+    return state?.kind === "absent" && !this.changes.ledger.files.has(path) ? state : UNKNOWN;
   }
 
   setCardStart(path: string, state: FileState): void {

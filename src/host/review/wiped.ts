@@ -1,13 +1,16 @@
 import { dirname } from "node:path";
+import { logged } from "../../base/log.ts";
 import { firstOf } from "../../core/and-more.ts";
 import type { FileHistory, TurnRecord } from "../../core/review/ledger.ts";
 import type { Version } from "../../core/review/record.ts";
 import { Git } from "../../platform/git.ts";
 import { filesIn } from "../../platform/git-objects.ts";
 import { type Repository, repositoryOf } from "../../platform/git-repository.ts";
-import type { Changes } from "./changes.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Changes, Job } from "./changes.ts";
 import { nameIn, withStates } from "./checkpoints.ts";
 import { type FileState, isRegular, isText, mergeStates, sameState } from "./file-state.ts";
+import type { OpenTurn } from "./open-turn.ts";
 
 const FILES_NAMED = 3;
 
@@ -26,11 +29,25 @@ export function nameWiped(changes: Changes, files: readonly FileHistory[]): stri
   return firstOf(files.map(({ path }) => changes.label(path)).sort(), FILES_NAMED).join(", ");
 }
 
+export async function sayWhatWasWiped(job: Job, { record, heads }: OpenTurn, session: Session): Promise<void> {
+  const { changes } = job;
+  const files = await findWiped(changes, record, heads).catch(logged("A turn could not be compared with git"));
+  if (!files?.length) return;
+  const paths = [...new Set([...record.wiped, ...files])].map(({ path }) => path);
+  job.record({ type: "wiped", turn: record.id, paths });
+  session.record({
+    type: "notice",
+    severity: "warning",
+    title: `This turn wiped uncommitted work in ${nameWiped(changes, files)}.`,
+    detail: "Bring It Back, above the message box, restores those files as they were before the turn.",
+  });
+}
+
 /**
  * Finds the files that had uncommitted work when a turn began, that the turn put back to a commit, and that still lack
  * that work. The list cannot tell of those: what is as committed, or as it was before an earlier turn, is not on it.
  */
-export async function findWiped(
+async function findWiped(
   changes: Changes,
   turn: TurnRecord,
   headsAtStart: ReadonlyMap<string, string>,

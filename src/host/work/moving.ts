@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
+import { MASK } from "../../base/mask.ts";
 import { firstOf } from "../../core/and-more.ts";
 import { pasteIn } from "../../core/composer/paste.ts";
 import { FOLLOWS, interruptionNote } from "../../core/continuing/note.ts";
 import { unfinishedIn } from "../../core/continuing/unfinished.ts";
 import { type Conversation, stepWithoutKeys } from "../../core/history/hand-over.ts";
-import { MASK, Masker } from "../../core/masker.ts";
+import { Masker } from "../../core/masker.ts";
 import { currentAttempt, isPersonsPrompt } from "../../core/thread/attempts.ts";
 import type { Thread } from "../../core/thread/thread.ts";
 import { type Draft, newDraft } from "../composer/draft.ts";

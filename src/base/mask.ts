@@ -1,0 +1,2 @@
+/** Stands in a text where a secret was. */
+export const MASK = "[secret]";

@@ -1,0 +1,89 @@
+import type { Session } from "../sessions/session.ts";
+import type { Turn } from "../sessions/turn.ts";
+import type { Changes, Job } from "./changes.ts";
+import type { Gap } from "./gap.ts";
+import { recordLateCalls } from "./late-calls.ts";
+import { recoverWrites } from "./restore.ts";
+import type { Tracker } from "./tracker.ts";
+import type { Watch } from "./watch.ts";
+
+/** Decides when a turn is open on record: for a prompt, for work with no prompt, and across the time with no window. */
+export class Bounds {
+  /** Set until all of the gap is heard. Its calls have changed their files already, so no checkpoint may come before them. */
+  #hearing: Promise<void> | undefined;
+  /** Whether the turn that is open on record is work with no prompt. */
+  #isResumed = false;
+
+  /** `first` is the session with which the work opens in this window. */
+  constructor(
+    private readonly changes: Changes,
+    private readonly tracker: Tracker,
+    private readonly watch: Watch,
+    first: Session,
+    gap: Gap | undefined,
+  ) {
+    // A turn that goes on is heard only after this job.
+    const heard = first.turn ? undefined : gap?.heard;
+    const takeUp = async (job: Job): Promise<void> => {
+      await heard;
+      await tracker.recover(job, gap?.mayHaveWritten() ?? false);
+    };
+    // This job is apart, so that the list does not wait for a store that a killed editor left locked.
+    void changes.inBackground((job) => recoverWrites(job).finally(() => takeUp(job)));
+    this.#hearing = gap?.heard?.then(() => {
+      this.#hearing = undefined;
+      void this.#catchUp(first, gap);
+    });
+    if (!this.#hearing) void this.#catchUp(first, gap);
+  }
+
+  begin(turn: Turn): Promise<void> {
+    this.watch.turnBegan();
+    return this.#afterGap(() => this.tracker.begin(turn));
+  }
+
+  async rejoin(): Promise<void> {
+    this.watch.turnBegan();
+    await this.changes.inBackground(() => this.tracker.announce());
+  }
+
+  end(): Promise<void> {
+    this.watch.turnEnded();
+    return this.#afterGap(() => this.tracker.end());
+  }
+
+  /** What an agent does with no prompt is recorded as more of its last turn. Call this when a session has changed. */
+  followOwnWork(sessions: readonly Session[]): void {
+    // A turn's own steps close whatever is open, so nothing falls between the two.
+    if (sessions.some(({ turn }) => turn)) {
+      this.#isResumed = false;
+      return;
+    }
+    const worker = sessions.find(({ ownWork }) => ownWork);
+    if (this.#isResumed === (worker !== undefined)) return;
+    this.#isResumed = !this.#isResumed;
+    if (worker) this.watch.turnBegan();
+    void (worker ? this.#afterGap(() => this.tracker.resume(worker)) : this.end());
+  }
+
+  settled(): Promise<void> {
+    return this.#afterGap(() => this.changes.idle());
+  }
+
+  /** Ends the turn that was taken up, unless its agent is still at it, and brings the record up to the disk. */
+  #catchUp(first: Session, gap: Gap | undefined): Promise<void> {
+    const { changes, tracker } = this;
+    const calls = gap?.calls.filter(({ size }) => size > 0) ?? [];
+    const goesOn = this.#isResumed;
+    return changes.inBackground(async (job) => {
+      if (calls.length > 0) await recordLateCalls(job, tracker.turnFiles(job), first.cwd, calls);
+      if (!goesOn) tracker.endUnlessRunning();
+      const open = [...changes.ledger.files.values()].filter(({ state }) => state === "open");
+      if (changes.ledger.turns.length > 0) await tracker.recordDisk(job, open);
+    });
+  }
+
+  #afterGap(step: () => Promise<void>): Promise<void> {
+    return this.#hearing ? this.#hearing.then(step) : step();
+  }
+}
