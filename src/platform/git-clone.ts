@@ -10,6 +10,12 @@ import { type Repository, readOrEmpty } from "./git-repository.ts";
 /** These say how one git directory is laid out, or would lead back into the person's. */
 const NOT_COPIED =
   /^(include(if)?\.|extensions\.(?!partialclone)|maintenance\.|lfs\.storage$|core\.(repositoryformatversion|bare|worktree|fsmonitor|splitindex|untrackedcache)$)/;
+/** Only the reflogs tell which commits were made in this git directory, so they are kept whatever the person has set. */
+const KEEPING_REFLOGS: Setting[] = [
+  ["core.logallrefupdates", "true"],
+  ["gc.reflogexpire", "never"],
+  ["gc.reflogexpireunreachable", "never"],
+];
 const SHARED_FILES = ["hooks", "info/exclude", "info/attributes", "shallow", "git-crypt"];
 const SHARED_REFS = ["heads", "remotes", "tags", "notes", "replace"].map((name) => `refs/${name}`);
 
@@ -101,7 +107,7 @@ async function copySettings(theirs: Git, gitDir: string, format: string): Promis
     const isRelative = /^remote\..*url$/.test(key) && value && existsSync(resolve(theirs.workTree, value));
     return [key, isRelative ? resolve(theirs.workTree, value) : value];
   });
-  await writeFile(join(gitDir, "config"), configText([...layout, ...located]));
+  await writeFile(join(gitDir, "config"), configText([...layout, ...located, ...KEEPING_REFLOGS]));
 }
 
 /** What a link leads to is copied, or a write to the copy would change the original. */

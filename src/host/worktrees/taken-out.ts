@@ -3,7 +3,7 @@ import { lineEndOf, withLineEnd } from "./arrival.ts";
 import { type FileSides, readSides, statesIn } from "./changes.ts";
 import { historyOf, holderOf, nameInPart } from "./parts.ts";
 import type { WorktreeRecord } from "./record.ts";
-import { sharedUpstream, withUpstream } from "./upstream.ts";
+import { Upstream, withUpstream } from "./upstream.ts";
 import type { Worktree } from "./worktree.ts";
 
 /**
@@ -12,12 +12,13 @@ import type { Worktree } from "./worktree.ts";
  * is given with that work of theirs left in.
  */
 export async function withTheirWorkLeftIn(
-  { store, files }: Worktree,
+  worktree: Worktree,
   record: WorktreeRecord,
   changes: readonly FileSides[],
 ): Promise<FileSides[]> {
+  const { store, files } = worktree;
   const found: FileSides[] = [];
-  const shared = await sharedUpstream(files, record);
+  const shared = await (await Upstream.of(worktree, record)).shared();
   for (const part of record.parts) {
     const own = changes.filter(({ name }) => holderOf(record.parts, name) === part);
     if (own.length === 0 || !part.start) continue;
@@ -35,7 +36,7 @@ export async function withTheirWorkLeftIn(
       const end = lineEndOf(change.theirs) ?? lineEndOf(change.base);
       const [start, baseline] = [committed[at], began[at]?.base].map((state) => withLineEnd(state as FileState, end));
       const { state, conflict } = mergeStates(start as FileState, change.theirs, baseline as FileState, "ours");
-      const theirs = withUpstream({ ...change, base: conflict ? change.theirs : state }, shared);
+      const theirs = withUpstream({ ...change, base: conflict ? change.theirs : state }, shared.get(change.name));
       if (!sameState(theirs, change.theirs)) found.push({ ...change, theirs });
     }
   }

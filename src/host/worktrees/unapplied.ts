@@ -12,7 +12,7 @@ import { byCommands, repositoriesAmong } from "./not-work.ts";
 import { commitsAside } from "./parts.ts";
 import { isProjectThere } from "./project.ts";
 import type { WorktreeRecord } from "./record.ts";
-import { sharedUpstream, upstreamIn, withoutUpstream, withUpstream } from "./upstream.ts";
+import { Upstream, withoutUpstream, withUpstream } from "./upstream.ts";
 import type { Worktree } from "./worktree.ts";
 
 export interface LeftOut {
@@ -58,29 +58,31 @@ export function unapplied(worktree: Worktree): Promise<Unapplied> {
 
 /** Under the worktree's lock. */
 export async function pendingChanges(
-  { store, files }: Worktree,
+  worktree: Worktree,
   record: WorktreeRecord,
 ): Promise<Pick<Unapplied, "changes" | "fromUpstream">> {
+  const { store, files } = worktree;
   const applied = await Applied.open(files.applied);
   const changed = await changedNames(store.git, record.baseline, record.work);
-  const shared = await sharedUpstream(files, record);
+  const upstream = await Upstream.of(worktree, record);
+  const shared = await upstream.shared();
   // A file that was applied, or that came from upstream, may since be back as it began. It may also be ignored.
   const earlier = [...applied.names.filter((name) => covers(record, name)), ...shared.keys()];
   const names = [...new Set([...changed, ...earlier])].sort();
   const sides = await readSides(store.git, names, record.baseline, record.work);
-  const upstream = await upstreamIn(files, record, names);
+  const unshared = await upstream.unshared(new Set(names));
   const isThere = isProjectThere(record);
   const [changes, fromUpstream]: [FileSides[], string[]] = [[], []];
   for (const each of sides) {
     await breathe();
     const now = isThere ? await stateOnDisk(store.git, join(record.repository, each.name)) : each.base;
     const all = isThere ? towards(now, each, applied.reached(each.name, now)) : each;
-    const base = withUpstream(all, shared);
-    const own = { ...all, base, theirs: withoutUpstream(all, upstream, base) };
+    const whole = { ...all, base: withUpstream(all, shared.get(each.name)) };
+    const own = { ...whole, theirs: withoutUpstream(whole, unshared.get(each.name)) };
     const merged = ({ base, theirs }: FileSides): FileState => mergeStates(base, now, theirs, "theirs").state;
     const after = merged(own);
     if (!sameState(after, now)) changes.push(own);
-    if (upstream.has(each.name) && !sameState(after, merged({ ...all, base }))) fromUpstream.push(each.name);
+    if (unshared.has(each.name) && !sameState(after, merged(whole))) fromUpstream.push(each.name);
   }
   await applied.save();
   return { changes, fromUpstream };
