@@ -93,10 +93,14 @@ describe.runIf(process.platform !== "win32")("beside an allowed command", () => 
     expect((await inProject(line)).effect).toBe(effect);
   });
 
-  test.each(["node check.js -f", "cd src && node check.js", "echo y | node check.js", "node check.js <<< y", "sh"])(
-    "an exact rule does not cover %j",
-    async (line) => expect((await inProject(line)).effect).toBe("ask"),
-  );
+  test.each([
+    "node check.js -f",
+    "CI=1 node check.js",
+    "cd src && node check.js",
+    "echo y | node check.js",
+    "node check.js <<< y",
+    "sh",
+  ])("an exact rule does not cover %j", async (line) => expect((await inProject(line)).effect).toBe("ask"));
 
   test("a line with nothing else in it needs a rule like any other", async () => {
     expect((await inProject("cd src && echo hello")).effect).toBe("ask");
@@ -107,7 +111,7 @@ describe.runIf(process.platform !== "win32")("beside an allowed command", () => 
     ["npx ava | tee log", "No rule covers `tee log`."],
     ["npx ava > log", "No rule covers editing `log`."],
     ["git diff src --stat", "No rule covers `--stat` after `git diff`."],
-    ["CI=1 npx ava", "No rule covers the variables before `npx ava`."],
+    ["PATH=. npx ava", "No rule covers the variables before `npx ava`."],
     ["cd src && node check.js", "No rule covers `node check.js` in another folder."],
     ["npx ava > $LOG", "No rule covers what only the shell can work out here."],
     ["npx ava; a; b; c; d", "No rule covers `a`, `b`, `c`, and 1 more."],

@@ -3,7 +3,7 @@ import type { ToolKind } from "../thread/entries.ts";
 import type { Action, FileName, PathPair } from "./action.ts";
 import { checkerOf, isUsualArgument, withoutRun } from "./checkers.ts";
 import { exactWords, prefixWords, type Rule } from "./rule.ts";
-import type { ShellWord } from "./shell.ts";
+import type { ShellWord, SimpleCommand } from "./shell.ts";
 
 export interface Decision<R> {
   effect: Rule["effect"];
@@ -60,12 +60,16 @@ export function uncoveredWords({ command, match }: Rule, action: Action): ShellW
   return checker === undefined ? [] : rest.filter((word) => !isUsualArgument(checker, word, text));
 }
 
+export function coversVariables({ match }: Rule, { variables }: SimpleCommand): boolean {
+  return variables === "none" || (variables === "harmless" && match !== "exact");
+}
+
 export function allows(rule: Rule, action: Action): boolean {
   const { kind, path, command, match } = rule;
   if (match === "exact" && action.line === command) return true;
   if (action.type === "unknown" || (kind !== undefined && kind !== action.kind)) return false;
   if (command !== undefined) {
-    if (action.type !== "command" || action.command.setsVariables) return false;
+    if (action.type !== "command" || !coversVariables(rule, action.command)) return false;
     return (match !== "exact" || action.standsAlone) && uncoveredWords(rule, action)?.length === 0;
   }
   if (action.type !== "file") return path === undefined;

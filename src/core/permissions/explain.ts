@@ -1,7 +1,7 @@
 import { andMore } from "../and-more.ts";
 import { shorten } from "../transcript/excerpts.ts";
 import type { Action } from "./action.ts";
-import { type Decision, uncoveredWords } from "./decide.ts";
+import { coversVariables, type Decision, uncoveredWords } from "./decide.ts";
 import { visible } from "./details.ts";
 import { describeSubject, type Rule } from "./rule.ts";
 
@@ -27,12 +27,12 @@ function describePart(action: Action, near: Rule[]): string {
   if (action.type === "unknown" && action.kind === "execute")
     return action.isOutside ? "a folder outside the session's" : "what only the shell can work out here";
   if (action.type !== "command") return "the rest of this call";
-  const { text, setsVariables, isFed } = action.command;
+  const { text, isFed } = action.command;
   const rule = near.find((each) => uncoveredWords(each, action));
   if (!rule) return code(text);
   const start = code(rule.command ?? "");
   const words = uncoveredWords(rule, action) ?? [];
-  if (setsVariables) return `the variables before ${start}`;
+  if (!coversVariables(rule, action.command)) return `the variables before ${start}`;
   if (words.length === 0) return `${start} ${isFed ? "with this input" : "in another folder"}`;
   return words.includes(undefined) ? code(text) : `${code(words.join(" "))} after ${start}`;
 }

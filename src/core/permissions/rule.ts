@@ -52,7 +52,8 @@ export function findMistake(value: unknown): string | undefined {
 export function prefixWords(command: string): string[] | undefined {
   const { commands, redirections, understood } = parseShell(command);
   const [only] = commands;
-  if (!understood || !only || commands.length > 1 || redirections.length > 0 || only.setsVariables) return undefined;
+  if (!understood || !only || commands.length > 1 || redirections.length > 0 || only.variables !== "none")
+    return undefined;
   return only.words.every((word) => word !== undefined) ? only.words : undefined;
 }
 

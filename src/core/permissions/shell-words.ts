@@ -1,9 +1,17 @@
-import type { Word, WordPart } from "unbash";
+import type { Assignment, Word, WordPart } from "unbash";
 
 const HERE_DOCUMENT = /^"\$\(cat << ?(['"])(\w+)\1\n(.*\n)\2\n[ \t]*\)"$/s;
 /** Both are in the same state of quoting, however a shell reads the text around them. */
 const PAIR = /(?<!\\)\((?:[^()'"`\\#\n]|(?<=\()#)*\)/g;
 export const EXIT_STATUS = /^\$(\?|\{PIPESTATUS\[\d\]\})$/;
+
+/** These only say that nobody is watching, or how to print. No program takes a path or a command from them. */
+const HARMLESS =
+  /^(CI|NO_COLOR|FORCE_COLOR|CLICOLOR(_FORCE)?|CARGO_TERM_COLOR|NODE_NO_WARNINGS|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE|RUST_BACKTRACE)=\w*$|^(NODE_ENV=test|TERM=dumb|TZ=UTC)$/;
+
+export function isHarmless({ text }: Assignment): boolean {
+  return HARMLESS.test(text.replace(/=(["'])(\w*)\1$/, "=$2"));
+}
 
 export function knownText({ text, value, parts = [] }: Word): string | undefined {
   return text.startsWith("~") || !parts.every(isConstant) ? undefined : value;

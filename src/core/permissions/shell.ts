@@ -1,6 +1,6 @@
 import { type Command, forEachChild, parse, type Redirect, type Redirection, type SyntaxNode } from "unbash";
 import { onlyFilters, onlyPrints } from "./filters.ts";
-import { EXIT_STATUS, hereDocumentText, isPlainText, knownText } from "./shell-words.ts";
+import { EXIT_STATUS, hereDocumentText, isHarmless, isPlainText, knownText } from "./shell-words.ts";
 
 /** A longer command line is not parsed, so no rule allows it. */
 export const SHELL_LIMIT = 100_000;
@@ -19,8 +19,8 @@ export interface SimpleCommand {
   words: ShellWord[];
   /** Its words as they were written. */
   text: string;
-  /** Has a prefix such as `PATH=…`, which can change what the words run. */
-  setsVariables: boolean;
+  /** What its prefix sets. A variable such as `PATH` can change what the words run, and a harmless one cannot. */
+  variables: "none" | "harmless" | "any";
   /** Its input comes from a pipe, a file or a text in the line. */
   isFed: boolean;
   /** It only filters its input or prints constant text: it names no file, writes nothing and runs nothing. */
@@ -189,7 +189,8 @@ function isTransparent(node: SyntaxNode): boolean {
 function addCommand(node: Command, scope: Scope): After {
   const { name, prefix, args, redirects } = node;
   const { parts, routes, isStrict } = scope;
-  const setsVariables = prefix.some(({ type }) => type === "Assignment");
+  const assignments = prefix.filter((each) => each.type === "Assignment");
+  const setsVariables = assignments.length > 0;
   const written = name ? [name, ...args] : [];
   const texts = new Map<SyntaxNode, ShellWord>(
     args.map((word) => [word, word.type === "Word" && !isStrict ? hereDocumentText(word, scope.script) : undefined]),
@@ -212,7 +213,8 @@ function addCommand(node: Command, scope: Scope): After {
   if (name && (!wrapsScript || script === undefined || setsVariables)) {
     const text = written.map((word) => word.text).join(" ");
     const isInert = isPlain && (onlyPrints(words) || (isFed && onlyFilters(words)));
-    parts.commands.push({ words, text, setsVariables, isFed, isInert, routes, leadsTo: isPlain ? moved : undefined });
+    const variables = setsVariables ? (assignments.every(isHarmless) ? "harmless" : "any") : "none";
+    parts.commands.push({ words, text, variables, isFed, isInert, routes, leadsTo: isPlain ? moved : undefined });
   }
   forEachChild(node, (child) => void (texts.get(child) === undefined && visit(child, scope)));
   // `cd -P`, and a `cd` that prints to a closed output, can fail after they have moved.
