@@ -2,7 +2,7 @@ import { isInside } from "../../platform/real-path.ts";
 import type { Work } from "../work/work.ts";
 import type { Job } from "./changes.ts";
 import { planWrite, type WritePlan } from "./file-plan.ts";
-import { type FileState, mergeStates, readStateWhenFree, sameState } from "./file-state.ts";
+import { type FileState, isText, mergeStates, readStateWhenFree, sameState } from "./file-state.ts";
 import { recordOutside } from "./outside.ts";
 import { type PlannedWrite, type Skipped, writeAll } from "./restore.ts";
 import type { UndoServices } from "./undo.ts";
@@ -12,6 +12,8 @@ import { askAboutOverlaps, questioned } from "./undo-questions.ts";
 export interface Change {
   base: FileState;
   theirs: FileState;
+  /** For a new file, the one that it was, which another change deletes. What the person has made of that comes along. */
+  from?: { path: string; base: FileState; yours: FileState } | undefined;
 }
 
 /** A file that is about to go from `before` to `after`. Unless `isWhole`, the person has kept some lines of their own. */
@@ -45,16 +47,20 @@ export async function bringIn<File extends Change>(
   services: UndoServices,
 ): Promise<BroughtIn<File> | undefined> {
   const { changes, tracker, questions } = services;
-  const plans: (WritePlan & { file: { path: string }; given: File; conflict: boolean })[] = [];
+  const plans: (WritePlan & { file: { path: string }; given: File & { path: string }; conflict: boolean })[] = [];
+  const moved = new Map(files.flatMap(({ from, path }) => (from ? [[from.path, { ...from, to: path }]] : [])));
   await changes.run(() =>
     changes.each("Checking", files, async (given) => {
-      const { base, theirs } = given;
+      const { theirs, from } = given;
       const path = changes.names.of(given.path);
       const now = await readStateWhenFree(path);
-      const { state, conflict } = mergeStates(base, now, theirs, "theirs");
+      const isMoving = from && now.kind === "absent";
+      const [base, yours] = isMoving ? [from.base, from.yours] : [moved.get(given.path)?.yours ?? given.base, now];
+      const { state, conflict } = mergeStates(base, yours, theirs, "theirs");
       if (sameState(state, now)) return;
-      const ours = conflict ? mergeStates(base, now, theirs, "ours").state : state;
+      const ours = conflict ? mergeStates(base, yours, theirs, "ours").state : state;
       const plan = await planWrite(services, { path, current: changes.copies.keep(now) }, { now, ours, theirs: state });
+      if (isMoving) plan.texts = () => textsOf(yours, state);
       plans.push({ ...plan, file: { path }, given, conflict, overlap: plan.overlap || conflict });
     }),
   );
@@ -82,7 +88,10 @@ export async function bringIn<File extends Change>(
       }
     }
     await willWrite?.(arrivals());
-    const planned = chosen.flatMap((each) => each.planned ?? []);
+    const planned = chosen.flatMap(({ planned, given }) => {
+      const to = moved.get(given.path)?.to;
+      return planned ? { ...planned, movesTo: to && changes.names.of(to) } : [];
+    });
     const failed = planned.length > 0 ? await writeAsTurn(job, { id, title, folder }, planned, services) : [];
     const reasons = new Map([
       ...plans.flatMap(({ uncopied, file }) =>
@@ -99,11 +108,15 @@ export async function bringIn<File extends Change>(
   });
 }
 
+function textsOf(yours: FileState, changed: FileState): ReturnType<WritePlan["texts"]> {
+  return isText(yours) && isText(changed) ? { yours: yours.bytes.toString(), changed: changed.bytes.toString() } : {};
+}
+
 /** An Apply that was cut short goes on as the same turn, so that one undo takes back both parts. */
 async function writeAsTurn(
   job: Job,
   { title, folder, ...fresh }: Pick<Brought<Change>, "id" | "title" | "folder">,
-  planned: PlannedWrite[],
+  planned: (PlannedWrite & { movesTo: string | undefined })[],
   services: UndoServices,
 ): Promise<Skipped[]> {
   const { changes } = services;
@@ -118,7 +131,18 @@ async function writeAsTurn(
     job.record({ type: "change", path, before, after, author: { by: "agent", turn: id } });
   const unwritten = new Set(planned.map(({ write }) => write.path));
   try {
-    return await writeAll(job, planned, at, services, (path) => unwritten.delete(path));
+    const write = (some: PlannedWrite[]) => writeAll(job, some, at, services, (path) => unwritten.delete(path));
+    const moving = planned.filter(({ movesTo }) => movesTo);
+    const failed = await write(planned.filter(({ movesTo }) => !movesTo));
+    if (moving.length === 0) return failed;
+    // The person's edits stay under the old name until they are on disk under the new one.
+    const written = new Set(planned.flatMap(({ write: { path } }) => (unwritten.has(path) ? [] : path)));
+    const hasMoved = ({ movesTo = "" }: (typeof planned)[number]): boolean => written.has(movesTo);
+    for (const {
+      write: { path },
+    } of moving.filter((each) => !hasMoved(each)))
+      failed.push({ path, reason: "it could not be renamed" });
+    return [...failed, ...(await write(moving.filter(hasMoved)))];
   } finally {
     const missed = unwritten.size > 0 ? "some of its files could not be written" : undefined;
     job.record({ type: "end", checkpoints, cautions: [], missed });

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { logged } from "../../base/log.ts";
 import { runsByItself } from "../../core/sandbox/runs-by-itself.ts";
 import { isConfined } from "../../platform/confined.ts";
-import type { Arrival } from "../review/bring-in.ts";
+import type { Arrival, Change } from "../review/bring-in.ts";
 import { sameState } from "../review/file-state.ts";
 import type { Review } from "../review/review.ts";
 import { Applied } from "./applied.ts";
@@ -13,6 +13,7 @@ import type { FileSides } from "./changes.ts";
 import { listWorktrees } from "./list.ts";
 import { requireNoConflicts } from "./parts.ts";
 import { requireProject } from "./project.ts";
+import { withEditsMoved } from "./renamed.ts";
 import { withTheirWorkLeftIn } from "./taken-out.ts";
 import { type LeftOut, noteTakenBack, unapplied } from "./unapplied.ts";
 import type { Worktree } from "./worktree.ts";
@@ -74,7 +75,7 @@ async function apply(
       id: randomUUID(),
       title: "Apply to Workspace",
       folder: join(repository, subfolder),
-      files: changes.map((change) => ({ ...change, path: join(repository, change.name) })),
+      files: withEditsMoved(changes.map((change) => ({ ...change, path: join(repository, change.name) }))),
       async willWrite([...arrivals]) {
         await noteArrivals(worktree, arrivals);
         await tellOthers(worktree, arrivals);
@@ -87,12 +88,13 @@ async function apply(
 }
 
 /** Stored before the files are written. One that is then not written looks as if it had been taken back. */
-function noteArrivals(worktree: Worktree, arrivals: Iterable<Arrival<FileSides>>): Promise<void> {
+function noteArrivals(worktree: Worktree, arrivals: Iterable<Arrival<FileSides & Change>>): Promise<void> {
   return worktree.locked(async () => {
     const applied = await Applied.open(worktree.files.applied);
     for (const { file, before, after, isWhole } of arrivals) {
-      const { name, base, theirs } = file;
-      applied.add(name, { base, reached: isWhole ? theirs : sharedPart(base, theirs, after), before, after });
+      const { name, base, theirs, from } = file;
+      const reached = isWhole ? theirs : sharedPart(from?.base ?? base, theirs, after);
+      applied.add(name, { base, reached, before, after });
     }
     await applied.save();
   });

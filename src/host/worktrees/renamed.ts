@@ -1,0 +1,33 @@
+import { findRenames } from "../../core/commit/renames.ts";
+import { splitLines } from "../../core/review/hunks.ts";
+import type { Change } from "../review/bring-in.ts";
+import { type FileState, isRegular, readState, sameState } from "../review/file-state.ts";
+import { lineEndOf, withLineEnd } from "./arrival.ts";
+
+/** Has each file that the work renamed take along what the person has since made of it under its old name. */
+export function withEditsMoved<File extends Change & { path: string }>(files: readonly File[]): (File & Change)[] {
+  const deleted = files.filter(({ base, theirs }) => isRegular(base) && theirs.kind === "absent");
+  const created = files.filter(({ base, theirs }) => base.kind === "absent" && isRegular(theirs));
+  const edited = (created.length > 0 ? deleted : []).flatMap((old) => {
+    const yours = readState(old.path);
+    return isRegular(yours) && !sameState(yours, old.base) ? { old, yours } : [];
+  });
+  if (edited.length === 0) return [...files];
+
+  const before = new Map(deleted.map((file) => [file, linesOf(file.base)]));
+  const after = new Map(created.map((file) => [file, linesOf(file.theirs)]));
+  const [sources, targets] = [findRenames(before, after), findRenames(after, before)];
+  const moved = new Map<File, File>();
+  for (const { old, yours } of edited) {
+    const file = targets.get(old);
+    const hasTwin = deleted.some((other) => other !== old && sameState(other.base, old.base));
+    if (!file || sources.get(file) !== old || hasTwin || readState(file.path).kind !== "absent") continue;
+    const theirs = withLineEnd(file.theirs, lineEndOf(old.base));
+    moved.set(file, { ...file, theirs, from: { path: old.path, base: old.base, yours } });
+  }
+  return files.map((file) => moved.get(file) ?? file);
+}
+
+function linesOf(state: FileState): string[] {
+  return splitLines(withLineEnd(state, "\n").bytes.toString("latin1"));
+}
