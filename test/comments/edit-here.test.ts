@@ -1,7 +1,11 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { stageChanges } from "../../src/host/commit/stage.ts";
+import { editLine, git, numbered, obedientAgent, script as promptFor } from "../review/workspace.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { machine } from "../support/host.ts";
+import { memoryAgent } from "../support/memory-agent.ts";
+import { repository } from "../worktrees/support.ts";
 
 function script(agent) {
   const availableModes = ["plan", "yolo", "default"].map((id) => ({ id, name: id }));
@@ -38,4 +42,36 @@ test("edits share one process, ask only about other files, and leave a session t
 
   session.setVisible(true);
   expect(await edits.prepare(place)).not.toBe(session);
+});
+
+test("after a reload, Commit takes an edit of this workspace until it is committed or has had a chat", async () => {
+  const cwd = repository({ "a.txt": numbered(9) });
+  const { window } = machine({ agent: obedientAgent(memoryAgent) }, { cwd });
+  let open = window();
+  async function reload() {
+    await open.close();
+    open = window();
+  }
+  async function edit(line) {
+    const session = await open.editHere.prepare({ agentId: "agent", cwd, additionalDirectories: [] });
+    const instruction = promptFor(editLine, [line, "edited"]);
+    const request = { instruction, path: join(cwd, "a.txt"), first: 1, last: 1, text: "line 1" };
+    await open.editHere.run(session, request, new AbortController().signal);
+    return session.id;
+  }
+
+  await edit(2);
+  await reload();
+  expect(await open.editHere.uncommitted([join(cwd, "other")])).toEqual([]);
+  const edits = (await open.editHere.uncommitted([cwd])).map(({ features }) => features.review);
+  await stageChanges(open.add().features.review, {}, edits);
+  expect(git(cwd, "show", ":a.txt")).toBe(numbered(9, { 2: "edited" }));
+
+  const opened = await edit(8);
+  await reload();
+  git(cwd, "commit", "-m", "The first edit");
+  (await open.history.restore(opened)).setVisible(true);
+  await reload();
+  expect([await open.editHere.uncommitted([cwd]), open.sessions.all()]).toEqual([[], []]);
+  expect(open.history.summaries.filter(({ chatless }) => chatless)).toEqual([]);
 });

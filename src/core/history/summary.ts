@@ -24,6 +24,8 @@ export const summarySchema = z.object({
   /** From the person. It wins over `title`. */
   name: z.optional(z.string()),
   pinned: z.optional(z.boolean()),
+  /** It is Edit Here's, and has never been opened as a chat. */
+  chatless: z.optional(z.boolean()),
   unread: z.optional(z.boolean()),
   /** One that a later release has added is read as none. */
   ending: z.optional(z.catch(z.optional(endingSchema), undefined)),

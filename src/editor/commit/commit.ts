@@ -6,6 +6,7 @@ import { draftCommitMessage } from "../../host/commit/message.ts";
 import { type Staged, stageChanges } from "../../host/commit/stage.ts";
 import type { EditHere } from "../../host/edit-here/edit-here.ts";
 import type { OpenSession } from "../../host/features.ts";
+import { workspaceFolders } from "../chat/chats.ts";
 import type { Texts } from "../edits/texts.ts";
 import type { OpenDocuments } from "../files/open-documents.ts";
 import { chooseBranch } from "./branch.ts";
@@ -76,7 +77,7 @@ export async function stageWork(
   questions = stageQuestions(texts),
 ): Promise<Staged | undefined> {
   const { review } = session.features;
-  const edits = (await editHere.uncommitted()).map(({ features }) => features.review);
+  const edits = (await editHere.uncommitted(workspaceFolders())).map(({ features }) => features.review);
   for (const { work, uncommitted } of [review, ...edits]) {
     work.check("commit");
     for await (const path of uncommitted.paths()) {

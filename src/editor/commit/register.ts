@@ -2,6 +2,7 @@ import type { OpenSession } from "../../host/features.ts";
 import type { Review } from "../../host/review/review.ts";
 import { homeOf } from "../../host/worktrees/record.ts";
 import { activeSession, onSessionId } from "../chat/active-session.ts";
+import { workspaceFolders } from "../chat/chats.ts";
 import type { Intents } from "../chat/intents.ts";
 import { registerCommands } from "../commands.ts";
 import { restoreSession } from "../history/restore.ts";
@@ -25,7 +26,7 @@ export function registerCommit(parts: Parts): void {
   registerCommands(context, {
     async commitChanges() {
       const hasWork = await history.sessions.active?.features.review.uncommitted.hasAny();
-      const edit = hasWork ? undefined : (await editHere.uncommitted()).at(-1);
+      const edit = hasWork ? undefined : (await editHere.uncommitted(workspaceFolders())).at(-1);
       await commit(edit ?? activeSession(history.sessions));
     },
     createBranch: onSessionId(history.sessions, async (id) => {

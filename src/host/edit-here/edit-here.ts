@@ -1,3 +1,4 @@
+import { logged } from "../../base/log.ts";
 import { codeBlock } from "../../core/escaping.ts";
 import { fileRule } from "../../core/permissions/suggest.ts";
 import { modeOf } from "../../core/thread/controls.ts";
@@ -28,20 +29,19 @@ interface Place {
 
 /** Runs small edits in a session that has no chat. It is used again, with its process, until the person opens it. */
 export class EditHere {
-  /** The latest is last. */
-  #chatless: OpenSession[] = [];
   /** For each session, the id and the mode of the one that it was derived from. */
   readonly #sources = new WeakMap<OpenSession, string>();
   /** For each turn, the file that it was to edit. */
   readonly #targets = new Map<string, string>();
 
   constructor(private readonly parts: DeriveParts) {
-    const { sessions } = parts.history;
-    const forget = (): void => {
-      this.#chatless = this.#chatless.filter(({ visible, isClosed }) => !visible && !isClosed);
-    };
-    sessions.onDidChange(forget);
-    sessions.onDidRemove(forget);
+    parts.history.sessions.onDidChange((session) => session.visible && mark(session, undefined));
+  }
+
+  /** The latest is last. */
+  get #chatless(): OpenSession[] {
+    const open = this.parts.history.sessions.all().filter((session) => this.isChatless(session));
+    return open.sort((a, b) => a.features.recorder.summary.updatedAt - b.features.recorder.summary.updatedAt);
   }
 
   /** The session of the latest edit, while it has no chat. */
@@ -57,15 +57,22 @@ export class EditHere {
     return [this.parts.history.sessions.active ?? [], this.#chatless].flat();
   }
 
-  /** The edits that have no chat and are not committed. No chat's Commit would take them by itself. */
-  async uncommitted(): Promise<OpenSession[]> {
+  /**
+   * The edits that have no chat and are not committed, with those that an earlier window made in these folders. No chat's
+   * Commit would take them by itself.
+   */
+  async uncommitted(folders: readonly string[]): Promise<OpenSession[]> {
+    const { sessions, store } = this.parts.history;
+    for (const { id, cwd, chatless } of await store.index.refresh())
+      if (chatless && folders.includes(cwd) && !sessions.get(id))
+        await this.#reopen(id).catch(logged("An earlier edit could not be opened"));
     const found: OpenSession[] = [];
     for (const session of this.#chatless) if (await session.features.review.uncommitted.hasAny()) found.push(session);
     return found;
   }
 
-  isChatless(session: OpenSession): boolean {
-    return this.#chatless.includes(session);
+  isChatless({ features, isClosed }: OpenSession): boolean {
+    return features.recorder.summary.chatless === true && !isClosed;
   }
 
   /** Starts the agent, so that it is ready by the time the instruction is typed. The active chat's restrictions hold. */
@@ -81,7 +88,7 @@ export class EditHere {
     void known?.release();
     const session = await derive(this.parts, source, { why: "aside", agentId, place });
     this.#sources.set(session, sourceInMode);
-    this.#chatless.push(session);
+    mark(session, true);
     return session;
   }
 
@@ -105,6 +112,20 @@ export class EditHere {
     const target = this.#targets.get(id);
     return target ? review.undo.turns([id], [target, ...review.turns.reportedIn(id)]) : review.undo.lastTurn();
   }
+
+  /** One with nothing left to commit is closed again, and is not looked at any more. */
+  async #reopen(id: string): Promise<void> {
+    const { history } = this.parts;
+    const session = await history.restore(id);
+    await session?.features.review.settled();
+    if (!session || (await session.features.review.uncommitted.hasAny()) || session.visible) return;
+    mark(session, undefined);
+    await history.sessions.close(session);
+  }
+}
+
+function mark({ features }: OpenSession, chatless: true | undefined): void {
+  features.recorder.describe({ chatless });
 }
 
 function describePlace({ path, first, last, text, cursor }: EditRequest): string {

@@ -157,7 +157,8 @@ async function copy(parts: DeriveParts, source: Source | undefined, how: Derivat
 
 /** Its agent forks its own context if it can, and else gets a hand-over. */
 async function fork(history: History, source: Source, work: Work, inherited: MaybeSaved): Promise<OpenSession> {
-  const { id, agentSessionId, pinned, unread, ending, failed, unreviewed, workId, ...shared } = source.summary;
+  const { id, agentSessionId, pinned, chatless, unread, ending, failed, unreviewed, workId, ...shared } =
+    source.summary;
   const open = history.sessions.get(id);
   if (open?.turn || open?.ownWork) open.work.check("fork");
   if ((await history.conversationOf(id)).parts.length === 0) throw new Error("This session has nothing to fork yet.");
