@@ -112,6 +112,20 @@ describe.skipIf(process.platform === "win32")("a confined worktree", () => {
     expect(readdirSync(marks)).toEqual(["filter", "monitor"]);
   });
 
+  test.for([true, false])(
+    "reads upstream's files through no filter of the project's, if confined: %s",
+    async (isOn) => {
+      const mark = join(scratchFolder(), "ran");
+      const project = repository({ ".gitattributes": "a.txt filter=code\n", "a.txt": "one\n" });
+      git(project, "config", "filter.code.smudge", `touch '${mark}'; cat`);
+      const worktree = await createWorktree(scratchFolder(), project, { confined: isOn });
+      writeFiles(project, { "a.txt": "two\n" });
+      commit(project);
+      git(worktree.cwd, "-c", "filter.code.smudge=", "pull", "--ff-only", project, "main");
+      expect([(await unapplied(worktree)).changes, existsSync(mark)]).toEqual([[], !isOn]);
+    },
+  );
+
   test.for([true, false])("keeps the editor's git from such a repository only if it is confined: %s", async (isOn) => {
     const project = repository({ "a.txt": "one\n" });
     git(project, "-c", "protocol.file.allow=always", "submodule", "add", repository({ "b.txt": "one\n" }), "lib");
