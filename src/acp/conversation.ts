@@ -87,7 +87,12 @@ export class Conversation {
       return;
     }
     const { rewrite, plans, trouble } = this.quirks;
-    if (this.prompting && scope.parentId === undefined && trouble?.hides?.(fields(sent))) return;
+    if (scope.parentId === undefined && trouble?.hides?.(fields(sent))) {
+      // Work with no prompt has no answer that could carry its error.
+      const title = this.prompting ? undefined : trouble.takeHidden?.("end_turn");
+      if (title) this.emit({ type: "notice", severity: "error", title, endsOwnWork: true });
+      return;
+    }
     let update = rewrite ? rewrite(fields(sent), this.prompting) : fields(sent);
     if (plans && update?.sessionUpdate === "plan_update") update = plans(update, this.prompting);
     if (!update) return;
@@ -97,7 +102,7 @@ export class Conversation {
     if (scope.parentId !== undefined) return;
     this.cursors.notice(update);
     this.quirks.steering?.updated?.(update);
-    this.emit(this.quirks.goal?.(update, this.prompting));
+    this.emit(this.quirks.goal?.updated(update, this.prompting));
     this.tokens?.updated(update);
     this.#readExtra(update);
   }

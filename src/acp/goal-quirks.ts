@@ -1,8 +1,13 @@
 import type { ThreadEvent } from "../core/thread/events.ts";
 import { type Fields, fields, text } from "./json.ts";
 
-/** Sees each update of the session, and says when the agent begins or ends a turn of its own. */
-export type GoalQuirk = (update: Fields, inTurn: boolean) => ThreadEvent | undefined;
+/** Says when the agent begins or ends a turn of its own. */
+export interface GoalQuirk {
+  /** Sees each update of the session. */
+  updated(update: Fields, inTurn: boolean): ThreadEvent | undefined;
+  /** Hears that a prompt has been answered in full. Only for an agent that reports its rest before that answer. */
+  answered?(): ThreadEvent | undefined;
+}
 
 /** Codex does not tell us of a goal, which its model can also set. It shows as a thread that is active with no prompt. */
 export function codexGoal(): GoalQuirk {
@@ -15,11 +20,12 @@ export function codexGoal(): GoalQuirk {
 
 /** Claude wakes up when a command ends in the background. In version 1, only the state of its SDK says so. */
 export function claudeWakes(): GoalQuirk {
-  return ownTurns(
+  const { updated } = ownTurns(
     (meta) => text(meta.sdkState),
     (status) => status !== "idle",
     (isOn) => ({ type: "ownWork", isOn }),
   );
+  return { updated };
 }
 
 /** Gives a message of Claude's SDK as the update that `claudeWakes` reads, if it is about the state. */
@@ -36,16 +42,21 @@ function ownTurns(
   let isActive = false;
   /** Undefined at first, since an earlier window may have reported a turn that is still under way. */
   let isReported: boolean | undefined;
-  return ({ sessionUpdate, _meta }, inTurn) => {
-    const status = statusIn(fields(_meta));
-    if (inTurn) isReported ??= false;
-    if (!status && !isActive) return undefined;
-    // Its turn can begin before we have read the end of ours. Then its first words show it.
-    const isAtWork = status ? !isActive : /^(?:tool_call|agent_\w+_chunk)$/.test(text(sessionUpdate) ?? "");
-    if (status) isActive = meansActive(status);
-    const isOn = isActive && !inTurn && (isReported || isAtWork);
-    if (isOn === isReported) return undefined;
+  const report = (isOn: boolean): ThreadEvent => {
     isReported = isOn;
     return eventFor(isOn);
+  };
+  return {
+    updated({ sessionUpdate, _meta }, inTurn) {
+      const status = statusIn(fields(_meta));
+      if (inTurn) isReported ??= false;
+      if (!status && !isActive) return undefined;
+      // Its turn can begin before we have read the end of ours. Then its first words show it.
+      const isAtWork = status ? !isActive : /^(?:tool_call|agent_\w+_chunk)$/.test(text(sessionUpdate) ?? "");
+      if (status) isActive = meansActive(status);
+      const isOn = isActive && !inTurn && (isReported || isAtWork);
+      return isOn === isReported ? undefined : report(isOn);
+    },
+    answered: () => (isActive ? report(true) : undefined),
   };
 }

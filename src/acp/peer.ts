@@ -181,6 +181,7 @@ export class Peer<Message> {
       conversation.cursors.end();
       conversation.quirks.trouble?.takeHidden?.();
       conversation.prompting = false;
+      if (end?.reason === "end_turn") conversation.emit(conversation.quirks.goal?.answered?.());
       if (!end?.background) conversation.tools.running.clear();
       this.#questions.reopen();
       this.#quota.ask();

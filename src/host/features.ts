@@ -39,6 +39,7 @@ import { Rewind } from "./rewind/rewind.ts";
 import { type ConfirmEnding, Running } from "./running/running.ts";
 import type { SandboxParts } from "./sandbox/job.ts";
 import { SessionSandbox } from "./sandbox/session-sandbox.ts";
+import { awaitGoal } from "./sessions/own-work.ts";
 import type { Session, SessionFeatures, SessionInit } from "./sessions/session.ts";
 import type { Sessions } from "./sessions/sessions.ts";
 import { publishSlices } from "./sessions/slices.ts";
@@ -225,6 +226,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
         (_, end) => worktree?.afterTurn(end.reason),
         (turn) => comments.endTurn(turn),
         (turn) => newErrors?.endTurn(turn),
+        (_, end) => awaitGoal(session, end),
       ],
       next: (_, end) => composer.queue.afterTurn(end),
     },

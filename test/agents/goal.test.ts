@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { allow, questionOf, relayMachine } from "../relay/machine.ts";
+import { submit } from "../support/host.ts";
 import { text } from "../support/sessions.ts";
 import { realAgent } from "./support/real-agent.ts";
 
@@ -17,6 +18,10 @@ test("codex is seen to work toward a goal between prompts, and only then, until 
   await expect.poll(() => session.thread.pursuesGoal).toBe(true);
   await held;
   expect(session.state).toBe("working");
+  const heldAgain = agent.model.hold({ say: "Begun anew." });
+  submit(session, "/goal Finish sooner");
+  await heldAgain;
+  await expect.poll(() => session.ownWork).toEqual({ is: "working" });
 
   await window.close();
   const { session: back } = await machine.reopen(session.id);

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { standingOf } from "../../src/host/history/attention.ts";
 import { derive } from "../../src/host/work/derive.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
+import { submit } from "../support/host.ts";
 import { isRunning } from "../support/processes.ts";
 import { text } from "../support/sessions.ts";
 import { relayMachine } from "./machine.ts";
@@ -50,7 +51,7 @@ async function atOwnWork(prompt, options) {
 
 test("work with no prompt shows as working, bars a commit and a fork, and stops even between two of its turns", async () => {
   const { agent, window, session, news } = await atOwnWork("Twice");
-  expect(session.view.get("status")).toMatchObject({ state: "working", busy: false });
+  expect(session.view.get("status")).toMatchObject({ state: "working", busy: true });
   expect(standingOf(session.features.recorder.summary, session)).toBe("working");
   expect(() => session.work.check("commit")).toThrow("is still working");
   await expect(derive(window, session.id, { why: "fork" })).rejects.toThrow("is still working");
@@ -63,10 +64,12 @@ test("work with no prompt goes on through a reload, and ends if no window comes 
   const { machine, window, session } = await atOwnWork("Once");
   const [{ pid }] = session.tree.roots;
   await session.features.review.settled();
+  submit(session, "Afterwards");
   await window.close();
   machine.touch("in-the-gap");
   const next = await machine.reopen(session.id);
   await expect.poll(() => next.session.state).toBe("working");
+  expect(next.session.view.get("queue")).toMatchObject({ paused: false, prompts: [{ state: "waiting" }] });
   const { review } = next.session.features;
   await review.settled();
   machine.touch("after-the-gap");

@@ -182,7 +182,7 @@ test("an agent that wakes up ends the check, which runs again after it and sees 
 });
 
 test("Codex's own turn is known by its first words, if it began before ours had ended", () => {
-  const see = codexGoal();
+  const see = codexGoal().updated;
   const status = (type) => ({ _meta: { codex: { threadStatus: { type } } } });
   const seen = [
     ...["active", "idle", "active"].map((type) => see(status(type), true)),

@@ -123,22 +123,30 @@ test("a short wait for an overloaded provider is not told", async () => {
   expect(news).toEqual([]);
 });
 
-test("Continue With takes the loop along, with its rounds and what it changed, and a fork does not", async () => {
-  const plan = [{ files: { "test/wanted.txt": "odd" } }, { error: LIMIT }, value("odd")];
-  const { session, window, start, prompts, otherPrompts } = setUp(plan);
-  const news = [];
-  window.attention.onNews((_, call) => news.push(call));
-  start();
-  await expect.poll(() => news).toEqual(["failed"]);
-  expect((await forkSession(window, session)).saved.get("until.v1")).toBeUndefined();
-  const next = await continueWith(window, session, "other");
-  expect(await ended(next)).toMatchObject({
-    detail: expect.stringContaining("after 3 rounds"),
-    until: { verdict: "checkChanged" },
-  });
-  expect(otherPrompts()).toEqual([expect.stringMatching(/User: Mend it.*Round 3: the check failed/s)]);
-  expect([barOf(session), prompts().length, otherPrompts()[0].includes("Round 2")]).toEqual([undefined, 2, false]);
-});
+test.each([
+  ["failed", LIMIT],
+  ["limit", LIMIT_WITH_RESET],
+])(
+  "after “%s”, Continue With takes the loop along, with its rounds and changes, and a fork does not",
+  async (call, error) => {
+    const plan = [{ files: { "test/wanted.txt": "odd" } }, { error }, value("odd")];
+    const { session, window, start, prompts, otherPrompts } = setUp(plan);
+    const news = [];
+    window.attention.onNews((_, call) => news.push(call));
+    start();
+    await expect.poll(() => news).toEqual([call]);
+    session.features.continuing.checkCanMove();
+    expect((await forkSession(window, session)).saved.get("until.v1")).toBeUndefined();
+    const next = await continueWith(window, session, "other");
+    expect(await ended(next)).toMatchObject({
+      detail: expect.stringContaining("after 3 rounds"),
+      until: { verdict: "checkChanged" },
+    });
+    expect(otherPrompts()).toEqual([expect.stringMatching(/User: Mend it.*Round 3: the check failed/s)]);
+    expect([barOf(session), prompts().length, otherPrompts()[0].includes("Round 2")]).toEqual([undefined, 2, false]);
+    expect(session.saved.get("wait")).toBeUndefined();
+  },
+);
 
 test("dismissing an error ends the loop, and so does closing the session", async () => {
   const { session, window, start, prompts } = setUp([{ error: { message: "Broken" } }, { hangs: true }]);
@@ -149,6 +157,7 @@ test("dismissing an error ends the loop, and so does closing the session", async
   expect((await ended(session)).title).toContain("The last turn did not get to its end.");
   start();
   await expect.poll(prompts).toHaveLength(2);
+  expect(() => session.features.continuing.checkCanMove()).toThrow("is still working");
   await window.sessions.close(session);
   expect((await window.history.savedOf(session.id)).saved["until.v1"]).toBeUndefined();
 });

@@ -77,10 +77,15 @@ export class Turns {
   #onOwnWork(state: Fields): void {
     const worked = this.#working;
     this.#working = state.state !== "idle";
-    this.#conversation.emit({ type: "ownWork", isOn: this.#working });
+    this.#conversation.emit({ type: "ownWork", isOn: this.#working && state.state !== "unknown" });
     if (this.#working) return;
     if (worked && state.stopReason === "error")
-      this.#conversation.emit({ type: "notice", severity: "error", title: new Refusal(state.error).message });
+      this.#conversation.emit({
+        type: "notice",
+        severity: "error",
+        title: new Refusal(state.error).message,
+        endsOwnWork: true,
+      });
     if (this.#backgroundOf(state).length > 0) this.#hasBackground = true;
     else if (worked || this.#hasBackground) {
       this.#hasBackground = false;

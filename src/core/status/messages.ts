@@ -49,7 +49,7 @@ export interface StatusSlices {
   status: {
     state: SessionState;
     failure?: Failure | undefined;
-    /** A turn is under way, which it can be while the agent starts. */
+    /** A turn is under way, which it can be while the agent starts, or else the agent's own work. */
     busy: boolean;
     canSteer: boolean;
     /** The agent has ignored Stop for long enough to offer ending its process. */

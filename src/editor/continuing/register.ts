@@ -26,6 +26,7 @@ export function registerContinuing(parts: Parts): void {
     chats.show(await derive(parts, session.id, { why: "continue", agentId }));
 
   async function pickWay(session: OpenSession): Promise<void> {
+    session.features.continuing.checkCanMove();
     const family = catalog.familyOf(session.agentId);
     // The built-in agent has no model, and so cannot take work over.
     const others = await withRoom(

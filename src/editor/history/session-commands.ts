@@ -108,6 +108,7 @@ async function fork({ id }: Summary, ui: Parts): Promise<void> {
 }
 
 async function handOver({ id }: Summary, ui: Parts): Promise<void> {
+  ui.history.sessions.get(id)?.features.continuing.checkCanMove();
   const agentId = await pickAgent(ui.catalog, "Continue with Another Agent");
   if (agentId !== undefined)
     ui.chats.show(await busy("Reading the session", () => derive(ui, id, { why: "continue", agentId })));

@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
+import { slashIn } from "../../core/composer/commands.ts";
 import type { QueuedPrompt } from "../../core/composer/messages.ts";
 import { Emitter, type Subscription, until } from "../../core/emitter.ts";
 import { messageOf } from "../../core/errors.ts";
 import { isPrompt } from "../../core/thread/attempts.ts";
 import type { Purpose, TurnEndEntry } from "../../core/thread/entries.ts";
 import type { Prompt } from "../../core/thread/events.ts";
+import { hasOwnWork } from "../../core/thread/thread.ts";
 import type { Session } from "../sessions/session.ts";
 import type { StopReason, Turn } from "../sessions/turn.ts";
 import type { Draft } from "./draft.ts";
@@ -61,10 +63,11 @@ export class PromptQueue {
     const wasSent = ({ id }: Draft): boolean => session.thread.entries.some((each) => isPrompt(each) && each.id === id);
     const stored = session.saved.get("queue") ?? [];
     this.#entries = stored.flatMap((prompt) => (wasSent(prompt) ? [] : queued({ ...prompt }, "inOrder")));
-    if (session.turn) this.#rejoin();
+    if (session.turn || this.#waitsForOwnWork) this.#rejoin();
     session.onEvent((event) => {
       if (event.type === "prompt") this.#onRecorded(event.id);
       else if (event.type === "turnEnd" && event.undelivered) this.#onUndelivered(event);
+      else if (event.type === "notice" && event.endsOwnWork) this.pause();
     });
     session.onStop((reason) => this.#onStop(reason));
     this.#followingWork = session.work.onDidChange(() => this.#advance());
@@ -94,7 +97,8 @@ export class PromptQueue {
 
   /** With no turn running, or one that the queue will not follow, it goes next, ahead of the prompts that wait. */
   add(prompt: Draft): void {
-    const state = this.session.turn?.state;
+    const { turn, ownWork } = this.session;
+    const state = turn?.state ?? (isAboutGoal(prompt) ? undefined : ownWork);
     const isEnding = state?.is === "stopping" || (state?.is === "closing" && (this.#paused || !goesOn(state.end)));
     if (this.prompts.length === 0 && !isEnding) this.#paused = false;
     this.#store([...this.#entries, queued(prompt, isEnding || !(state || this.isSending) ? "next" : "inOrder")]);
@@ -202,7 +206,7 @@ export class PromptQueue {
     this.#followingWork.dispose();
   }
 
-  /** Goes on as an earlier window left the turn that is still running. */
+  /** Goes on as an earlier window left the work that is still running. */
   #rejoin(): void {
     const { queueRuns, promptsInTurn = [], steering } = this.session.carried.all();
     for (const prompt of promptsInTurn) this.#recorded.set(prompt.id, queued(prompt, "inOrder"));
@@ -273,25 +277,45 @@ export class PromptQueue {
   #advance(): void {
     const { session } = this;
     const next = this.isSending || session.isClosed ? undefined : this.#next();
-    if (next && session.turn && (!session.turn.canSteer || next.prompt.restoreTo)) void session.stop("toSendNow");
+    if (next && this.#waitsForOwnWork) {
+      next.stage = { is: "queued", goes: "now" };
+      void session.stop("toSendNow");
+    } else if (next && session.turn && (!session.turn.canSteer || next.prompt.restoreTo))
+      void session.stop("toSendNow");
     // An agent that waits for an answer puts a steering prompt aside, and drops it if the turn is stopped.
     else if (next && !(session.turn && session.need)) void this.#leave(next, session.turn);
     const prompts = this.#entries.filter(isPersons).map((entry) => this.#describe(entry));
-    const waitsFor = session.turn || prompts.length === 0 ? undefined : session.work.worker?.agentName;
+    const worker = session.ownWork ? session : session.work.worker;
+    const waitsFor = session.turn || prompts.length === 0 ? undefined : worker?.agentName;
     session.carried.set("queueRuns", !this.#paused);
     session.view.set("queue", { prompts, paused: this.#paused, ...(waitsFor && { waitsFor }) });
   }
 
+  /**
+   * An agent puts aside a prompt that comes in the middle of its own work, and drops it if it is then stopped. After a
+   * command, Codex cannot be stopped at all. So that work ends first, unless the agent ignores the stop.
+   */
+  get #waitsForOwnWork(): boolean {
+    const { turn, ownWork, thread, live, relay } = this.session;
+    if (ownWork) return ownWork.is === "working" || !ownWork.isIgnored;
+    // As a turn ends or a window opens, the thread knows of it first.
+    return !turn && Boolean(live ?? relay) && hasOwnWork(thread);
+  }
+
   #next(): Entry | undefined {
     const { turn, work } = this.session;
-    const going = (...ways: string[]): Entry | undefined =>
-      this.#entries.find(
+    const going = (...ways: string[]): Entry[] =>
+      this.#entries.filter(
         ({ prompt, stage }) => "goes" in stage && ways.includes(stage.goes) && prompt.id !== this.#editedId,
       );
-    if (turn) return turn.state.is === "sent" ? going("now") : undefined;
+    if (turn) return turn.state.is === "sent" ? going("now")[0] : undefined;
+    if (this.#waitsForOwnWork) {
+      const due = this.#paused ? going("next") : going("next", "inOrder");
+      return going("now")[0] ?? due.find(({ prompt }) => isAboutGoal(prompt));
+    }
     if (!work.isFree) return undefined;
     const [first] = this.#entries;
-    return going("now", "next") ?? (this.#paused || first?.prompt.id === this.#editedId ? undefined : first);
+    return going("now", "next")[0] ?? (this.#paused || first?.prompt.id === this.#editedId ? undefined : first);
   }
 
   async #leave(entry: Entry, steered: Turn | undefined): Promise<void> {
@@ -343,6 +367,12 @@ export class PromptQueue {
 /** An agent can cancel its own turn, as some do when a request is rejected. A stop of ours has paused the queue already. */
 function goesOn({ reason }: TurnEndEntry): boolean {
   return reason === "end_turn" || reason === "cancelled";
+}
+
+/** It would be of no use to set, pause or clear a goal only once the agent has met it. */
+function isAboutGoal({ text }: Draft): boolean {
+  const command = slashIn(text);
+  return command?.name === "goal" && command.rest !== "";
 }
 
 function whyUndelivered({ error }: TurnEndEntry): string {

@@ -108,6 +108,12 @@ export class Continuing {
     else if (this.unfinished) this.#forget();
   }
 
+  /** Throws if no other session could take the work over now. A prompt that only waits for its agent can go along. */
+  checkCanMove(): void {
+    const { turn, live, work } = this.session;
+    if (live || !turn) work.check("continue");
+  }
+
   /** Lets go of the unfinished work and of the prompts that `movingTo` names, now that another session has them. */
   finishMove(agentName: string): void {
     const { session, queue } = this;

@@ -61,6 +61,7 @@ export class Attention {
         ended = undefined;
         if (event.until.verdict) tell(event.until.verdict);
       }
+      if (event.type === "notice" && event.endsOwnWork) ended = "error";
       // A feature that prompts by itself, such as Edit Here, also tells of the outcome.
       if (event.type === "turnEnd" && session.turn?.isAwaited === false) ended = event.reason;
     });
@@ -73,7 +74,8 @@ export class Attention {
       lastNeed = need;
 
       const waits = failure !== undefined && turn?.state.is === "preparing";
-      if (ownWork) ended = ownWork.is === "stopping" ? "cancelled" : "end_turn";
+      if (ownWork?.is === "stopping") ended = "cancelled";
+      else if (ownWork && ended !== "error") ended = "end_turn";
       if (failure && ended === "end_turn") ended = "error";
       const isAtRest = !turn && !ownWork && !composer.queue.isSending;
       const outcome = waits && !waited ? "error" : isAtRest ? ended : undefined;

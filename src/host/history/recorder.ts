@@ -110,8 +110,8 @@ export class Recorder {
     if (event.type === "title") this.#entitle(event.title);
     if (event.type === "prompt" || event.type === "turnEnd")
       this.describe({ updatedAt: Date.now(), failed: undefined });
-    const endsLoop = event.type === "notice" && event.until && !this.session.turn;
-    if (event.type === "turnEnd" || event.type === "cutOff" || rewindOf(last) || endsLoop)
+    const isOutcome = event.type === "notice" && (event.until || event.endsOwnWork) && !this.session.turn;
+    if (event.type === "turnEnd" || event.type === "cutOff" || rewindOf(last) || isOutcome)
       this.describe({ ending: endingOf(thread.entries) });
     if (event.type === "prompt" && event.steering) void this.flush();
     else if (event.type === "prompt") this.describe({ ending: "running" });

@@ -1,5 +1,10 @@
+import { until } from "../../core/emitter.ts";
+import type { TurnEndEntry } from "../../core/thread/entries.ts";
+import type { ThreadEvent } from "../../core/thread/events.ts";
 import { hasOwnWork, type Thread } from "../../core/thread/thread.ts";
+import { hasOwnGoal } from "../../core/until/loop.ts";
 import type { LiveSession } from "./services.ts";
+import type { SessionContent } from "./session-content.ts";
 import { STOP_PATIENCE_MS, type Turn } from "./turn.ts";
 
 /** Toward a goal, one turn of the agent's own follows another within this time. A stop in between holds for the next. */
@@ -11,6 +16,13 @@ interface Owner {
   readonly thread: Thread;
   readonly turn: Turn | undefined;
   readonly live: LiveSession | undefined;
+  record(event: ThreadEvent): void;
+}
+
+/** The last step of a turn. Otherwise the session would seem done, and a queued prompt could cross the goal's next turn. */
+export async function awaitGoal({ thread, onEvent }: SessionContent, { reason }: TurnEndEntry): Promise<void> {
+  if (reason !== "end_turn" || hasOwnWork(thread) || !hasOwnGoal(thread)) return;
+  await Promise.allSettled([until(onEvent, () => hasOwnWork(thread) || undefined, AbortSignal.timeout(GAP_MS))]);
 }
 
 /** Follows the work that an agent does with no prompt, and stops it. */
@@ -61,9 +73,13 @@ export class OwnWork {
 
   #enter(state: OwnWorkState | undefined): void {
     if (state === this.state) return;
+    const wasStopping = this.state?.is === "stopping";
     this.state = state;
     if (!state) {
       this.#closeGap();
+      // Work that a turn takes over has not stopped.
+      if (wasStopping && !this.session.turn)
+        this.session.record({ type: "notice", severity: "quiet", title: "Stopped." });
       this.#end();
     }
     this.onChange();

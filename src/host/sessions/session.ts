@@ -93,7 +93,7 @@ export class Session<Features extends SessionFeatures = SessionFeatures> extends
     return this.#turns.current;
   }
 
-  /** Set while the agent works with no prompt. A prompt may still be sent. */
+  /** Set while the agent works with no prompt. */
   get ownWork(): OwnWorkState | undefined {
     return this.#ownWork.state;
   }

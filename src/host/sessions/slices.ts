@@ -14,7 +14,7 @@ export function publishSlices(session: Session): void {
     const work = turn?.state ?? ownWork;
     const canForceStop = work?.is === "stopping" && work.isIgnored;
     view.set("session", { id, agentId, agentName, cwd, title });
-    view.set("status", { state, failure, busy: Boolean(turn), canSteer: Boolean(turn?.canSteer), canForceStop });
+    view.set("status", { state, failure, busy: Boolean(work), canSteer: Boolean(turn?.canSteer), canForceStop });
   };
   session.onEvent(({ type }, changed) => {
     if (changed.length === 0 || type === "prompt" || type === "notice" || type === "usage") publishThread();

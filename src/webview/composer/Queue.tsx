@@ -16,11 +16,6 @@ export function isBusy(): boolean {
   return slice("status").value?.busy ?? false;
 }
 
-/** An agent can also work with no prompt, and then a prompt need not wait. */
-export function canStop(): boolean {
-  return isBusy() || slice("status").value?.state === "working";
-}
-
 /** Says what sending at once does to the running turn. */
 export function sendNowLabel(): string {
   if (!isBusy()) return "Send";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { ToolStatus } from "../../core/thread/entries.ts";
 import { statusNames } from "../../core/transcript/wording.ts";
-import { canStop } from "../composer/Queue.tsx";
+import { isBusy } from "../composer/Queue.tsx";
 import { Icon, Spinner } from "../ui/Icon.tsx";
 
 export type StepState = ToolStatus | "asking" | "rejected" | "ended";
@@ -28,7 +28,7 @@ export function Status({ state }: { state: StepState }): VNode {
       );
     default:
       // Some agents leave a call pending while it runs. A stored one may never have been reported as finished.
-      return canStop() ? (
+      return isBusy() ? (
         <Spinner label={statusNames.in_progress} />
       ) : (
         <Icon name="clockface" label={statusNames[state]} />
