@@ -75,7 +75,16 @@ const bundles = [
     // The MCP client loads this only to sign OAuth tokens, and the server gives it no OAuth provider.
     external: ["jose"],
   },
-  { ...node, entryPoints: { relay: "src/relay/main.ts" }, splitting: false },
+  // A window's first agent waits for this to start, and Node starts CommonJS sooner.
+  {
+    ...node,
+    entryPoints: { relay: "src/relay/main.ts" },
+    splitting: false,
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    define: {},
+    banner: {},
+  },
   {
     ...page,
     entryPoints: {

@@ -39,7 +39,7 @@ async function inspectRelay(session) {
 
 function timeWith(entry, { hasTools = false, hasRelay = false, idleMs }) {
   const workbench = { offersTools: () => hasTools, onDidChangeProblems: () => ({ dispose() {} }) };
-  const relay = { relay: { script: join(root, "dist/relay.js"), outliveMs: () => 60_000 }, inspect: inspectRelay };
+  const relay = { relay: { script: join(root, "dist/relay.cjs"), outliveMs: () => 60_000 }, inspect: inspectRelay };
   return timeUntilReady(openWindow, { scratch, entry, cwd, workbench, idleMs, ...(hasRelay && relay) });
 }
 

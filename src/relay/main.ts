@@ -4,11 +4,15 @@ import { listenPrivately } from "../platform/private-socket.ts";
 import type { RelayAddress } from "../platform/relay-protocol.ts";
 import { Relay } from "./relay.ts";
 
-const proof = randomBytes(32).toString("hex");
-const { path, token, close } = await listenPrivately((socket) => void relay.admit(socket));
-const relay: Relay = new Relay(proof, () => close().finally(() => process.exit(0)));
-for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => void relay.end(0));
+async function main(): Promise<void> {
+  const proof = randomBytes(32).toString("hex");
+  const { path, token, close } = await listenPrivately((socket) => void relay.admit(socket));
+  const relay: Relay = new Relay(proof, () => close().finally(() => process.exit(0)));
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => void relay.end(0));
 
-const address: RelayAddress = { path, token, proof };
-// A window that has gone meanwhile never attaches, which ends the relay.
-process.stdout.on("error", () => {}).write(`${JSON.stringify(address)}\n`);
+  const address: RelayAddress = { path, token, proof };
+  // A window that has gone meanwhile never attaches, which ends the relay.
+  process.stdout.on("error", () => {}).write(`${JSON.stringify(address)}\n`);
+}
+
+void main();

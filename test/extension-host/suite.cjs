@@ -43,7 +43,7 @@ const tests = {
   async "activation loads no SDK and starts no process"() {
     await extension.activate();
     assert.equal(isSdkLoaded(), false);
-    assert.deepEqual([...startedWith("acp-host watchdog"), ...startedWith("relay.js")], []);
+    assert.deepEqual([...startedWith("acp-host watchdog"), ...startedWith("relay.cjs")], []);
   },
 
   async "every command in the manifest is registered"() {
@@ -78,10 +78,10 @@ const tests = {
   async "by default a relay on the editor's own Node holds the agent, and another waits for the next"() {
     await setOutliveMinutes(undefined);
     await vscode.commands.executeCommand("acpHost.restartAgent");
-    await until(() => startedWith("relay.js").length === 2);
+    await until(() => startedWith("relay.cjs").length === 2);
     assert.deepEqual(startedWith("acp-server.js").map(hasEnded), [true, true]);
     assert.deepEqual(
-      startedWith("relay.js").map((child) => [child.spawnfile, hasEnded(child)]),
+      startedWith("relay.cjs").map((child) => [child.spawnfile, hasEnded(child)]),
       Array(2).fill([process.execPath, false]),
     );
   },

@@ -106,7 +106,7 @@ test("a turn that was stopped ends with its window, even if its agent works on",
 });
 
 test.runIf(process.platform === "linux")("the next agent's relay waits for it, and ends with its window", async () => {
-  const script = join(scratchFolder(), "relay.mjs");
+  const script = join(scratchFolder(), "relay.cjs");
   copyFileSync(RELAY, script);
   const listed = () =>
     execFileSync("ps", ["-ww", "-o", "pid=,args=", "--ppid", `${process.pid}`], { encoding: "utf8" });
@@ -138,7 +138,7 @@ test.runIf(process.platform === "linux")("the next agent's relay waits for it, a
 });
 
 test("a relay goes on when an update has removed its folder", async () => {
-  const script = join(scratchFolder(), "relay.mjs");
+  const script = join(scratchFolder(), "relay.cjs");
   copyFileSync(RELAY, script);
   const { machine, window, id } = await atWork({ script });
   rmSync(script);

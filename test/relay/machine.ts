@@ -7,7 +7,7 @@ import { endTree } from "../../src/platform/process-tree.ts";
 import { machine } from "../support/host.ts";
 import { recordsIn } from "./support.ts";
 
-export const RELAY = join(import.meta.dirname, "../../dist/relay.js");
+export const RELAY = join(import.meta.dirname, "../../dist/relay.cjs");
 
 /** Like `machine`, but its agents can outlive a window. What still waits for one is ended after the test. */
 export function relayMachine(agents, { outliveMs = 60_000, script = RELAY, ...options } = {}) {

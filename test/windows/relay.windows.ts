@@ -22,7 +22,7 @@ await run((agent) => agent.onPrompt(async () => {
 
 test("a turn and its command outlive a window that is killed, and end when no window comes in time", async () => {
   const [root, cwd, secrets] = [folder(), folder({ "agent.mjs": AGENT }), folder()];
-  const script = join(project, "dist", "relay.js");
+  const script = join(project, "dist", "relay.cjs");
   const agents = { agent: { command: process.execPath, args: [join(cwd, "agent.mjs")] } };
   const given = { root, checkpoints: folder(), agents };
   const args = [

@@ -11,7 +11,7 @@ const MOST_MINUTES = 1440;
 
 export function createRelays(context: vscode.ExtensionContext): Relays {
   return new Relays({
-    script: context.asAbsolutePath("dist/relay.js"),
+    script: context.asAbsolutePath("dist/relay.cjs"),
     folder: vscode.Uri.joinPath(context.globalStorageUri, "relays").fsPath,
     secrets: context.secrets,
     outliveMs: () => Math.max(0, Math.min(Number(historySettings.outliveWindowMinutes()) || 0, MOST_MINUTES)) * 60_000,

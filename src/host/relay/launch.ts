@@ -34,9 +34,7 @@ export async function launchRelay(script: string): Promise<LaunchedRelay> {
     child.stdout.once("data", resolve);
   });
   try {
-    // The protocol's code loads while the relay starts, which makes up for the agent's wait.
-    const loaded = [import("../../acp/tape.ts"), import("../../acp/v1/adapter.ts")];
-    const [line] = await abortable(Promise.all([printed, ...loaded]), AbortSignal.timeout(START_MS));
+    const line = await abortable(printed, AbortSignal.timeout(START_MS));
     const address: RelayAddress = JSON.parse(`${line}`);
     const started = { id: randomBytes(6).toString("hex"), pid: child.pid as number, startedAt, marker };
     return {

@@ -136,8 +136,13 @@ export class Relays {
     this.#spare = undefined;
     clearTimeout(this.#nextSpare);
     this.#nextSpare = setTimeout(() => this.prepare(), NEXT_SPARE_MS).unref();
+    // If the agent has to wait for its relay, the protocol's code loads meanwhile, which makes up for some of that.
+    const loading = setTimeout(() =>
+      Promise.allSettled([import("../../acp/tape.ts"), import("../../acp/v1/adapter.ts")]),
+    );
     const spare = await taken;
     const { process, address, opened } = spare?.opened[0].isAttached ? spare : await launchRelay(this.#script);
+    clearTimeout(loading);
     return this.#follow({ ...owner, ...process }, address, opened);
   }
 
