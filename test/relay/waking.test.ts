@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { derive } from "../../src/host/work/derive.ts";
 import { numbered, snapshot, writeFiles } from "../review/workspace.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { refusing } from "../support/host.ts";
@@ -47,9 +48,10 @@ function sleeper(agent, signals) {
   agent.on("initialize", () => ({ protocolVersion: 2, info, capabilities: { session: {} } }));
   agent.on("session/resume", () => ({}));
   agent.onPrompt((words) => {
-    const [deed, when] = words.split(" ");
+    const [deed, when] = words.split("\n").at(-1).split(" ");
     state("running");
     setImmediate(async () => {
+      if (deed === "Hello") return state("idle", { stopReason: "end_turn" });
       edit("a", "line 1", "first");
       call("build", { kind: "execute", status: "in_progress" });
       await wait(when === "late" ? "wake" : "end");
@@ -68,7 +70,8 @@ function sleeper(agent, signals) {
 
 const BEFORE = { a: `- ${numbered(9)}`, mine: "- mine\nand more\n", private: "- key\n" };
 
-async function beforeGap(prompt) {
+/** With `isContinued`, the session shares its work with an earlier one, and that is the one which is opened again. */
+async function beforeGap(prompt, isContinued = false) {
   const signals = scratchFolder();
   const agent = fakeAgent(sleeper, signals);
   agent.entry.protocol = 2;
@@ -87,7 +90,9 @@ async function beforeGap(prompt) {
   writeFileSync(join(cwd, "private"), "key\n", { mode: 0o600 });
   const signal = (name) => writeFileSync(join(signals, name), "");
   const window = machine.window();
-  const session = window.add();
+  const first = window.add();
+  if (isContinued) await first.prompt(text("Hello"));
+  const session = isContinued ? await derive(window, first.id, { why: "continue" }) : first;
   const turn = session.prompt(text(prompt));
   await expect.poll(() => session.features.review.files()).toHaveLength(1);
   if (!isLate) {
@@ -105,7 +110,7 @@ async function beforeGap(prompt) {
       process.kill(pid, "SIGTERM");
       await expect.poll(() => isRunning(pid)).toBe(false);
     }
-    const next = await (await machine.reopen(session.id)).window.history.restore(session.id);
+    const next = await (await machine.reopen(session.id)).window.history.restore(first.id);
     await next.features.review.settled();
     signal("rest");
     await expect.poll(() => next.need ?? next.state).not.toBe("working");
@@ -130,6 +135,13 @@ describe.runIf(process.platform !== "win32").each(["after a reload", "the next d
     expect(statSync(join(cwd, "private")).mode & 0o777).toBe(0o600);
     expect(asked).toEqual([expect.arrayContaining(["mine", "private"]), [expect.stringContaining("editor")]]);
     expect(asked[0]).not.toContain("a");
+  });
+
+  test("that work is listed too if an earlier session of the same work is opened first", async () => {
+    const { window, wake, comeBack } = await beforeGap("Work", true);
+    await window.close();
+    await wake();
+    expect(labels(await comeBack(way))).toEqual(["edited a", "edited mine", "created new", "deleted private"]);
   });
 
   test("edits in the gap stay the person's if the agent changed nothing", async () => {

@@ -22,13 +22,14 @@ export async function rejoin(
   relays: Relays | undefined,
   history: History,
 ): Promise<{ stored: OpenedSession; relay?: Relay }> {
-  const waiting = (await relays?.waiting()) ?? [];
-  const records = waiting.filter(({ session }) => session === opened.summary.id);
+  const records = (await relays?.waiting())?.filter(({ session }) => session === opened.summary.id) ?? [];
   try {
     if (!relays || records.length === 0) {
-      // Without the session at work, this one would take that turn for over.
-      const others = waiting.filter(({ work }) => work === opened.held.work.id);
-      for (const { session } of others) await history.restore(session);
+      // Without the session that worked, this one would take that turn for over, and its changes for the person's.
+      const left = (await relays?.leftOf(opened.held.work.id))?.map(({ session }) => session) ?? [];
+      if (!left.includes(opened.summary.id))
+        for (const session of left)
+          await history.restore(session).catch(logged("The session that did the work stays closed"));
       const added = await relays?.takeLastWords(opened.summary.id, async (words) =>
         addLastWords(await whole(opened), words, history.masker),
       );

@@ -68,6 +68,12 @@ export class Relays {
     return records.filter((record) => alive.includes(record));
   }
 
+  /** The relays of a piece of work that may be waiting for a window, or have left last words. */
+  async leftOf(workId: string): Promise<RelayRecord[]> {
+    const ended = (await this.#records.all()).filter((record) => this.#records.hasLastWords(record));
+    return [...(await this.waiting()), ...ended].filter(({ work }) => work === workId);
+  }
+
   /** For the window that holds the session's lock. Gives `use` the last words of its relay, if any, and removes them. */
   async takeLastWords<T>(sessionId: string, use: (words: LeftWords) => Promise<T>): Promise<T | undefined> {
     const record = await this.#withLastWords(sessionId);
