@@ -32,7 +32,7 @@ import { type PromptFileParts, PromptFiles } from "./prompt-files/prompt-files.t
 import { showPullRequest } from "./pull-request/link.ts";
 import { Outliving } from "./relay/outliving.ts";
 import type { Relays } from "./relay/relays.ts";
-import { gapOfRunning } from "./review/gap.ts";
+import { gapOf } from "./review/gap.ts";
 import type { Review } from "./review/review.ts";
 import type { Reviews } from "./review/reviews.ts";
 import { Rewind } from "./rewind/rewind.ts";
@@ -113,7 +113,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
   const recorder = new Recorder(session, shared.store, masker, stored);
   for (const event of session.relay?.earlier?.held ?? []) session.record(event);
   const loading = stored && finishLoading(session, stored);
-  const review = reviews.join(session, stored?.gap ?? gapOfRunning(session));
+  const review = reviews.join(session, gapOf(session, stored));
   const undoNote = reviews.undoNoteFor(session);
   const handOver = new HandOver(session, masker, review);
   const running = new Running(session, masker, shared.confirmEnding);

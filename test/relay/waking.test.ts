@@ -51,7 +51,9 @@ function sleeper(agent, signals) {
     const [deed, when] = words.split("\n").at(-1).split(" ");
     state("running");
     setImmediate(async () => {
-      if (deed === "Hello") return state("idle", { stopReason: "end_turn" });
+      if (deed === "Serve") call("server", { kind: "execute", status: "in_progress" });
+      const background = deed === "Serve" ? [{ type: "tool_call", toolCallId: "server" }] : [];
+      if (!deeds[deed]) return state("idle", { stopReason: "end_turn", background });
       edit("a", "line 1", "first");
       call("build", { kind: "execute", status: "in_progress" });
       await wait(when === "late" ? "wake" : "end");
@@ -70,8 +72,8 @@ function sleeper(agent, signals) {
 
 const BEFORE = { a: `- ${numbered(9)}`, mine: "- mine\nand more\n", private: "- key\n" };
 
-/** With `isContinued`, the session shares its work with an earlier one, and that is the one which is opened again. */
-async function beforeGap(prompt, isContinued = false) {
+/** With `earlier`, the session goes on with the work of one that had that prompt, and which is opened again first. */
+async function beforeGap(prompt, earlier) {
   const signals = scratchFolder();
   const agent = fakeAgent(sleeper, signals);
   agent.entry.protocol = 2;
@@ -91,8 +93,8 @@ async function beforeGap(prompt, isContinued = false) {
   const signal = (name) => writeFileSync(join(signals, name), "");
   const window = machine.window();
   const first = window.add();
-  if (isContinued) await first.prompt(text("Hello"));
-  const session = isContinued ? await derive(window, first.id, { why: "continue" }) : first;
+  if (earlier) await first.prompt(text(earlier));
+  const session = earlier ? await derive(window, first.id, { why: "continue" }) : first;
   const turn = session.prompt(text(prompt));
   await expect.poll(() => session.features.review.files()).toHaveLength(1);
   if (!isLate) {
@@ -106,12 +108,13 @@ async function beforeGap(prompt, isContinued = false) {
   }
   async function comeBack(way) {
     if (way === "the next day") {
-      const [{ pid }] = machine.records();
-      process.kill(pid, "SIGTERM");
-      await expect.poll(() => isRunning(pid)).toBe(false);
+      const pids = machine.records().map(({ pid }) => pid);
+      for (const pid of pids) process.kill(pid, "SIGTERM");
+      await expect.poll(() => pids.filter(isRunning)).toEqual([]);
     }
-    const next = await (await machine.reopen(session.id)).window.history.restore(first.id);
-    await next.features.review.settled();
+    const { history, sessions } = machine.window();
+    await (await history.restore(first.id)).features.review.settled();
+    const next = sessions.get(session.id);
     signal("rest");
     await expect.poll(() => next.need ?? next.state).not.toBe("working");
     await next.features.review.settled();
@@ -137,11 +140,17 @@ describe.runIf(process.platform !== "win32").each(["after a reload", "the next d
     expect(asked[0]).not.toContain("a");
   });
 
-  test("that work is listed too if an earlier session of the same work is opened first", async () => {
-    const { window, wake, comeBack } = await beforeGap("Work", true);
+  test.each([
+    ["Work", "Hello"],
+    ["Work", "Serve"],
+    ["Work late", "Serve"],
+  ])("that (%s) is listed too if an earlier session of its work (%s) opens first", async (...prompts) => {
+    const { window, session, wake, comeBack } = await beforeGap(...prompts);
     await window.close();
     await wake();
-    expect(labels(await comeBack(way))).toEqual(["edited a", "edited mine", "created new", "deleted private"]);
+    const review = await comeBack(way);
+    expect(labels(review)).toEqual(["edited a", "edited mine", "created new", "deleted private"]);
+    expect(review.turns.all().at(-1).by.session).toBe(session.id);
   });
 
   test("edits in the gap stay the person's if the agent changed nothing", async () => {

@@ -6,7 +6,7 @@ import type { Masker } from "../../core/masker.ts";
 import { JournalWriter } from "../../platform/journal.ts";
 import { isUnowned, ownerIsDead } from "../../platform/journal-lock.ts";
 import type { SecretStore } from "../agents/secrets.ts";
-import type { Gap } from "../review/gap.ts";
+import type { LateCall } from "../review/late-calls.ts";
 import { StoredUsage } from "../usage/stored-usage.ts";
 import type { Work } from "../work/work.ts";
 import { makePrivateFolder, orIfMissing } from "./private-files.ts";
@@ -31,7 +31,9 @@ export interface OpenedSession extends StoredValues {
   held: HeldWork;
   tail: Replay;
   /** What its agent's last words have told. */
-  gap?: Gap;
+  lastWords?: { calls: LateCall[]; mayHaveWritten: boolean };
+  /** Resolves once its work's other sessions whose agents had outlived a window are open. */
+  othersOpened?: Promise<unknown>;
   /** Reads the journal as it was when it was opened. */
   readWhole(signal: AbortSignal): Promise<Replay>;
 }

@@ -71,9 +71,9 @@ export async function addLastWords(opened: OpenedSession, words: LeftWords, mask
   await writer.flush({ durable: true });
   const summary = { ...opened.summary, ...changes };
   const mayHaveWritten = hasWritingCall(thread.entries.slice(known), unanswered);
-  const gap = { calls: [...lateCalls.values()], mayHaveWritten: () => mayHaveWritten };
+  const lastWords = { calls: [...lateCalls.values()], mayHaveWritten };
   // Without a mark, the chat does not say that anything is missing.
-  return { ...opened, summary, tail: { ...tail, interrupted, mark: undefined }, gap };
+  return { ...opened, summary, tail: { ...tail, interrupted, mark: undefined }, lastWords };
 }
 
 /** The end that the agent gave its turn in these words, if it got there. */

@@ -22,20 +22,24 @@ export async function rejoin(
   relays: Relays | undefined,
   history: History,
 ): Promise<{ stored: OpenedSession; relay?: Relay }> {
-  const records = (await relays?.waiting())?.filter(({ session }) => session === opened.summary.id) ?? [];
+  const { id } = opened.summary;
+  const left = (await relays?.leftOf(opened.held.work.id)) ?? [];
+  const records = left.filter(({ session, hasEnded }) => session === id && !hasEnded);
+  // Without the session that worked, this one would take that turn for over, and its changes for the person's.
+  const others = left
+    .filter(({ session }) => session !== id)
+    .map(({ session }) => history.restore(session).catch(logged("A running session stays closed")));
+  const othersOpened = Promise.all(others);
   try {
+    // Two that have both been left would wait for each other.
+    if (others.length === left.length) await othersOpened;
     if (!relays || records.length === 0) {
-      // Without the session that worked, this one would take that turn for over, and its changes for the person's.
-      const left = (await relays?.leftOf(opened.held.work.id))?.map(({ session }) => session) ?? [];
-      if (!left.includes(opened.summary.id))
-        for (const session of left)
-          await history.restore(session).catch(logged("The session that did the work stays closed"));
-      const added = await relays?.takeLastWords(opened.summary.id, async (words) =>
+      const added = await relays?.takeLastWords(id, async (words) =>
         addLastWords(await whole(opened), words, history.masker),
       );
-      return { stored: added ?? opened };
+      return { stored: { ...(added ?? opened), othersOpened } };
     }
-    const stored = await whole(opened);
+    const stored = { ...(await whole(opened)), othersOpened };
     const { tail } = stored;
     for (const record of records) {
       const relay = await relays.attach(record, tail.mark);

@@ -69,9 +69,10 @@ export class Relays {
   }
 
   /** The relays of a piece of work that may be waiting for a window, or have left last words. */
-  async leftOf(workId: string): Promise<RelayRecord[]> {
+  async leftOf(workId: string): Promise<(RelayRecord & { hasEnded?: true })[]> {
     const ended = (await this.#records.all()).filter((record) => this.#records.hasLastWords(record));
-    return [...(await this.waiting()), ...ended].filter(({ work }) => work === workId);
+    const left = [...(await this.waiting()), ...ended.map((record) => ({ ...record, hasEnded: true as const }))];
+    return left.filter(({ work }) => work === workId);
   }
 
   /** For the window that holds the session's lock. Gives `use` the last words of its relay, if any, and removes them. */

@@ -9,32 +9,40 @@ import type { Watch } from "./watch.ts";
 
 /** Decides when a turn is open on record: for a prompt, for work with no prompt, and across the time with no window. */
 export class Bounds {
+  /** Undefined until a session has joined. */
+  #gaps: Gap[] | undefined;
   /** Set until all of the gap is heard. Its calls have changed their files already, so no checkpoint may come before them. */
   #hearing: Promise<void> | undefined;
   /** Whether the turn that is open on record is work with no prompt. */
   #isResumed = false;
 
-  /** `first` is the session with which the work opens in this window. */
   constructor(
     private readonly changes: Changes,
     private readonly tracker: Tracker,
     private readonly watch: Watch,
-    first: Session,
-    gap: Gap | undefined,
-  ) {
-    // A turn that goes on is heard only after this job.
-    const heard = first.turn ? undefined : gap?.heard;
+  ) {}
+
+  /** Call it for each session that joins. With the first, the record takes up what an earlier window has left. */
+  join(gap: Gap | undefined): void {
+    if (this.#gaps) return void (gap && this.#gaps.push(gap));
+    const gaps = gap ? [gap] : [];
+    this.#gaps = gaps;
     const takeUp = async (job: Job): Promise<void> => {
-      await heard;
-      await tracker.recover(job, gap?.mayHaveWritten() ?? false);
+      await gap?.othersOpened;
+      // A turn that goes on is heard only after this job.
+      await Promise.all(gaps.map(({ hasTurn, heard }) => !hasTurn && heard));
+      await this.tracker.recover(job, gaps.find((each) => each.mayHaveWritten())?.session);
     };
     // This job is apart, so that the list does not wait for a store that a killed editor left locked.
-    void changes.inBackground((job) => recoverWrites(job).finally(() => takeUp(job)));
-    this.#hearing = gap?.heard?.then(() => {
+    void this.changes.inBackground((job) => recoverWrites(job).finally(() => takeUp(job)));
+    const hear = async (): Promise<void> => {
+      await gap?.othersOpened;
+      await Promise.all(gaps.map(({ heard }) => heard));
       this.#hearing = undefined;
-      void this.#catchUp(first, gap);
-    });
-    if (!this.#hearing) void this.#catchUp(first, gap);
+      void this.#catchUp(gaps);
+    };
+    if (gap) this.#hearing = hear();
+    else void this.#catchUp([]);
   }
 
   begin(turn: Turn): Promise<void> {
@@ -71,12 +79,12 @@ export class Bounds {
   }
 
   /** Ends the turn that was taken up, unless its agent is still at it, and brings the record up to the disk. */
-  #catchUp(first: Session, gap: Gap | undefined): Promise<void> {
+  #catchUp(gaps: readonly Gap[]): Promise<void> {
     const { changes, tracker } = this;
-    const calls = gap?.calls.filter(({ size }) => size > 0) ?? [];
     const goesOn = this.#isResumed;
     return changes.inBackground(async (job) => {
-      if (calls.length > 0) await recordLateCalls(job, tracker.turnFiles(job), first.cwd, calls);
+      for (const { session, calls } of gaps)
+        if (calls.some(({ size }) => size > 0)) await recordLateCalls(job, tracker.turnFiles(job), session.cwd, calls);
       if (!goesOn) tracker.endUnlessRunning();
       const open = [...changes.ledger.files.values()].filter(({ state }) => state === "open");
       if (changes.ledger.turns.length > 0) await tracker.recordDisk(job, open);

@@ -1,26 +1,35 @@
 import type { Entry, ToolKind } from "../../core/thread/entries.ts";
 import { isFinished } from "../../core/thread/update.ts";
+import type { OpenedSession } from "../history/store.ts";
 import type { Session } from "../sessions/session.ts";
 import type { LateCall } from "./late-calls.ts";
 
 const ONLY_READ = new Set<ToolKind>(["read", "search", "think", "fetch", "switch_mode"]);
 
-/** The time in which an agent went on with no window, as the next window learns of it. */
+/** The time in which a session's agent went on with no window, as the next window learns of it. */
 export interface Gap {
-  /** Resolves once the session has all that its agent said in that time. Without it, the session has that already. */
-  heard?: Promise<void>;
+  session: Session;
+  /** Whether its turn goes on in this window. */
+  hasTurn: boolean;
+  /** Resolves once the session has all that its agent said in that time. */
+  heard: Promise<void> | undefined;
+  /** Resolves once the work's other sessions with such a time have joined. */
+  othersOpened: Promise<unknown> | undefined;
   /** The calls that the session will not hear, since they are in its journal by now. */
   calls: readonly LateCall[];
   /** Ask this once all is heard. */
   mayHaveWritten(): boolean;
 }
 
-/** Call it before the session hears anything. Undefined unless its agent has outlived a window and still runs. */
-export function gapOfRunning({ relay, thread, carried }: Session): Gap | undefined {
-  if (!relay?.earlier) return undefined;
+/** Call it before the session hears anything. */
+export function gapOf(session: Session, { lastWords, othersOpened }: Partial<OpenedSession> = {}): Gap | undefined {
+  const { relay, thread, carried } = session;
+  if (!lastWords && !relay?.earlier) return undefined;
   const known = thread.entries.length;
-  const mayHaveWritten = (): boolean => hasWritingCall(thread.entries.slice(known), carried.get("ownCalls") ?? []);
-  return { heard: relay.heard, calls: [], mayHaveWritten };
+  const mayHaveWritten = (): boolean =>
+    lastWords?.mayHaveWritten ?? hasWritingCall(thread.entries.slice(known), carried.get("ownCalls") ?? []);
+  const hasTurn = session.turn !== undefined;
+  return { session, hasTurn, heard: relay?.heard, othersOpened, calls: lastWords?.calls ?? [], mayHaveWritten };
 }
 
 /** Whether a call among these may have changed files, other than those with the ids in `except`. */

@@ -66,7 +66,6 @@ export class Review {
 
   constructor(
     first: Session,
-    gap: Gap | undefined,
     private readonly services: ReviewServices,
   ) {
     const { storage, checkpoints, documents, events, questions } = services;
@@ -90,7 +89,7 @@ export class Review {
     this.uncommitted = new Uncommitted(changes, tracker);
     changes.onDidChange(() => this.#publish());
     tracker.onDidChange(() => this.#publish());
-    this.#bounds = new Bounds(changes, tracker, this.watch, first, gap);
+    this.#bounds = new Bounds(changes, tracker, this.watch);
   }
 
   get id(): string {
@@ -110,7 +109,7 @@ export class Review {
   }
 
   /** Shows the changes in a session's chat, and takes its tool calls as evidence of who made them. */
-  join(session: Session): void {
+  join(session: Session, gap: Gap | undefined): void {
     const { changes, tracker, watch } = this;
     const { documents } = this.services;
     const onChanged: CardServices["onChanged"] = (...change) => this.#agentWrote(...change);
@@ -121,6 +120,7 @@ export class Review {
       cards.onEvent(event, index);
     });
     session.onDidChange(() => this.#sessions.has(session) && this.#bounds.followOwnWork([...this.#sessions]));
+    this.#bounds.join(gap);
     this.#sessions.add(session);
     this.#latest = session;
     if (this.#sessions.size > 1) this.#publish();

@@ -58,8 +58,8 @@ export class Reviews {
 
   /** Gives the review of the session's work, which its other open sessions have too. */
   join(session: Session, gap: Gap | undefined): Review {
-    const review = this.#byId.get(session.work.id) ?? this.#add(session, gap);
-    review.join(session);
+    const review = this.#byId.get(session.work.id) ?? this.#add(session);
+    review.join(session, gap);
     const starting = session.onDidChange(() => {
       // Not before the agent has been allowed to start, and not for a stored session that is only being read.
       if (!session.live) return;
@@ -131,8 +131,8 @@ export class Reviews {
     return changes;
   }
 
-  #add(first: Session, gap: Gap | undefined): Review {
-    const review = new Review(first, gap, {
+  #add(first: Session): Review {
+    const review = new Review(first, {
       ...this.options,
       documents: this.documents,
       events: this.events,

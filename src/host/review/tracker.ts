@@ -128,13 +128,13 @@ export class Tracker {
     await startModes.read(last, ledger.checkpoints, this.checkpoints, () => {});
   }
 
-  /** Takes up the turn that was running when the editor went away. With `hasWoken`, the last one goes on in any case. */
-  async recover(job: Job, hasWoken: boolean): Promise<void> {
+  /** Takes up the turn that was running when the editor went away. If none was, the last goes on for `woken`. */
+  async recover(job: Job, woken: Session | undefined): Promise<void> {
     const { ledger, startModes } = this.changes;
     const last = ledger.turns.at(-1);
     const wasIdle = !ledger.open;
-    if (last && wasIdle && hasWoken) {
-      const turn = startToResume(job, this.review.session);
+    if (last && wasIdle && woken) {
+      const turn = startToResume(job, woken);
       const branches = last.branches.length > 0 ? last.branches : this.review.folders.map(branchOf);
       job.record({ type: "turn", ...turn, checkpoints: ledger.checkpoints, branches });
     }
