@@ -97,11 +97,13 @@ export class SessionWorktree {
 
   /** The turn does not wait for its files to be stored, or for the check. */
   async afterTurn(reason: string): Promise<void> {
-    await this.#letGo();
-    this.#work = this.#work
+    const left = this.#letGo();
+    // It is set at once, since a queued prompt can follow work with no prompt before this has resolved.
+    this.#work = Promise.allSettled([this.#work, left])
       .then(() => this.#storeAndCheck(reason === "end_turn" ? this.checkCommand : undefined))
       .catch((error) => this.session.warn(`The worktree's files could not be stored: ${messageOf(error)}`))
       .then(() => this.#changed.emit());
+    await left;
   }
 
   async dispose(): Promise<void> {
