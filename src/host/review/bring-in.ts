@@ -138,10 +138,8 @@ async function writeAsTurn(
     // The person's edits stay under the old name until they are on disk under the new one.
     const written = new Set(planned.flatMap(({ write: { path } }) => (unwritten.has(path) ? [] : path)));
     const hasMoved = ({ movesTo = "" }: (typeof planned)[number]): boolean => written.has(movesTo);
-    for (const {
-      write: { path },
-    } of moving.filter((each) => !hasMoved(each)))
-      failed.push({ path, reason: "it could not be renamed" });
+    for (const each of moving)
+      if (!hasMoved(each)) failed.push({ path: each.write.path, reason: "it could not be renamed" });
     return [...failed, ...(await write(moving.filter(hasMoved)))];
   } finally {
     const missed = unwritten.size > 0 ? "some of its files could not be written" : undefined;
