@@ -1,5 +1,6 @@
 import type { AuthMethod, ProtocolVersion, SessionSetup } from "../core/agent.ts";
 import type { Content } from "../core/content.ts";
+import { REFUSED_BY_RULES } from "../core/sandbox/refusal.ts";
 import {
   type AnswerQuirk,
   claudeAnswer,
@@ -163,6 +164,7 @@ function codex(): Quirks {
     // It gives the model a binary resource as base64 text.
     binaryTypes: [],
     rewrite(update) {
+      if (update.sessionUpdate === "notice" && text(update.description)?.startsWith(REFUSED_BY_RULES)) return undefined;
       // A command that only reads streams its output like any other, but names no terminal to show it in.
       const { exit_code } = fields(update.rawOutput);
       if (exit_code !== undefined && update.sessionUpdate === "tool_call_update" && !update.content) {

@@ -242,6 +242,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
       const mcpServers = sandbox?.mcpServers(servers) ?? (await editorTools?.addTo(servers)) ?? servers;
       return { mcpServers, refusedMcpServers: notAllowed };
     },
+    neededValues: sandbox && ((connection) => sandbox.neededValues(connection)),
     signIn: (request) => (sandbox ? sandbox.refuseSignIn() : signIns.signIn(session, request)),
     requestPermission: async (request, signal) =>
       (await editorTools?.answer(request)) ?? requests.ask(session, request, signal),

@@ -21,7 +21,7 @@ export function serveHook(scratch: string, ask: (call: string) => Promise<string
     'answer="The rules could not be checked."',
     `name=$(mktemp ${shellWord(calls)}/XXXXXXXX) && mkfifo "$name.answer" && exec 3<>"$name.answer" &&`,
     `  cat >"$name" && { ${ADD_RECORD}; mv "$name" "$name.call"; } && read -r answer <&3 && rm "$name.answer"`,
-    '[ "$answer" = allow ] || ! echo "Refused. $answer" >&2',
+    '[ "$answer" = allow ] || ! echo "$answer" >&2',
   ];
   writeFileSync(script, lines.join("\n"));
 

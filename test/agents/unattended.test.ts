@@ -3,10 +3,13 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { modeOf } from "../../src/core/thread/controls.ts";
+import { derive } from "../../src/host/work/derive.ts";
 import { applyToWorkspace } from "../../src/host/worktrees/apply.ts";
 import { git, snapshot } from "../review/workspace.ts";
-import { answerRequests } from "../support/host.ts";
+import { answerRequests, submit } from "../support/host.ts";
 import { outline, text } from "../support/sessions.ts";
+import { agentWithEditorTools } from "./support/editor-tools.ts";
 import { isLoopbackOnly } from "./support/network.ts";
 import { entryForSandbox, realAgent } from "./support/real-agent.ts";
 import { recipes } from "./support/recipes.ts";
@@ -24,11 +27,11 @@ async function beyondProxy(url) {
   return `http://127.0.0.2:${server.address().port}`;
 }
 
-async function unattended(id, rules) {
-  const agent = await realAgent(id, { address: beyondProxy });
+async function unattended(id, rules, mcpServers) {
+  const agent = await (mcpServers ? agentWithEditorTools(id) : realAgent(id, { address: beyondProxy }));
   onTestFinished(agent.dispose);
   const files = { "a.txt": "one\n", "check.sh": "grep -q two a.txt && echo CHECK-$((40 + 2))\n" };
-  const pc = await sandboxMachine({ [id]: { entry: entryForSandbox(agent) } }, { files });
+  const pc = await sandboxMachine({ [id]: { entry: entryForSandbox(agent) } }, { files, mcpServers });
   const questions = [];
   answerRequests(pc.window, ({ tool }) => {
     questions.push(tool.title);
@@ -94,6 +97,8 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
       { effect: "ask", kind: "edit", path: "asked.txt" },
       { effect: "deny", kind: "edit", path: "app/kept/*" },
     ]);
+    await session.start();
+    expect(modeOf(session.thread.controls).value).toBe("agent-full-access");
     mkdirSync(join(tree, "app/kept"), { recursive: true });
     const inApp = (cmd) => ({ name: "exec_command", input: { cmd, workdir: join(tree, "app") } });
     const calls = [
@@ -109,6 +114,52 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
     expect(questions).toEqual(["cp a.txt asked", `Edit ${tree}/asked.txt`]);
     expect(git(tree, "status", "--short")).toBe(" M a.txt\n?? allowed\n");
     expect(model.requests.at(-1)).toContain("The user has a rule against this: Deny `mkdir`");
+    expect(outline(session).filter((line) => /mkdir|^notice/.test(line))).toEqual([
+      expect.stringContaining("in a sandbox"),
+      "tool: mkdir denied (failed)",
+    ]);
+  });
+
+  test("codex cannot type a denied command into an open shell, and its MCP calls are held to the rules", async () => {
+    const server = { command: process.execPath, args: [join(import.meta.dirname, "../server/mcp-server.mjs")] };
+    const { model, editorTool, window, session, tree, questions } = await unattended(
+      "codex",
+      [{ effect: "deny", command: "mkdir" }],
+      { editor: server },
+    );
+    const open = (tty) => ({ name: "exec_command", input: { cmd: "bash; sleep 600", tty, yield_time_ms: 250 } });
+    model.script({ call: open(true) }, { call: open(false) });
+    await session.prompt(text("Open a shell."));
+    const typing = [...model.requests.at(-1).matchAll(/session ID (\d+)/g)].map(([, id]) => ({
+      call: { name: "write_stdin", input: { session_id: Number(id), chars: "mkdir typed\n", yield_time_ms: 3000 } },
+    }));
+    model.script(...typing);
+    await session.prompt(text("Type."));
+    expect(existsSync(join(tree, "typed"))).toBe(false);
+    expect(model.requests.at(-1)).toContain("stdin is closed");
+
+    async function adds(a) {
+      model.script({ call: editorTool("add", { a, b: 1 }) });
+      await session.prompt(text("Add."));
+      return model.requests.at(-1).includes(`${a + 1}`);
+    }
+    expect(await adds(71234567001)).toBe(true);
+    await window.rules.add([{ effect: "ask", kind: "other" }], "session", session);
+    expect(await adds(72234567001)).toBe(false);
+    await window.rules.add([{ effect: "deny", kind: "other" }], "session", session);
+    expect(await adds(73234567001)).toBe(false);
+    expect(questions).toEqual(["mcp__editor__add"]);
+  });
+
+  test("codex's full access holds back no first prompt of a task that began from a chat which asks", async () => {
+    const { model, window, worktree } = await unattended("codex");
+    const source = window.add("codex");
+    await source.start();
+    const place = { cwd: worktree.cwd, additionalDirectories: [] };
+    const task = await derive(window, source.id, { why: "unattended", place });
+    await task.start();
+    await submit(task, "Say quince.");
+    await expect.poll(() => model.requests.join(), { timeout: 60_000 }).toContain("Say quince.");
   });
 
   test("codex with its hooks turned off is still held to a rule, through its own questions", async () => {

@@ -2,7 +2,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { AgentLaunch } from "../agents/catalog.ts";
-import { CODEX_HOOKS } from "../sandbox/codex.ts";
+import { CONFINED_CODEX } from "../sandbox/codex.ts";
 import type { Confine } from "../sessions/services.ts";
 import { withJsonVariable } from "./json-variable.ts";
 import { askingVariables } from "./opencode.ts";
@@ -35,7 +35,7 @@ priority = 999
 const ADDITIONS: Record<string, (start: Start) => Promise<Additions>> = {
   async "codex-acp"({ launch, cwd, onlyReads, confine }) {
     const env = { ...process.env, ...launch.env };
-    if (!onlyReads) return confine ? { env: await withJsonVariable(env, "CODEX_CONFIG", { hooks: CODEX_HOOKS }) } : {};
+    if (!onlyReads) return confine ? { env: await withJsonVariable(env, "CODEX_CONFIG", CONFINED_CODEX) } : {};
     // It runs a command that one of its rules allows outside its sandbox, in any mode, and cannot be told to skip them.
     const own = await linesIn(join(env.CODEX_HOME ?? join(homeIn(env), ".codex"), "rules"), CODEX_RULES.show);
     if (own.length === 0 && !(await describeFiles([CODEX_RULES], cwd, homeIn(env)))) return {};

@@ -3,8 +3,10 @@
 
 import { resolve } from "node:path";
 import * as z from "zod/mini";
+import type { AgentConnection } from "../../core/agent.ts";
+import { isStrictEnough } from "../../core/controls/starting-mode.ts";
 import { parseShell } from "../../core/permissions/shell.ts";
-import { modeOf } from "../../core/thread/controls.ts";
+import { modeOf, type SelectControl } from "../../core/thread/controls.ts";
 import { HOOK_VARIABLE } from "../../platform/sandbox-job.ts";
 import type { Call } from "../permissions/guard.ts";
 import type { RuleBook } from "../permissions/rule-book.ts";
@@ -14,28 +16,54 @@ const MODES = { asking: "read-only", unconfined: "agent-full-access" };
 /** Codex goes ahead with a call whose hook has timed out, or has failed with any other code. */
 const HOOK = { type: "command", command: `bash "$${HOOK_VARIABLE}" || exit 2`, timeout: 365 * 24 * 60 * 60 };
 
-/** For its settings. It runs the hook only once `fitCodex` has had it trusted. */
-export const CODEX_HOOKS = { PreToolUse: [{ matcher: "^(Bash|apply_patch|mcp__.*)$", hooks: [HOOK] }] };
+/** For its settings. It runs the hook only once `neededMode` has had it trusted. */
+export const CONFINED_CODEX = {
+  hooks: { PreToolUse: [{ matcher: "^(Bash|apply_patch|mcp__.*)$", hooks: [HOOK] }] },
+  // No hook sees what it types into a running command, and it can type only into one that has a terminal.
+  features: { unified_exec_tty: false },
+};
 
 const hookInput = z.object({ tool_name: z.string(), tool_input: z.unknown() });
 const shellInput = z.object({ cmd: z.optional(z.string()), workdir: z.nullish(z.string()) });
 const withCommand = z.object({ command: z.string() });
 
-/**
- * Other agents stay in their mode that asks, and are answered for the person. So does a Codex that will not run the
- * hook when a rule needs it. Resolves to whether it does, since it must then ask to run each command without its sandbox.
- */
-export async function fitCodex(session: Session, rules: RuleBook): Promise<boolean> {
-  const [mode, { live }] = [modeOf(session.thread.controls), session];
-  if (!live || !mode?.options.some(({ value }) => value === MODES.unconfined)) return false;
+/** Codex's control for its mode. Other agents stay in their mode that asks, and are answered for the person. */
+function codexModes({ thread }: Session): SelectControl | undefined {
+  const mode = modeOf(thread.controls);
+  return mode?.options.some(({ value }) => value === MODES.unconfined) ? mode : undefined;
+}
+
+/** It too must ask if it will not run the hook when a rule needs it. */
+async function neededMode(session: Session, rules: RuleBook, connection: AgentConnection): Promise<string> {
   const isRestricted = rules
     .applyingTo(session)
     .some(({ rule }) => rule.effect === "ask" || (rule.effect === "deny" && rule.kind !== "read"));
-  const isHooked = async (): Promise<unknown> => live.connection.trustHook?.(session.cwd, HOOK).catch(() => false);
-  const asks = !rules.answersFor(session) || (isRestricted && !(await isHooked()));
-  const wanted = asks ? MODES.asking : MODES.unconfined;
-  if (mode.value !== wanted) await live.connection.setControl(live.sessionId, mode.id, wanted);
-  return asks;
+  const isHooked = async (): Promise<unknown> => connection.trustHook?.(session.cwd, HOOK).catch(() => false);
+  return !rules.answersFor(session) || (isRestricted && !(await isHooked())) ? MODES.asking : MODES.unconfined;
+}
+
+/** The mode in which Codex will work, by its control's id. */
+export async function startingModeOfCodex(
+  session: Session,
+  rules: RuleBook,
+  connection: AgentConnection,
+): Promise<Record<string, string>> {
+  const [mode, wanted] = [codexModes(session), session.saved.get("startingMode")];
+  if (!mode) return {};
+  const needed = await neededMode(session, rules, connection);
+  // Here full access asks no less than the mode that asks, so it is no reason to hold back a first prompt.
+  if (needed === MODES.unconfined && wanted && isStrictEnough([{ ...mode, value: MODES.asking }], wanted))
+    session.saved.set("startingMode", { ...wanted, isTold: true });
+  return { [mode.id]: needed };
+}
+
+/** The rules may have changed. Resolves to whether Codex asks, as it must then do to run each command without its sandbox. */
+export async function fitCodex(session: Session, rules: RuleBook): Promise<boolean> {
+  const [mode, { live }] = [codexModes(session), session];
+  if (!live || !mode) return false;
+  const needed = await neededMode(session, rules, live.connection);
+  if (mode.value !== needed) await live.connection.setControl(live.sessionId, mode.id, needed);
+  return needed === MODES.asking;
 }
 
 /** What Codex is about to do, from the input of its hook and, on the next line, its transcript's record of the call. */

@@ -3,12 +3,13 @@ import type { Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { logged } from "../../base/log.ts";
-import type { McpServer } from "../../core/agent.ts";
+import type { AgentConnection, McpServer } from "../../core/agent.ts";
 import { typedText } from "../../core/content.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Masker } from "../../core/masker.ts";
 import type { Rule } from "../../core/permissions/rule.ts";
 import { targetOf } from "../../core/sandbox/hosts.ts";
+import { REFUSED_BY_RULES } from "../../core/sandbox/refusal.ts";
 import { shorten } from "../../core/transcript/excerpts.ts";
 import { confinedHomeOf } from "../../platform/confined.ts";
 import { listenPrivately, type PrivateSocket } from "../../platform/private-socket.ts";
@@ -23,7 +24,7 @@ import type { Confine } from "../sessions/services.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
 import { Worktree } from "../worktrees/worktree.ts";
-import { callsOf, fitCodex } from "./codex.ts";
+import { callsOf, fitCodex, startingModeOfCodex } from "./codex.ts";
 import { Exposure } from "./exposure.ts";
 import { HostQuestions } from "./host-questions.ts";
 import type { SandboxParts } from "./job.ts";
@@ -135,6 +136,10 @@ export class SessionSandbox {
     return kept;
   }
 
+  neededValues(connection: AgentConnection): Promise<Record<string, string>> {
+    return startingModeOfCodex(this.session, this.services.rules, connection);
+  }
+
   async beforeTurn(turn: Turn): Promise<void> {
     this.#blocked.clear();
     await this.#exposure.beforeTurn();
@@ -176,15 +181,19 @@ export class SessionSandbox {
     if (!isSaid && !session.isClosed) session.record({ type: "notice", severity, title });
   }
 
-  /** The question goes when its runner does, and with the turn. */
-  async #checkCall(lines: string, socket: Socket): Promise<void> {
+  /** Gives the hook's answer. A question goes when its runner does, and with the turn. */
+  async #checkCall(lines: string, socket: Socket): Promise<string> {
     const { session, services } = this;
     if (!services.guard) throw new Error("This session may only read.");
+    const calls = callsOf(lines, session.cwd);
     const over = new AbortController();
     socket.once("close", () => over.abort());
     const stopping = session.onStop(() => over.abort());
     try {
-      for (const call of callsOf(lines, session.cwd)) await services.guard.checkCall(session, call, over.signal);
+      for (const call of calls) await services.guard.checkCall(session, call, over.signal);
+      return "allow";
+    } catch (error) {
+      return `${REFUSED_BY_RULES} ${messageOf(error)}`;
     } finally {
       stopping.dispose();
     }
@@ -194,7 +203,7 @@ export class SessionSandbox {
     const answer = async (line: string): Promise<string> => {
       const message: RunnerMessage = JSON.parse(line);
       if (message.type === "host") return (await this.hosts.refusalOf(targetOf(message.host, message.port))) ?? "allow";
-      if (message.type === "call") return this.#checkCall(message.lines, socket).then(() => "allow");
+      if (message.type === "call") return this.#checkCall(message.lines, socket);
       this.#showBlocked(message.path);
       return "noted";
     };

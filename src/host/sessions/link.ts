@@ -215,7 +215,9 @@ export class AgentLink {
       return opening.open(session.origin, setup);
     });
     const chosen = chosenValues(session.thread.controls, launcher.choices.get(agentId), session.saved.all());
-    await opening.setControls(sessionId, run.controls, chosen);
+    const needing = session.features.neededValues?.(connection);
+    const needed = needing && (await agent.answer(needing, launcher.startTimeoutMs()));
+    await opening.setControls(sessionId, run.controls, { ...chosen, ...needed });
     opening.tellRestraint();
     session.saved.set("startingValues", undefined);
     run.controls = undefined;

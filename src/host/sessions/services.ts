@@ -41,6 +41,8 @@ export interface SessionServices {
   /** Every process of the session passes through this. Only a confined session has it. */
   confine?: Confine | undefined;
   mcpServers(accepts: AgentAccepts): Promise<Pick<SessionSetup, "mcpServers" | "refusedMcpServers">>;
+  /** The values with which controls must begin, by their ids, whatever the person last chose. */
+  neededValues?: ((connection: AgentConnection) => Promise<Record<string, string>>) | undefined;
   /** Resolves when the refused request is worth another try, and rejects if the person gives up. */
   signIn(request: SignInRequest): Promise<void>;
   requestPermission(request: PermissionRequest, signal: AbortSignal): Promise<string | undefined>;
