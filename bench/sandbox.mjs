@@ -34,27 +34,28 @@ const timeIn = (entry, cwd) => timeUntilReady(openWindow, { scratch, entry, cwd,
 const median = (times) => times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)];
 const chosen = process.argv.slice(2);
 console.log(
-  `| Until ready (median of ${ROUNDS}) | In a worktree | In the sandbox | Ratio (at most ${TARGET}) |\n| --- | --- | --- | --- |`,
+  `| Until ready (median of ${ROUNDS}) | In a worktree | A new task (at most ${TARGET} times) | Its restart |`,
 );
+console.log("| --- | --- | --- | --- |");
 try {
   for (const id of chosen.length > 0 ? chosen : Object.keys(recipes)) {
     const agent = await realAgent(id);
-    const sides = [];
-    for (const confined of [false, true]) {
-      const { cwd } = await createWorktree(join(scratch, "worktrees"), project, { confined });
-      sides.push({ cwd, entry: confined ? entryForSandbox(agent) : agent.entry, times: [] });
-    }
+    const times = [[], [], []];
+    const [ordinary, begun, restarted] = times;
     try {
-      // The first round fills the agent's folders, and does not count.
+      // The first round fills the agent's usual folders, and does not count. A new task's own are always empty.
       for (let round = 0; round <= ROUNDS; round++)
-        for (const { entry, cwd, times } of round % 2 ? sides : sides.toReversed())
-          times.push(await timeIn(entry, cwd));
+        for (const confined of round % 2 ? [false, true] : [true, false]) {
+          const { cwd } = await createWorktree(join(scratch, "worktrees"), project, { confined });
+          for (const each of confined ? [begun, restarted] : [ordinary])
+            each.push(await timeIn(confined ? entryForSandbox(agent) : agent.entry, cwd));
+        }
     } finally {
       await agent.dispose();
     }
-    const [off, on] = sides.map(({ times }) => median(times.slice(1)));
-    const ratio = `${(on / off).toFixed(2)}${on / off > TARGET ? ", missed" : ""}`;
-    console.log(`| ${agent.entry.name} | ${off.toFixed(0)} ms | ${on.toFixed(0)} ms | ${ratio} |`);
+    const [off, ...on] = times.map((each) => median(each.slice(1)));
+    const cells = on.map((ms) => `${ms.toFixed(0)} ms, ${(ms / off).toFixed(2)}${ms / off > TARGET ? ", missed" : ""}`);
+    console.log(`| ${agent.entry.name} | ${off.toFixed(0)} ms | ${cells.join(" | ")} |`);
   }
 } finally {
   await rm(scratch, { recursive: true, force: true });
