@@ -30,32 +30,35 @@ const sandbox = {
   proxy: () => ({}),
 };
 
-const timeIn = (entry, cwd) => timeUntilReady(openWindow, { scratch, entry, cwd, sandbox });
+// A relay, and the sandbox's runner in it, start while the person chooses an agent. Without a relay, nothing starts ahead.
+const WAYS = [{ relay: { script: join(root, "dist/relay.cjs"), outliveMs: () => 60_000 }, idleMs: 500 }, {}];
+const timeIn = (entry, cwd, way) => timeUntilReady(openWindow, { scratch, entry, cwd, sandbox, ...way });
 const median = (times) => times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)];
 const chosen = process.argv.slice(2);
-console.log(
-  `| Until ready (median of ${ROUNDS}) | In a worktree | A new task (at most ${TARGET} times) | Its restart |`,
-);
-console.log("| --- | --- | --- | --- |");
+const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+row(`Until ready (median of ${ROUNDS})`, "In a worktree", `A new task (at most ${TARGET} times)`, "Both with no relay");
+row(...Array(4).fill("---"));
 try {
   for (const id of chosen.length > 0 ? chosen : Object.keys(recipes)) {
     const agent = await realAgent(id);
-    const times = [[], [], []];
-    const [ordinary, begun, restarted] = times;
+    const times = WAYS.map(() => ({ off: [], on: [] }));
     try {
       // The first round fills the agent's usual folders, and does not count. A new task's own are always empty.
       for (let round = 0; round <= ROUNDS; round++)
-        for (const confined of round % 2 ? [false, true] : [true, false]) {
-          const { cwd } = await createWorktree(join(scratch, "worktrees"), project, { confined });
-          for (const each of confined ? [begun, restarted] : [ordinary])
-            each.push(await timeIn(confined ? entryForSandbox(agent) : agent.entry, cwd));
-        }
+        for (const [at, way] of WAYS.entries())
+          for (const confined of round % 2 ? [false, true] : [true, false]) {
+            const { cwd } = await createWorktree(join(scratch, "worktrees"), project, { confined });
+            times[at][confined ? "on" : "off"].push(
+              await timeIn(confined ? entryForSandbox(agent) : agent.entry, cwd, way),
+            );
+          }
     } finally {
       await agent.dispose();
     }
-    const [off, ...on] = times.map((each) => median(each.slice(1)));
-    const cells = on.map((ms) => `${ms.toFixed(0)} ms, ${(ms / off).toFixed(2)}${ms / off > TARGET ? ", missed" : ""}`);
-    console.log(`| ${agent.entry.name} | ${off.toFixed(0)} ms | ${cells.join(" | ")} |`);
+    const [usual, bare] = times.map(({ off, on }) => ({ off: median(off.slice(1)), on: median(on.slice(1)) }));
+    const ratio = ({ off, on }) =>
+      `${on.toFixed(0)} ms, ${(on / off).toFixed(2)}${on / off > TARGET ? ", missed" : ""}`;
+    row(agent.entry.name, `${usual.off.toFixed(0)} ms`, ratio(usual), ratio(bare));
   }
 } finally {
   await rm(scratch, { recursive: true, force: true });

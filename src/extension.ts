@@ -64,14 +64,15 @@ export function activate(context: vscode.ExtensionContext): void {
 
   // What the host needs of the editor.
   const review = createReviewServices(context);
+  const sandbox = createSandboxParts(context);
   const services = {
     ...agents,
     ...review,
     store: createStore(context, agents.masker),
-    relays: createRelays(context),
+    relays: createRelays(context, sandbox),
     rules: createRuleBook(context, agents.consent),
     mcp: registerMcp({ context, ...agents }),
-    sandbox: createSandboxParts(context),
+    sandbox,
     signIns: createSignIns(agents),
     workbench: registerEditorTools({ context, intents, ...review }),
     elicitations: registerElicitation({ intents, ...agents }),

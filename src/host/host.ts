@@ -1,5 +1,6 @@
 import { logged } from "../base/log.ts";
 import { Emitter } from "../core/emitter.ts";
+import { isConfined } from "../platform/confined.ts";
 import { readingFeatures } from "./aside/reading.ts";
 import { Comments } from "./comments/comments.ts";
 import { EditHere } from "./edit-here/edit-here.ts";
@@ -79,7 +80,9 @@ export function createHost(parts: HostParts): Host {
   );
   suggestWorktrees(sessions);
   // For a new chat on screen, the editor starts the relay once the page runs. Here that would slow the page.
-  sessions.onDidAdd((session) => queueMicrotask(() => (session.visible && session.isUnused) || relays?.prepare()));
+  sessions.onDidAdd((session) =>
+    queueMicrotask(() => (session.visible && session.isUnused) || relays?.prepare(isConfined(session.cwd))),
+  );
   const history: History = new History(sessions, store, masker, relays);
   store.onDidDelete((id) => void relays?.endOf(id).catch(logged("A deleted session's agent could not be ended")));
   store.onDidDeleteWork((id) => void reviews.delete(id).catch(logged("A session's checkpoints could not be deleted")));

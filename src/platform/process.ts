@@ -31,6 +31,8 @@ export interface ProcessOptions {
   inheritEnv?: boolean | undefined;
   /** Runs `command` as a line of shell: bash where there is one, else sh, and cmd.exe on Windows. */
   shell?: boolean | undefined;
+  /** Comes first on its stdin. */
+  input?: string | undefined;
 }
 
 /** All that is needed to start a process, as JSON. */
@@ -43,6 +45,7 @@ export interface ProcessPlan {
   env: Record<string, string>;
   shell: boolean;
   verbatim: boolean;
+  input?: string | undefined;
 }
 
 export interface ProcessExit {
@@ -90,7 +93,7 @@ export async function startProcess(options: ProcessOptions): Promise<RunningProc
 
 /** Finds the program and makes its environment. Rejects with `ProcessStartError`. */
 export async function planProcess(options: ProcessOptions): Promise<ProcessPlan> {
-  const { command, args = [], cwd = process.cwd(), shell = false, verbatim = false } = options;
+  const { command, args = [], cwd = process.cwd(), shell = false, verbatim = false, input } = options;
   refuseIfConfined(cwd, `"${command}"`);
   const inherited = options.inheritEnv === false ? {} : process.env;
   const env = mergeEnvironments([
@@ -102,7 +105,7 @@ export async function planProcess(options: ProcessOptions): Promise<ProcessPlan>
   ]);
   const program = await resolveCommand(shell ? await chooseShell(cwd) : command, cwd, env);
   const whole = { args: shell ? args : [...program.args, ...args], env: mergeEnvironments([env, program.env]) };
-  return { command, file: program.file, cwd, shell, verbatim, ...whole };
+  return { command, file: program.file, cwd, shell, verbatim, input, ...whole };
 }
 
 export async function startPlanned(plan: ProcessPlan): Promise<RunningProcess> {
@@ -118,7 +121,9 @@ export async function startPlanned(plan: ProcessPlan): Promise<RunningProcess> {
       ? spawn(command, args, { ...settings, shell: file })
       : crossSpawn(file, args, { ...settings, ...verbatim });
     if (child.pid === undefined) throw (await once(child, "error"))[0];
-    return supervise(child as ChildProcessWithoutNullStreams, { pid: child.pid, startedAt }, marker);
+    const running = supervise(child as ChildProcessWithoutNullStreams, { pid: child.pid, startedAt }, marker);
+    if (plan.input) running.stdin.write(plan.input);
+    return running;
   } catch (error) {
     throw new ProcessStartError("other", `Cannot start "${command}": ${(error as Error).message}`);
   }

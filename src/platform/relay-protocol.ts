@@ -63,6 +63,8 @@ export type FromRelay =
 
 export type ToRelay = { call?: number } /** Of a command's output, at least the last `keep` characters are held. */ & (
   | { type: "start"; id: string; plan: ProcessPlan; keep: number; label?: unknown }
+  /** Starts a program that waits for its `input`. It becomes the agent if that has the same plan. */
+  | { type: "startAhead"; plan: ProcessPlan }
   /** The relay has the note if, and only if, the agent has the text. */
   | { type: "write"; note?: unknown }
   | { type: "stop"; id: string; graceMs?: number | undefined }

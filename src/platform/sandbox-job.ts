@@ -1,7 +1,10 @@
 // What the extension and the sandbox's runner say to each other.
 
-/** Holds a `SandboxJob` as JSON. Unlike an argument, a variable is hidden from the computer's other users. */
-export const JOB_VARIABLE = "ACP_HOST_SANDBOX_JOB";
+/** Holds a `RunnerSetup` as JSON. */
+export const SETUP_VARIABLE = "ACP_HOST_SANDBOX_SETUP";
+
+/** A runner's stdin begins with the length of its job in this many digits, and then that job as JSON. */
+export const LENGTH_DIGITS = 10;
 
 /** Holds the script for the shell inside. */
 export const SCRIPT_VARIABLE = "ACP_HOST_SANDBOX_SCRIPT";
@@ -12,11 +15,17 @@ export const REFUSALS_VARIABLE = "ACP_HOST_REFUSED_HOSTS";
 /** Inside the sandbox, names a script for bash. It reads a tool call, and fails unless the person's rules allow that. */
 export const HOOK_VARIABLE = "ACP_HOST_HOOK";
 
-export interface SandboxJob {
+/** What a runner needs in order to load. It is the same for every job, so one can start before its job is known. */
+export interface RunnerSetup {
   /** The folder of `@anthropic-ai/sandbox-runtime`. */
   runtime: string;
   /** The path of each program that the runtime needs, by its name. */
   programs: Record<string, string>;
+  /** What to do on this system if the sandbox does not hold. */
+  advice: string;
+}
+
+export interface SandboxJob {
   /** A script for bash, which runs inside the sandbox. It sets the whole environment, and starts the program. */
   script: string;
   writable: string[];
@@ -32,8 +41,6 @@ export interface SandboxJob {
   hasHook: boolean;
   /** A file with the `Listener` of the window that has the session now. */
   listenerFile: string;
-  /** What to do on this system if the sandbox does not hold. */
-  advice: string;
 }
 
 /** A sign-in whose tokens are replaced on use. The agent has only the copy, whose folder it cannot move. */
@@ -55,6 +62,11 @@ export interface Listener {
  */
 export type RunnerMessage =
   { type: "host"; host: string; port: number } | { type: "blocked"; path: string } | { type: "call"; lines: string };
+
+export function asInput(job: SandboxJob): string {
+  const json = JSON.stringify(job);
+  return `${Buffer.byteLength(json)}`.padStart(LENGTH_DIGITS, "0") + json;
+}
 
 /** One word for a POSIX shell, whatever it holds. */
 export function shellWord(text: string): string {

@@ -1,6 +1,7 @@
 import { type ProcessExit, type RunningProcess, startPlanned } from "../platform/process.ts";
 import type { Tree } from "../platform/process-tree.ts";
 import { AGENT, type FromRelay, type KeptProcess, type ToRelay } from "../platform/relay-protocol.ts";
+import { Ahead } from "./ahead.ts";
 import { Backlog, TextTail } from "./backlog.ts";
 import { gatherer } from "./gatherer.ts";
 
@@ -15,6 +16,7 @@ interface Kept {
 /** The agent and the commands that it runs, with what the next window needs of their output. */
 export class Processes {
   readonly backlog = new Backlog();
+  readonly ahead = new Ahead();
   readonly #kept = new Map<string, Kept>();
   #reader: "reads" | "isBehind" | "isAway" = "reads";
 
@@ -25,7 +27,7 @@ export class Processes {
   }
 
   async start({ id, plan, keep, label }: ToRelay & { type: "start" }): Promise<void> {
-    const process = await startPlanned(plan);
+    const process = await (id === AGENT ? this.ahead.take(plan) : startPlanned(plan));
     const kept: Kept = { process, label, tail: new TextTail(keep) };
     this.#kept.set(id, kept);
     this.tell({ type: "started", process: describe(id, kept) });
@@ -52,7 +54,8 @@ export class Processes {
 
   /** Only the agent has the time to leave by itself. */
   async stopAll(graceMs: number | undefined): Promise<void> {
-    await Promise.all([...this.#kept.keys()].map((id) => this.stop(id, id === AGENT ? graceMs : 0)));
+    const stops = [...this.#kept.keys()].map((id) => this.stop(id, id === AGENT ? graceMs : 0));
+    await Promise.all([...stops, this.ahead.stop()]);
   }
 
   forget(id: string): void {

@@ -148,6 +148,8 @@ export class Relay {
       case "start":
         if (this.#isEnding) throw new Error("The session has ended, so the command was not run.");
         return processes.start(message);
+      case "startAhead":
+        return this.#isEnding || processes.ahead.start(message.plan);
       case "write":
         if (message.note !== undefined) this.#notes.push(message.note);
         return processes.write(body);

@@ -11,24 +11,27 @@ import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import {
   HOOK_VARIABLE,
-  JOB_VARIABLE,
   type Listener,
   REFUSALS_VARIABLE,
   type RunnerMessage,
-  type SandboxJob,
+  type RunnerSetup,
   SCRIPT_VARIABLE,
+  SETUP_VARIABLE,
 } from "../platform/sandbox-job.ts";
 import { serveHook } from "./hook.ts";
+import { readJob } from "./job.ts";
 import { Probe } from "./probe.ts";
-import { enterScratchFolder, loadRuntime, type SandboxManager, say, type Verdict } from "./runtime.ts";
+import { enterScratchFolder, loadRuntime, say, type Verdict } from "./runtime.ts";
 import { shareSignIn } from "./sign-in.ts";
 
 const MOST_REPORTS = 200;
 const RETRY_MS = 500;
 
-const job: SandboxJob = JSON.parse(process.env[JOB_VARIABLE] ?? "");
-delete process.env[JOB_VARIABLE];
+const setup: RunnerSetup = JSON.parse(process.env[SETUP_VARIABLE] ?? "");
+delete process.env[SETUP_VARIABLE];
 const scratch = enterScratchFolder();
+const manager = await loadRuntime(setup).catch((error) => process.exit(refuse(error)));
+const job = readJob();
 const refusalsFile = `${scratch}/refused-hosts`;
 const refusals = new Set<string>();
 
@@ -59,7 +62,7 @@ async function mayReach({ host, port }: { host: string; port: number }): Promise
 }
 
 /** Reports each refused write once. Those of the probe, in `scratch`, are expected. */
-function reportWrites(manager: SandboxManager): void {
+function reportWrites(): void {
   const reported = new Set<string>();
   manager.getSandboxViolationStore().subscribe((violations) => {
     // The first form is that of Linux, and the second that of macOS.
@@ -78,7 +81,7 @@ function reportWrites(manager: SandboxManager): void {
  * On Linux the sandbox has a loopback of its own, for the servers that a test starts. An allowed port of the computer's
  * loopback, such as a local model's, is forwarded into it through the runtime's proxy. macOS has only the one loopback.
  */
-function loopbackScript(manager: SandboxManager): string {
+function loopbackScript(): string {
   if (process.platform !== "linux") return "unset NO_PROXY no_proxy";
   const forwards = job.hosts.flatMap((entry) => {
     const [, host, port] = /^(localhost|127\.0\.0\.1):(\d+)$/.exec(entry) ?? [];
@@ -94,7 +97,7 @@ function canBeHidden(path: string): boolean {
 }
 
 /** Resolves once the probe has passed, in the very sandbox in which the program then starts. */
-async function start(manager: SandboxManager): Promise<{ exited: Promise<unknown[]> }> {
+async function start(): Promise<{ exited: Promise<unknown[]> }> {
   const probe = new Probe(scratch, job.temporary);
   // The runtime makes this the sandbox's TMPDIR.
   process.env.CLAUDE_CODE_TMPDIR = job.temporary;
@@ -108,11 +111,11 @@ async function start(manager: SandboxManager): Promise<{ exited: Promise<unknown
   const network = { allowedDomains: job.hosts, deniedDomains: [] };
   // The runtime would have ripgrep search its current folder for files to protect, and `scratch` has none.
   const ripgrep = { command: "true" };
-  const { bwrap: bwrapPath, socat: socatPath } = job.programs;
+  const { bwrap: bwrapPath, socat: socatPath } = setup.programs;
   await manager.initialize({ network, filesystem, ripgrep, bwrapPath, socatPath }, mayReach, true);
   const line = await manager.wrapWithSandbox(`eval "$${SCRIPT_VARIABLE}"`);
   // All that the agent or its entry chose is in the script, which only the shell inside reads.
-  const script = [`unset ${SCRIPT_VARIABLE}`, await probe.script(), loopbackScript(manager), job.script].join("\n");
+  const script = [`unset ${SCRIPT_VARIABLE}`, await probe.script(), loopbackScript(), job.script].join("\n");
   const env = {
     ...process.env,
     [SCRIPT_VARIABLE]: script,
@@ -121,19 +124,18 @@ async function start(manager: SandboxManager): Promise<{ exited: Promise<unknown
   };
   const child = spawn("/bin/sh", ["-c", `exec ${line}`], { env, stdio: ["inherit", "inherit", "inherit", "pipe"] });
   const exited = once(child, "exit");
-  reportWrites(manager);
+  reportWrites();
   job.signIns.forEach(shareSignIn);
   await probe.judge(child.stdio[3] as Duplex);
   return { exited };
 }
 
 function refuse(error: Error): number {
-  say(`The sandbox does not hold here, so nothing was started. ${error.message}\n${job.advice}`);
+  say(`The sandbox does not hold here, so nothing was started. ${error.message}\n${setup.advice}`);
   return 126;
 }
 
-const manager = await loadRuntime(job).catch((error) => process.exit(refuse(error)));
-const status = await start(manager).then(async ({ exited }) => {
+const status = await start().then(async ({ exited }) => {
   const [code, signal] = (await exited) as [number | null, NodeJS.Signals];
   return code ?? 128 + constants.signals[signal];
 }, refuse);

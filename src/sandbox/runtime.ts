@@ -2,14 +2,14 @@ import { mkdtempSync, realpathSync, rmSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { SandboxJob } from "../platform/sandbox-job.ts";
+import type { RunnerSetup } from "../platform/sandbox-job.ts";
 import { takeShortcuts } from "./shortcuts.ts";
 
 /** The reason goes into the status line of the proxy's answer to a tunnel. */
 export type Verdict = true | { allow: false; reason: string };
 
 /** The part of the runtime's `SandboxManager` that we use. It is installed on first use, so its own types are not here. */
-export interface SandboxManager {
+interface SandboxManager {
   initialize(
     config: object,
     ask: (target: { host: string; port: number }) => Promise<Verdict>,
@@ -40,7 +40,7 @@ export function enterScratchFolder(): string {
   return folder;
 }
 
-export async function loadRuntime({ runtime, programs }: SandboxJob): Promise<SandboxManager> {
+export async function loadRuntime({ runtime, programs }: RunnerSetup): Promise<SandboxManager> {
   takeShortcuts(runtime, programs);
   // The package's index also loads its schemas.
   return (await import(pathToFileURL(`${runtime}/dist/sandbox/sandbox-manager.js`).href)).SandboxManager;

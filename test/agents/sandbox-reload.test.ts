@@ -2,13 +2,15 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { agentNode } from "../../scripts/agents.mjs";
 import { findMembers } from "../../src/platform/process-tree.ts";
 import { relayMachine, turnEnds } from "../relay/machine.ts";
 import { submit } from "../support/host.ts";
-import { outline } from "../support/sessions.ts";
+import { isRunning } from "../support/processes.ts";
+import { outline, scratchFolder } from "../support/sessions.ts";
 import { isLoopbackOnly } from "./support/network.ts";
 import { entryForSandbox, realAgent } from "./support/real-agent.ts";
-import { act, codexShell, loopbackServer, noticesOf, sandboxMachine, scripted } from "./support/sandbox.ts";
+import { act, codexShell, loopbackServer, noticesOf, putOnPath, sandboxMachine, scripted } from "./support/sandbox.ts";
 
 const waitFor = (name) => `until [ -e ${name} ]; do sleep 0.05; done`;
 /** Leaves a child that has lost its parent, its group and its environment, and holds `lock` for as long as it lives. */
@@ -25,6 +27,38 @@ async function atWork(step, agent = scripted) {
 }
 
 const asksAbout = (session, { target }) => expect.poll(() => session.shown.all().sandbox).toEqual({ hosts: [target] });
+
+describe.runIf(isLoopbackOnly)("a runner that has started ahead", () => {
+  async function ahead() {
+    const temporary = scratchFolder();
+    const made = await sandboxMachine({ scripted }, { machine: relayMachine });
+    putOnPath("node", `echo $$ >>'${temporary}/pids'; exec '${await agentNode()}' "$@"`);
+    const runners = () =>
+      existsSync(join(temporary, "pids"))
+        ? readFileSync(join(temporary, "pids"), "utf8").split("\n").slice(0, -1).map(Number)
+        : [];
+    made.window.relays.prepare(true);
+    await expect.poll(runners).toHaveLength(1);
+    return { ...made, runner: runners()[0] };
+  }
+
+  test("takes the next task, which is confined all the same", async () => {
+    const { runner, task, project } = await ahead();
+    const { session } = await task();
+    expect(await act(session, { shell: `touch '${project}/out'` })).toContain("Read-only file system");
+    expect(session.tree.roots[0].pid).toBe(runner);
+  });
+
+  test.for(["an ordinary session starts", "the window closes", "it is killed"])("is gone when %s", async (how) => {
+    const { runner, task, window, project } = await ahead();
+    if (how === "the window closes") await window.close();
+    else if (how === "it is killed") process.kill(runner, "SIGKILL");
+    else await window.add().start();
+    await expect.poll(() => isRunning(runner)).toBe(false);
+    if (how === "it is killed")
+      expect(await act((await task()).session, { shell: `touch '${project}/out'` })).toContain("Read-only file system");
+  });
+});
 
 describe.runIf(isLoopbackOnly)("through a reload, an unattended task", () => {
   test.for(["shell", "terminal"])(

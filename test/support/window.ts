@@ -7,6 +7,7 @@ import { McpServers } from "../../src/host/mcp/mcp-servers.ts";
 import { RuleBook } from "../../src/host/permissions/rule-book.ts";
 import { Relays } from "../../src/host/relay/relays.ts";
 import { Reviews } from "../../src/host/review/reviews.ts";
+import { runnerOptions } from "../../src/host/sandbox/runner.ts";
 import { SignIns } from "../../src/host/sign-in/sign-ins.ts";
 import { catalogOn, memoryChoices, memoryStorage } from "./memory.ts";
 
@@ -33,6 +34,7 @@ export function openWindow({
   ...parts
 }) {
   const { catalog, secrets, masker } = { ...catalogOn({ user: agents }), ...parts };
+  const sandboxRunner = () => runnerOptions(parts.sandbox);
   const services = {
     catalog,
     masker,
@@ -44,7 +46,7 @@ export function openWindow({
     mcp: new McpServers({ settings: () => ({ user: mcpServers, readFiles: false }), masker }),
     signIns: new SignIns({ catalog, secrets, masker, askKey, runInTerminal }),
     elicitations: new Elicitations(refuse, masker),
-    relays: relay && new Relays({ folder: join(root, "relays"), secrets: secretStorage, ...relay }),
+    relays: relay && new Relays({ folder: join(root, "relays"), secrets: secretStorage, sandboxRunner, ...relay }),
     startTimeoutMs: () => 60_000,
     releaseAfterMs: () => 0,
     saveFiles: refuse,

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { logged } from "../../base/log.ts";
 import type { OpenSession, OpenSessions } from "../../host/features.ts";
+import type { Relays } from "../../host/relay/relays.ts";
 import { fenceRepositories } from "../../host/sandbox/fence.ts";
 import type { SandboxParts } from "../../host/sandbox/job.ts";
 import { checkSystem, RUNTIME } from "../../host/sandbox/system.ts";
@@ -21,6 +22,7 @@ import { mayBegin, setUp, setupCommandOf } from "../worktrees/start.ts";
 interface Parts extends WorktreeUi {
   sandbox: SandboxParts;
   intents: Intents;
+  relays: Relays;
 }
 
 export function registerSandbox(parts: Parts): void {
@@ -71,6 +73,8 @@ async function newUnattendedTask(parts: Parts): Promise<void> {
   const { chats, catalog, history } = parts;
   requireTrust();
   if (!(await isInstalled(parts))) return;
+  // The sandbox loads while the person chooses and the worktree is made.
+  parts.relays.prepare(true);
   const title = "New Unattended Task";
   const agentId = await pickAgent(catalog, title);
   const project = agentId && (await pickFolder(title));

@@ -1,7 +1,9 @@
 import { log, logged } from "../../base/log.ts";
 import { Serial } from "../../base/serial.ts";
 import { messageOf } from "../../core/errors.ts";
+import { isConfined } from "../../platform/confined.ts";
 import { readLastWords } from "../../platform/last-words-file.ts";
+import { type ProcessOptions, planProcess } from "../../platform/process.ts";
 import { endTree } from "../../platform/process-tree.ts";
 import type { Hello, RelayAddress } from "../../platform/relay-protocol.ts";
 import type { SecretStore } from "../agents/secrets.ts";
@@ -24,6 +26,8 @@ export interface RelaysOptions {
   secrets: SecretStore;
   /** How long an agent goes on without a window. With 0, agents start without a relay. */
   outliveMs(): number;
+  /** How the sandbox's runner starts. */
+  sandboxRunner(): Promise<ProcessOptions>;
 }
 
 type RelayOwner = Pick<RelayRecord, "session" | "work" | "cwd">;
@@ -33,6 +37,7 @@ export class Relays {
   readonly outliveMs: () => number;
   readonly #records: RelayRecords;
   readonly #script: string;
+  readonly #sandboxRunner: RelaysOptions["sandboxRunner"];
   /** Storing and discarding, in order for each relay. */
   readonly #chores = new Serial();
   /** The ids of those that this window is attached to. */
@@ -41,16 +46,24 @@ export class Relays {
   #nextSpare: NodeJS.Timeout | undefined;
   #isClosed = false;
 
-  constructor({ script, folder, secrets, outliveMs }: RelaysOptions) {
+  constructor({ script, folder, secrets, outliveMs, sandboxRunner }: RelaysOptions) {
     this.outliveMs = outliveMs;
     this.#records = new RelayRecords(folder, secrets);
     this.#script = script;
+    this.#sandboxRunner = sandboxRunner;
   }
 
-  /** Starts the next agent's relay now, so that the agent need not wait for it. */
-  prepare(): void {
+  /** Starts the next agent's relay now, so that the agent need not wait for it. `forSandbox` starts its runner too. */
+  prepare(forSandbox = false): void {
     if (this.#isClosed || this.outliveMs() <= 0) return;
     this.#spare ??= launchRelay(this.#script).catch(logged("No relay could be started ahead"));
+    if (!forSandbox) return;
+    this.#spare = this.#spare.then(async (spare) => {
+      const startRunner = async (): Promise<unknown> =>
+        spare?.opened[0].call({ type: "startAhead", plan: await planProcess(await this.#sandboxRunner()) });
+      await startRunner().catch(logged("The sandbox could not be started ahead"));
+      return spare;
+    });
   }
 
   /** Undefined if they are turned off or none can start. The agent then runs as a child of this window. */
@@ -142,7 +155,7 @@ export class Relays {
     const taken = this.#spare;
     this.#spare = undefined;
     clearTimeout(this.#nextSpare);
-    this.#nextSpare = setTimeout(() => this.prepare(), NEXT_SPARE_MS).unref();
+    this.#nextSpare = setTimeout(() => this.prepare(isConfined(owner.cwd)), NEXT_SPARE_MS).unref();
     // If the agent has to wait for its relay, the protocol's code loads meanwhile, which makes up for some of that.
     const loading = setTimeout(() =>
       Promise.allSettled([import("../../acp/tape.ts"), import("../../acp/v1/adapter.ts")]),

@@ -2,12 +2,11 @@ import { mkdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import type { Rule } from "../../core/permissions/rule.ts";
-import { RemediableError } from "../../core/status/messages.ts";
 import type { ProcessOptions } from "../../platform/process.ts";
 import { mergeEnvironments, searchVariables } from "../../platform/process-command.ts";
-import { JOB_VARIABLE, type SandboxJob, shellWord } from "../../platform/sandbox-job.ts";
+import { asInput, type SandboxJob, shellWord } from "../../platform/sandbox-job.ts";
 import type { AgentLaunch } from "../agents/catalog.ts";
-import { type ProxySettings, proxyVariables } from "../agents/proxy.ts";
+import type { ProxySettings } from "../agents/proxy.ts";
 import { expandValues } from "../agents/variables.ts";
 import { isCurrent } from "../worktrees/record.ts";
 import type { Worktree } from "../worktrees/worktree.ts";
@@ -16,7 +15,7 @@ import { inheritedVariables, isProxyVariable, scratchVariables } from "./environ
 import { gitScript, gitsOwnFiles } from "./git.ts";
 import { type Cover, coverForProject, coversOf, deniedPaths, keysIn } from "./hidden.ts";
 import { ownPrefixes, providerHosts } from "./providers.ts";
-import { adviceFor, checkSystem } from "./system.ts";
+import { runnerOptions } from "./runner.ts";
 
 /** What the sandbox needs of the editor. */
 export interface SandboxParts {
@@ -54,13 +53,6 @@ export async function confine(
 ): Promise<{ options: ProcessOptions; providers: string[]; covers: Cover[] }> {
   const [editors, { storage }] = [process.env, parts];
   const { files, record } = worktree;
-  const [{ node, ...programs }, runtime] = [await checkSystem(editors), await parts.runtime()];
-  if (!runtime)
-    throw new RemediableError("The sandbox is not installed, so nothing was started.", [
-      { label: "Install It…", command: "acpHost.installSandbox" },
-    ]);
-  if (!isCurrent(record)) throw new Error("This worktree is only half there, so nothing was started.");
-
   const given = mergeEnvironments([
     inheritedVariables(editors, agent ? ownPrefixes(agent.launch) : []),
     options.env ?? {},
@@ -68,6 +60,9 @@ export async function confine(
   const home = homedir();
   // Only the person's own entry may move the home folder. A command's variables are the agent's to choose.
   const [settled, agentsHome] = agent ? [{ ...editors, ...given }, given.HOME ?? home] : [editors, home];
+  const runner = await runnerOptions(parts, settled);
+  if (!isCurrent(record)) throw new Error("This worktree is only half there, so nothing was started.");
+
   const temporary = join(files.sandbox, "tmp");
   const root = join(files.sandbox, "agents", Buffer.from(agent?.id ?? "").toString("hex"));
   const own = await privateFolder(agent?.launch.known ?? "", settled, agentsHome, root);
@@ -81,7 +76,7 @@ export async function confine(
   if (unusable) throw new Error(`The sandbox cannot protect ${unusable}, since its path has one of * ? [ ].`);
 
   const denied = await deniedPaths(rules, files.tree, record);
-  const needed = [home, node, runtime, ...(agent ? [options.command, ...(options.args ?? [])] : [])];
+  const needed = [home, runner.command, runner.cwd, ...(agent ? [options.command, ...(options.args ?? [])] : [])];
   const project = coverForProject(rules, record, needed);
   const covered = [...keysIn(home), ...denied, ...project.hidden];
   const moved = await Promise.all(entries.map((each) => expandValues(each, { folder: record.project })));
@@ -90,8 +85,6 @@ export async function confine(
   // The reference agent's store is in our storage.
   const args = (options.args ?? []).map((arg) => (agent && arg === agent.launch.store ? root : arg));
   const job: SandboxJob = {
-    runtime,
-    programs,
     script: [...exportsOf(env), ...own.script, ...gitScript(files, record.parts, denied), start(options, args)].join(
       "\n",
     ),
@@ -113,22 +106,8 @@ export async function confine(
     signIns: own.signIns,
     hasHook: agent?.launch.known === "codex-acp",
     listenerFile,
-    advice: adviceFor(process.platform),
   };
-  const proxies = Object.fromEntries(Object.entries(settled).filter(([name]) => isProxyVariable(name)));
-  const outside = { ...proxies, ...proxyVariables(parts.proxy(), proxies), PATH: editors.PATH, HOME: home };
-  return {
-    options: {
-      command: node,
-      args: [parts.runner],
-      cwd: files.sandbox,
-      inheritEnv: false,
-      // With SHLVL set, bash does not take itself for a remote login, and run ~/.bashrc.
-      env: { ...outside, SHLVL: "1", [JOB_VARIABLE]: JSON.stringify(job) },
-    },
-    providers,
-    covers: coversOf(covered),
-  };
+  return { options: { ...runner, input: asInput(job) }, providers, covers: coversOf(covered) };
 }
 
 /** From the one below `top` down to `folder`. */

@@ -1,5 +1,5 @@
 import { findCommand, PATH_ADVICE } from "../../platform/process.ts";
-import type { SandboxJob } from "../../platform/sandbox-job.ts";
+import type { RunnerSetup } from "../../platform/sandbox-job.ts";
 import type { InstallPlan } from "../agents/install/plan.ts";
 
 const PACKAGE = "@anthropic-ai/sandbox-runtime";
@@ -26,7 +26,7 @@ export function adviceFor(platform: string): string {
   return platform === "linux" ? LINUX : `${NODE} On macOS, the editor must not be in a sandbox itself.`;
 }
 
-type Programs = { node: string } & SandboxJob["programs"];
+type Programs = { node: string } & RunnerSetup["programs"];
 
 /** Throws, with the steps for this system, if the sandbox lacks something that it needs. Gives the programs' paths. */
 export async function checkSystem(env = process.env, platform: string = process.platform): Promise<Programs> {
