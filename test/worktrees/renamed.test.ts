@@ -32,6 +32,30 @@ test("the person's edit of a file goes along with the agent's rename of it, also
   expect(filesOf(project)).toEqual({ newer: `- ${numbered(20, { 2: "agent", 8: "agent", 15: "mine" })}` });
 });
 
+test("unsaved edits go along with a rename too, and no other document is saved", async () => {
+  const project = repository({ old: numbered(20), gone: "other\n" });
+  const typed = new Map([
+    [join(project, "old"), numbered(20, { 15: "typed" })],
+    [join(project, "gone"), "typed\n"],
+  ]);
+  async function unsaved(path) {
+    const text = typed.get(path);
+    const save = async () => typed.delete(path) && writeFileSync(path, text);
+    return text && { text, save, decode: async (bytes) => String(bytes) };
+  }
+  const documents = { unsaved, reloaded: async () => {} };
+  const { worktree, review, tree, undo, asked, answers } = await worktreeOf(project, { documents });
+  git(tree, "mv", "old", "new");
+  git(tree, "rm", "gone");
+  rewrite(tree, "new", 2, "agent");
+  answers.overlap = "ours";
+  await applyToWorkspace(worktree, review);
+  expect(asked.overlap).toMatchObject([{ path: join(project, "gone") }]);
+  expect(filesOf(project)).toEqual({ gone: "- other\n", new: `- ${numbered(20, { 2: "agent", 15: "typed" })}` });
+  await undo.lastTurn();
+  expect(filesOf(project)).toEqual({ gone: "- other\n", old: `- ${numbered(20, { 15: "typed" })}` });
+});
+
 test("where both changed a line of a renamed file, one question shows both texts", async () => {
   const { project, tree, apply, asked, answers } = await renamed(2);
   rewrite(tree, "src/new", 8, "agent");

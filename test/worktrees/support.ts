@@ -55,9 +55,9 @@ export function gitState(folder) {
 }
 
 /** A new worktree, with the review of a session in it. */
-export async function worktreeOf(project) {
+export async function worktreeOf(project, services = {}) {
   const worktree = await createWorktree(scratchFolder(), project);
-  return { worktree, ...reviewed({}, { cwd: worktree.cwd }), tree: worktree.files.tree };
+  return { worktree, ...reviewed({}, { cwd: worktree.cwd, ...services }), tree: worktree.files.tree };
 }
 
 export const unappliedNames = async (worktree) => (await unapplied(worktree)).changes.map(({ name }) => name);

@@ -52,6 +52,7 @@ export class FollowedDocument {
       text: document.getText(),
       base: this.#base,
       decode: (bytes) => decodeLike(document, bytes),
+      save: () => document.save(),
       replace: async (text, base) => {
         const from = normalized(document.getText());
         if (document.version !== version || !(await replaceText(document, text))) return false;

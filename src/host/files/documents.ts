@@ -17,6 +17,8 @@ export interface UnsavedDocument {
   decode(bytes: Uint8Array): Promise<string>;
   /** Makes one undoable edit, after which `base` is the given one. False if the person has typed meanwhile. */
   replace(text: string, base: string): Promise<boolean>;
+  /** As the person would. False if the editor refuses, as over a newer file. */
+  save(): PromiseLike<boolean>;
 }
 
 export const noDocuments: Documents = {

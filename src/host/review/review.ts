@@ -249,6 +249,10 @@ export class Review {
   }
 
   /** Merges changes into files of another folder, as one turn to review. Undefined if cancelled, with nothing changed. */
+  get documents(): Documents {
+    return this.services.documents;
+  }
+
   bringIn<File extends Change>(brought: Brought<File>): Promise<BroughtIn<File> | undefined> {
     return bringIn(this.work, brought, this.#writing);
   }

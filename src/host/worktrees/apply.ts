@@ -70,12 +70,13 @@ async function apply(
   const running = changes.filter(({ name, theirs }) => theirs.kind === "link" || runsByItself(name));
   if (isConfined(worktree.files.tree) && running.length > 0 && !(await mayRun(running.map(({ name }) => name))))
     return undefined;
+  const located = changes.map((change) => ({ ...change, path: join(repository, change.name) }));
   const result = await review
     .bringIn({
       id: randomUUID(),
       title: "Apply to Workspace",
       folder: join(repository, subfolder),
-      files: withEditsMoved(changes.map((change) => ({ ...change, path: join(repository, change.name) }))),
+      files: await withEditsMoved(located, review.documents),
       async willWrite([...arrivals]) {
         await noteArrivals(worktree, arrivals);
         await tellOthers(worktree, arrivals);
