@@ -322,6 +322,19 @@ describe.runIf(isLoopbackOnly)("the sandbox", () => {
     expect(allowed).toEqual([other.target]);
   });
 
+  test("no longer reaches a host that is taken off the list, from the next prompt", async () => {
+    const other = await loopbackServer("127.0.0.3");
+    const { task, allowed } = await sandboxMachine({ scripted });
+    allowed.push(other.target);
+    const { session } = await task();
+    const shell = `curl -s ${other.url}`;
+    expect(await act(session, { shell })).toBe("reached");
+    allowed.pop();
+    expect(session.features.sandbox.reach).toContain(other.target);
+    expect(await act(session, { shell })).toContain("blocked");
+    expect([other.paths.length, session.features.sandbox.reach.includes(other.target)]).toEqual([1, false]);
+  });
+
   test("goes through the editor's proxy", async () => {
     const proxy = await loopbackServer();
     const parts = { proxy: () => ({ proxy: proxy.url }) };

@@ -37,6 +37,8 @@ export const carriedSchema = z.object({
   /** In the sandbox: the hosts of the agent's provider, and those that the person has allowed until their next prompt. */
   providers: z.optional(texts),
   hostsAllowedOnce: z.optional(texts),
+  /** `acpHost.sandbox.allowedHosts` as it was when the sandbox started. It reaches those without asking the window. */
+  hostsAtStart: z.optional(texts),
   /** The keys and denied files that its sandbox has hidden. */
   covers: z.optional(z.array(z.tuple([z.string(), z.string()]))),
   /** What the agent has left running, and the calls that may have left more, as of the time `at`. */

@@ -22,12 +22,12 @@ export class Exposure {
     private readonly warn: (title: string) => void,
   ) {}
 
-  /** A running sandbox cannot be told to hide more, so the agent goes on in a new one. */
-  async beforeTurn(): Promise<void> {
+  /** Whether a new sandbox would hide more than the one that runs. */
+  async isOutdated(): Promise<boolean> {
     this.searchHistory();
     // If the search fails, so does the start, and it says why.
     const paths = await this.#uncovered().catch(() => undefined);
-    if (paths?.length !== 0) await this.session.relaunch();
+    return paths?.length !== 0;
   }
 
   /** What is new in the worktree is the agent's own. */

@@ -24,6 +24,12 @@ export class HostQuestions {
     this.#publish();
   }
 
+  /** The hosts that are no longer allowed, and that the running sandbox still reaches. */
+  get revoked(): string[] {
+    const atStart = this.session.carried.get("hostsAtStart") ?? [];
+    return atStart.filter((entry) => !this.parts.allowedHosts().includes(entry));
+  }
+
   /** Resolves to why `target` is refused, if it is. */
   async refusalOf(target: string): Promise<string | undefined> {
     if (isAmong(target, this.parts.allowedHosts()) || this.#allowedOnce.includes(target)) return undefined;

@@ -45,12 +45,12 @@ export interface Confining {
 /** The runtime reads these as a pattern, and has no way to quote them. */
 const WILDCARD = /[*?[\]]/g;
 
-/** How to start a program inside a worktree's sandbox, the hosts of the agent's provider, and what is hidden. */
+/** How to start a program inside a worktree's sandbox, the hosts that it reaches, and what is hidden. */
 export async function confine(
   parts: SandboxParts,
   { worktree, rules, entries, listenerFile, agent }: Confining,
   options: ProcessOptions,
-): Promise<{ options: ProcessOptions; providers: string[]; covers: Cover[] }> {
+): Promise<{ options: ProcessOptions; providers: string[]; allowed: string[]; covers: Cover[] }> {
   const [editors, { storage }] = [process.env, parts];
   const { files, record } = worktree;
   const given = mergeEnvironments([
@@ -81,6 +81,7 @@ export async function confine(
   const covered = [...keysIn(home), ...denied, ...project.hidden];
   const moved = await Promise.all(entries.map((each) => expandValues(each, { folder: record.project })));
   const providers = agent ? providerHosts(agent.launch.known, given, own.settings) : [];
+  const allowed = parts.allowedHosts();
   const env = { ...given, ...searchVariables(given), ...scratchVariables(temporary), ...own.env };
   // The reference agent's store is in our storage.
   const args = (options.args ?? []).map((arg) => (agent && arg === agent.launch.store ? root : arg));
@@ -102,12 +103,12 @@ export async function confine(
       .map((path) => path.replace(WILDCARD, "?")),
     visible: [files.borrowed, ...storage.visible, ...own.visible, ...project.visible],
     temporary,
-    hosts: [...providers, ...parts.allowedHosts()],
+    hosts: [...providers, ...allowed],
     signIns: own.signIns,
     hasHook: agent?.launch.known === "codex-acp",
     listenerFile,
   };
-  return { options: { ...runner, input: asInput(job) }, providers, covers: coversOf(covered) };
+  return { options: { ...runner, input: asInput(job) }, providers, allowed, covers: coversOf(covered) };
 }
 
 /** From the one below `top` down to `folder`. */

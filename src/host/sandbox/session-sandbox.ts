@@ -87,7 +87,8 @@ export class SessionSandbox {
   get reach(): string {
     const { session, services, worktree } = this;
     const providers = session.carried.get("providers");
-    return describeReach(session.agentName, worktree.files.tree, providers, services.sandbox.allowedHosts());
+    const hosts = [...services.sandbox.allowedHosts(), ...this.hosts.revoked];
+    return describeReach(session.agentName, worktree.files.tree, providers, hosts);
   }
 
   readonly confine: Confine = async (options, launch) => {
@@ -102,6 +103,7 @@ export class SessionSandbox {
     );
     if (!launch) return confined.options;
     session.carried.set("providers", confined.providers);
+    session.carried.set("hostsAtStart", confined.allowed);
     session.carried.set("covers", confined.covers);
     this.#exposure.searchHistory();
     return confined.options;
@@ -142,7 +144,8 @@ export class SessionSandbox {
 
   async beforeTurn(turn: Turn): Promise<void> {
     this.#blocked.clear();
-    await this.#exposure.beforeTurn();
+    // A running sandbox cannot be told to hide more or to reach less, so the agent goes on in a new one.
+    if ((await this.#exposure.isOutdated()) || this.hosts.revoked.length > 0) await this.session.relaunch();
     const mustEscalate = await fitCodex(this.session, this.services.rules);
     if (turn.prompt.purpose === "person") this.hosts.forgetAnswers();
     const refused = this.hosts.takeUntold();

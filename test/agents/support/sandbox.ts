@@ -57,7 +57,7 @@ export async function sandboxMachine(
     runner: join(import.meta.dirname, "../../../dist/sandbox.js"),
     runtime: async () => runtime,
     storage: { hidden: [storage], visible: [] },
-    allowedHosts: () => allowed,
+    allowedHosts: () => [...allowed],
     allowHost: async (entry) => void allowed.push(entry),
     proxy: () => ({}),
     patienceMs: 100,
