@@ -37,6 +37,8 @@ test("the palette lists what applies, and at most 35 commands in a chat that has
   const without = listed(window);
   expect(without).toEqual(expect.arrayContaining(["openChat", "addAgent", "runSelfTest", "importMcpServers"]));
   expect(without).not.toContain("setMode");
+  // An earlier window may have left an Edit Here, which has no chat.
+  expect(listed(window, { "config.git.enabled": true, gitOpenRepositoryCount: "1" })).toContain("commitChanges");
 
   const session = window.add();
   window.sessions.setActive(session);
