@@ -79,6 +79,8 @@ test("work with no prompt goes on through a reload, and ends if no window comes 
   await next.window.close();
   await expect.poll(() => isRunning(pid), { timeout: 15_000 }).toBe(false);
   const last = await machine.window().history.restore(session.id);
+  expect(last.view.get("interruption")).toMatchObject({ cause: "cutShort" });
+  expect(standingOf(last.features.recorder.summary, last)).toBe("cutShort");
   await last.start();
   expect(last.state).toBe("idle");
 });

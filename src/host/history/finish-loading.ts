@@ -2,7 +2,7 @@ import type { Subscription } from "../../core/emitter.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import { applyEvent } from "../../core/thread/reducer.ts";
-import { isUnsettled } from "../../core/thread/thread.ts";
+import { hasOwnWork, isUnsettled } from "../../core/thread/thread.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Replay } from "./replay.ts";
 import type { OpenedSession } from "./store.ts";
@@ -68,12 +68,15 @@ export function finishLoading(session: Session, opened: OpenedSession): Loading 
 
 function reportGaps(session: Session, { interrupted, damaged, thread, mark }: Replay): void {
   const goesOn = session.turn?.state.is === "rejoining";
-  if (interrupted && mark && !goesOn) {
+  const lostOwnWork = hasOwnWork(session.thread) && !session.relay;
+  if (mark && (interrupted ? !goesOn : lostOwnWork)) {
     const title = `Whatever ${session.agentName} said after the window closed is missing here.`;
     session.record({ type: "notice", severity: "warning", title, detail: MISSED });
   }
   if (interrupted && !goesOn)
     session.record({ type: "turnEnd", reason: "error", error: INTERRUPTED, cutOff: { cause: "cutShort" } });
+  // Work with no prompt counts to the last turn.
+  else if (lostOwnWork) session.record({ type: "cutOff", cutOff: { cause: "cutShort" } });
   if (isUnsettled(session.thread) && !session.relay) session.record({ type: "settled" });
   const wasReported = (): boolean => thread.entries.some((entry) => entry.type === "notice" && entry.title === DAMAGED);
   if (damaged > 0 && !wasReported()) session.warn(DAMAGED);
