@@ -52,6 +52,34 @@ onPosix(
   },
 );
 
+/** Like Codex toward a goal, it runs a command with no prompt, and leaves that running when it is stopped. */
+function runsOnItsOwn(agent) {
+  const status = (type) =>
+    agent.update({ sessionUpdate: "session_info_update", _meta: { codex: { threadStatus: { type } } } });
+  agent.on("initialize", () => ({ protocolVersion: 1, agentInfo: { name: "codex-acp", version: "0" } }));
+  agent.on("session/cancel", () => status("idle"));
+  agent.on("session/prompt", () => {
+    status("active");
+    void agent.waitForFile("go").then(() => {
+      const command = "touch begun; sleep 600";
+      agent.tool({ toolCallId: "call", title: command, kind: "execute", status: "in_progress", rawInput: { command } });
+      agent.childProcess.spawn("sh", ["-c", command], { detached: true, stdio: "ignore" });
+    });
+    return { stopReason: "end_turn" };
+  });
+}
+
+onPosix("a command of work with no prompt counts as left running once that work is stopped", async () => {
+  const { cwd, window } = machine({ agent: fakeAgent(runsOnItsOwn) });
+  const session = window().add();
+  await session.prompt(text("Go"));
+  fs.writeFileSync(join(cwd, "go"), "");
+  await expect.poll(() => fs.existsSync(join(cwd, "begun")) && session.thread.unfinished.size).toBe(1);
+  expect(await session.features.running.look()).toEqual([]);
+  await session.stop();
+  await expect.poll(() => session.view.get("running")).toMatchObject([{ toolId: "call" }]);
+});
+
 onPosix("idle release waits for a dev server to end", async () => {
   const { session, running, serving } = start({ releaseAfterMs: () => 20 });
   const asked = vi.spyOn(running, "mayHaveAny");

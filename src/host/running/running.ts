@@ -6,7 +6,7 @@ import type { RunningCommand } from "../../core/running/messages.ts";
 import { endedWithAgent, nameOf } from "../../core/running/wording.ts";
 import type { ToolEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
-import { findTool } from "../../core/thread/thread.ts";
+import { findTool, hasOwnWork } from "../../core/thread/thread.ts";
 import { isFinished } from "../../core/thread/update.ts";
 import { outputEnd } from "../../core/transcript/output.ts";
 import { plainOutput } from "../../core/transcript/terminal-text.ts";
@@ -23,6 +23,7 @@ const TICK_MS = 500;
 const LONGEST_WAIT_MS = 16_000;
 /** A wait is at least this many times as long as the last look took, which on Windows can be a second. */
 const WAIT_PER_LOOK = 10;
+const STOP_TRIES = 3;
 const GLIMPSE = { lines: 12, characters: 2000 };
 const WHOLE_OUTPUT = 1024 * 1024;
 
@@ -115,10 +116,15 @@ export class Running {
     await this.look();
     const job = this.#left().find((each) => each.id === id);
     if (!job) return;
-    await (job.terminal ? job.terminal.process.stop(0) : endMembers(job.members));
     const name = nameOf(this.#describe(job));
-    if ((await this.look()).some((each) => each.id === id))
-      throw new Error(`${name} could not be stopped. End it in a terminal.`);
+    let left: Found | undefined = job;
+    // A script can start its next program just as it is ended.
+    for (let tries = 0; left; tries++) {
+      if (tries === STOP_TRIES) throw new Error(`${name} could not be stopped. End it in a terminal.`);
+      await (left.terminal ? left.terminal.process.stop(0) : endMembers(left.members));
+      await this.look();
+      left = this.#left().find((each) => each.id === id);
+    }
     this.session.record({ type: "notice", severity: "quiet", title: `You stopped ${name}` });
   }
 
@@ -129,12 +135,13 @@ export class Running {
   }
 
   #onEvent({ type }: ThreadEvent, changed: number[]): void {
-    if (type !== "tool" && type !== "turnEnd" && type !== "prompt") return;
     const { session } = this;
+    const endsOwnWork = (type === "ownGoal" || type === "ownWork") && !hasOwnWork(session.thread);
+    if (type !== "tool" && type !== "turnEnd" && type !== "prompt" && !(endsOwnWork && this.#process)) return;
     // What an agent replays as it opens a session did not run now.
     if (!session.live) return;
     this.#process ??= { tree: session.tree, firstPromptAt: Date.now(), found: [] };
-    let hasEnded = type === "turnEnd";
+    let hasEnded = type === "turnEnd" || endsOwnWork;
     let isCarried = Date.now() - (session.carried.get("running")?.at ?? 0) < 1000;
     for (const index of changed) {
       const tool = session.thread.entries[index];
@@ -227,9 +234,10 @@ export class Running {
   }
 
   #left(): Found[] {
+    const isAtWork = this.session.turn !== undefined || hasOwnWork(this.session.thread);
     return (this.#process?.found ?? []).filter((job) => {
       const tool = this.#toolOf(job);
-      return !this.session.turn || job.ports.length > 0 || (tool ? isFinished(tool.status) : !job.terminal);
+      return !isAtWork || job.ports.length > 0 || (tool ? isFinished(tool.status) : !job.terminal);
     });
   }
 
