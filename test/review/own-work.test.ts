@@ -76,6 +76,19 @@ test.each([true, false])(
   },
 );
 
+test("what a command does ahead of the checkpoint is undone, and the next such work has a checkpoint of its own", async () => {
+  const { session, wake, rest, alone, replace, listed, undo, at, cwd } = await afterTurn();
+  fs.rmSync(at("b"));
+  wake();
+  session.record({ type: "tool", id: "rm", title: "rm b", kind: "execute", status: "completed" });
+  await rest();
+  replace("mine", "mine", "between");
+  await alone(() => {});
+  expect(listed()).toEqual(["edited a +1 -1", "deleted b +0 -1"]);
+  await undo.lastTurn();
+  expect(snapshot(cwd)).toEqual({ a: `- ${FILES.a}`, b: "- b\n", mine: "- between\n" });
+});
+
 test("a prompt in the middle of such work leaves what came before it to the turn before", async () => {
   const { wake, replace, run, review, turnId, at } = await afterTurn();
   wake();

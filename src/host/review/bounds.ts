@@ -1,7 +1,7 @@
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
 import type { Changes, Job } from "./changes.ts";
-import type { Gap } from "./gap.ts";
+import { type Gap, hasBegunCommand } from "./gap.ts";
 import { recordLateCalls } from "./late-calls.ts";
 import { recoverWrites } from "./restore.ts";
 import type { Tracker } from "./tracker.ts";
@@ -15,6 +15,8 @@ export class Bounds {
   #hearing: Promise<void> | undefined;
   /** Whether the turn that is open on record is work with no prompt. */
   #isResumed = false;
+  /** How many entries each session had when it was last seen at rest, or at the end of its gap. */
+  readonly #restedAt = new WeakMap<Session, number>();
 
   constructor(
     private readonly changes: Changes,
@@ -38,6 +40,7 @@ export class Bounds {
     const hear = async (): Promise<void> => {
       await gap?.othersOpened;
       await Promise.all(gaps.map(({ heard }) => heard));
+      for (const { session } of gaps) this.#restedAt.set(session, session.thread.entries.length);
       this.#hearing = undefined;
       void this.#catchUp(gaps);
     };
@@ -62,6 +65,8 @@ export class Bounds {
 
   /** What an agent does with no prompt is recorded as more of its last turn. Call this when a session has changed. */
   followOwnWork(sessions: readonly Session[]): void {
+    for (const session of sessions)
+      if (!session.turn && !session.ownWork) this.#restedAt.set(session, session.thread.entries.length);
     // A turn's own steps close whatever is open, so nothing falls between the two.
     if (sessions.some(({ turn }) => turn)) {
       this.#isResumed = false;
@@ -70,8 +75,12 @@ export class Bounds {
     const worker = sessions.find(({ ownWork }) => ownWork);
     if (this.#isResumed === (worker !== undefined)) return;
     this.#isResumed = !this.#isResumed;
-    if (worker) this.watch.turnBegan();
-    void (worker ? this.#afterGap(() => this.tracker.resume(worker)) : this.end());
+    if (!worker) return void this.end();
+    this.watch.turnBegan();
+    void this.#afterGap(() => {
+      const from = this.#restedAt.get(worker);
+      return this.tracker.resume(worker, () => hasBegunCommand(worker.thread.entries.slice(from)));
+    });
   }
 
   settled(): Promise<void> {

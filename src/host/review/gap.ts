@@ -40,3 +40,10 @@ export function hasWritingCall(entries: readonly Entry[], except: readonly strin
     return isFinished(entry.status) || entry.kind === "execute";
   });
 }
+
+/** Whether a call of the agent's since the last turn among these may have changed files that it does not report. */
+export function hasBegunCommand(entries: readonly Entry[]): boolean {
+  const since = entries.slice(entries.findLastIndex(({ type }) => type === "turnEnd") + 1);
+  const unreported = since.filter((entry) => entry.type === "tool" && entry.kind !== "edit" && !entry.byPerson);
+  return hasWritingCall(unreported, []);
+}

@@ -72,18 +72,22 @@ export class Tracker {
     const title = firstLine.length > TITLE_LENGTH ? `${firstLine.slice(0, TITLE_LENGTH)}…` : firstLine;
     await this.#waitFor("start", signal, async (job, ready, skipped) => {
       await this.closeForGood(job);
-      await this.#open(job, { id, title, at: Date.now(), by }, ready, skipped);
+      await this.#open(job, { id, title, at: Date.now(), by }, { ready, skipped });
     });
   }
 
-  /** An agent has begun to work with no prompt. Its last turn goes on from a new checkpoint, until `end`. */
-  resume(session: Session): Promise<void> {
+  /**
+   * An agent has begun to work with no prompt. Its last turn goes on until `end`, from a new checkpoint. The agent does not
+   * wait for that, so if it `hasBegun` a command by then, the turn goes on from the checkpoint before.
+   */
+  resume(session: Session, hasBegun: () => boolean): Promise<void> {
     return this.changes.inBackground(async (job) => {
       // It began before this window, which has taken it up.
       if (this.open && !this.open.hasEnded) return this.announce();
       await this.closeForGood(job);
       const earlier = this.changes.ledger.checkpoints;
-      await this.#open(job, startToResume(job, session));
+      const lastId = this.changes.ledger.turns.at(-1)?.id;
+      await this.#open(job, startToResume(job, session), { hasBegun, lastId });
       if (this.open) this.open.files.earlier = earlier;
     });
   }
@@ -208,8 +212,7 @@ export class Tracker {
   async #open(
     job: Job,
     turn: TurnStart,
-    ready = (): void => {},
-    skipped = new AbortController().signal,
+    { ready = (): void => {}, skipped = new AbortController().signal, hasBegun = (): boolean => false, lastId = "" },
   ): Promise<void> {
     const { changes } = this;
     const { session } = this.review;
@@ -217,13 +220,18 @@ export class Tracker {
     const start = async (): Promise<void> => {
       const without: Taken = { checkpoints: [], problem: "the prompt was sent without it" };
       const taking = this.#services.take(session.folders, earlier);
-      const { checkpoints, problem } = await abortable(taking, skipped).catch(() => without);
+      const taken = await abortable(taking, skipped).catch(() => without);
+      const isLate = earlier.length > 0 && hasBegun();
+      const { checkpoints, problem }: Taken = isLate ? { checkpoints: earlier } : taken;
       job.record({ type: "turn", ...turn, checkpoints, branches: session.folders.map(branchOf) });
       this.open = new OpenTurn(changes.ledger.open as TurnRecord, this.#services);
       this.open.missed = problem && `it has no checkpoint (${problem})`;
+      if (isLate) this.open.caution = "The agent went on by itself, so other changes since its last turn are included.";
       this.#update({ limitation: this.open.missed });
       await Promise.all([job.save().catch(logged("A turn could not be stored")), this.announce()]);
-      const reading = changes.startModes.read(this.open.record, checkpoints, this.checkpoints, ready);
+      const reading = isLate
+        ? changes.startModes.recover(this.open.record, checkpoints, lastId)
+        : changes.startModes.read(this.open.record, checkpoints, this.checkpoints, ready);
       await reading.catch(logged("The permissions of a turn's files could not be read"));
       ready();
       await recordBetween(job, this.checkpoints, earlier, checkpoints);
