@@ -7,6 +7,7 @@ export interface GoalQuirk {
   updated(update: Fields, inTurn: boolean): ThreadEvent | undefined;
   /** Hears that a prompt has been answered in full. Only for an agent that reports its rest before that answer. */
   answered?(): ThreadEvent | undefined;
+  whenTurnBegins?(): Promise<void>;
 }
 
 /** Codex does not tell us of a goal, which its model can also set. It shows as a thread that is active with no prompt. */
@@ -42,6 +43,7 @@ function ownTurns(
   let isActive = false;
   /** Undefined at first, since an earlier window may have reported a turn that is still under way. */
   let isReported: boolean | undefined;
+  let onActive: (() => void) | undefined;
   const report = (isOn: boolean): ThreadEvent => {
     isReported = isOn;
     return eventFor(isOn);
@@ -54,9 +56,14 @@ function ownTurns(
       // Its turn can begin before we have read the end of ours. Then its first words show it.
       const isAtWork = status ? !isActive : /^(?:tool_call|agent_\w+_chunk)$/.test(text(sessionUpdate) ?? "");
       if (status) isActive = meansActive(status);
+      if (status && isActive) onActive?.();
       const isOn = isActive && !inTurn && (isReported || isAtWork);
       return isOn === isReported ? undefined : report(isOn);
     },
     answered: () => (isActive ? report(true) : undefined),
+    whenTurnBegins: () =>
+      new Promise((resolve) => {
+        onActive = resolve;
+      }),
   };
 }

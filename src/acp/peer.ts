@@ -221,6 +221,7 @@ export class Peer<Message> {
         this.#questions.withdraw();
       },
       trustHook: this.conversation.quirks.trustHook?.bind(undefined, this),
+      whenTurnBegins: this.conversation.quirks.goal?.whenTurnBegins,
       stopWork: async ({ type, id }) => {
         if (type === "subagent") return this.#cancel(id);
         const { sessionId, toolCallId, canCancel, terminal } = this.conversation.tools.running.get(id) ?? {};

@@ -39,6 +39,7 @@ import { Rewind } from "./rewind/rewind.ts";
 import { type ConfirmEnding, Running } from "./running/running.ts";
 import type { SandboxParts } from "./sandbox/job.ts";
 import { SessionSandbox } from "./sandbox/session-sandbox.ts";
+import { giveGoalItsControls } from "./sessions/goal-controls.ts";
 import { awaitGoal } from "./sessions/own-work.ts";
 import type { Session, SessionFeatures, SessionInit } from "./sessions/session.ts";
 import type { Sessions } from "./sessions/sessions.ts";
@@ -209,6 +210,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
         (turn) => continuing.beginTurn(turn),
         (turn) => undoNote.addTo(turn),
         (turn) => composer.queue.addNote(turn),
+        giveGoalItsControls(session),
         () => outliving.beforeSend(),
       ],
       onRejoin: [

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { allow, questionOf, relayMachine } from "../relay/machine.ts";
 import { submit } from "../support/host.ts";
@@ -29,6 +31,24 @@ test("codex is seen to work toward a goal between prompts, and only then, until 
   const asked = agent.model.requests.length;
   await back.stop();
   expect([back.state, agent.model.requests.length]).toEqual(["idle", asked]);
+});
+
+test("a goal of codex's asks before it edits in the mode that says so, also after a prompt with full access", async () => {
+  const agent = await realAgent("codex", { onDefaults: true });
+  onTestFinished(() => agent.dispose());
+  const machine = relayMachine({ agent });
+  const session = machine.window().add();
+  await session.setControl("mode", "agent-full-access");
+  await session.prompt(text("Hello"));
+  await session.setControl("mode", "read-only");
+  const made = join(machine.cwd, "made");
+  // The empty prompt that goes first may get as far as the model.
+  const call = agent.tools.create(made, "new");
+  agent.model.script({ call }, { call });
+  submit(session, "/goal Finish");
+  await expect.poll(() => session.need).toBe("permission");
+  expect(existsSync(made)).toBe(false);
+  await session.release(0);
 });
 
 test("claude is seen to work when a command's end wakes it, until it is stopped", async () => {

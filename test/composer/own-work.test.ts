@@ -8,7 +8,13 @@ import { text } from "../support/sessions.ts";
 function script(agent) {
   const status = (type) =>
     agent.update({ sessionUpdate: "session_info_update", _meta: { codex: { threadStatus: { type } } } });
-  agent.on("initialize", () => ({ protocolVersion: 1, agentInfo: { name: "codex-acp", version: "0" } }));
+  const agentCapabilities = { sessionCapabilities: { resume: {} } };
+  const agentInfo = { name: "codex-acp", version: "0" };
+  agent.on("initialize", () => ({ protocolVersion: 1, agentInfo, agentCapabilities }));
+  agent.on("session/resume", () => {
+    setImmediate(() => status("active"));
+    return agent.session;
+  });
   agent.on("session/cancel", () => status("idle"));
   agent.on("session/set_mode", ({ modeId }) => {
     status(modeId === "Bad" ? "systemError" : "idle");
@@ -21,7 +27,7 @@ function script(agent) {
   agent.on("session/prompt", ({ prompt }) => {
     const availableCommands = [{ name: "goal", description: "" }];
     agent.update({ sessionUpdate: "available_commands_update", availableCommands });
-    if (prompt[0].text === "/goal Win") status("active");
+    if (prompt.length === 0 || prompt[0].text === "/goal Win") status("active");
     return { stopReason: "end_turn" };
   });
 }
@@ -34,7 +40,7 @@ async function atGoal(...queued) {
   window.attention.onNews((_, call) => news.push(call));
   for (const typed of ["/goal Win", ...queued]) submit(session, typed);
   await expect.poll(() => session.ownWork).toBeDefined();
-  const heard = () => agent.received("session/prompt").flatMap(({ prompt }) => prompt[0].text);
+  const heard = () => agent.received("session/prompt").flatMap(({ prompt }) => prompt[0]?.text ?? []);
   const end = (how) => session.setControl(session.thread.controls[0].id, how);
   return { agent, session, news, heard, end, queue: () => session.view.get("queue") };
 }
@@ -64,6 +70,24 @@ test("Stop ends an agent's own work with a line that says so, and keeps the queu
   await session.stop();
   expect([said(session), news]).toEqual([["/goal Win", "Stopped."], []]);
   expect(queue()).toMatchObject({ paused: true, prompts: [{ preview: "Later" }] });
+});
+
+test("a stopped goal does not go on because its agent starts again, so no command crosses it", async () => {
+  const { session } = await atGoal();
+  await session.release();
+  await session.prompt(text("/goal clear"));
+  expect([session.state, said(session).at(-1)]).toEqual(["idle", "/goal clear"]);
+});
+
+test("a goal is preceded by an empty prompt, which gives Codex its mode, only if that has changed", async () => {
+  const { agent, session, end } = await atGoal();
+  const lengths = () => agent.received("session/prompt").map(({ prompt }) => prompt.length);
+  await session.stop();
+  await session.prompt(text("/goal Win"));
+  expect(lengths()).toEqual([0, 1, 1]);
+  await end("Good");
+  await session.prompt(text("/goal resume"));
+  expect(lengths()).toEqual([0, 1, 1, 0, 1]);
 });
 
 test("Codex is still shown at work after a command that it has answered on the side", async () => {

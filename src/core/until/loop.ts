@@ -110,12 +110,15 @@ export function verdictOf(entries: readonly Entry[]): Verdict | undefined {
  * Claude and Codex do not tell us when a goal is met, so the person's counts from their `/goal` until it is cleared.
  * One that the agent has set itself counts while it is seen to work on it.
  */
-export function hasOwnGoal({ entries, commands, pursuesGoal }: Thread): boolean {
-  if (pursuesGoal) return true;
-  if (!commands.some(({ name }) => name === "goal")) return false;
-  const said = currentAttempt(entries).flatMap((entry) => {
+export function hasOwnGoal(thread: Thread): boolean {
+  return thread.pursuesGoal || (goalCommandsIn(thread).at(-1) ?? "clear") !== "clear";
+}
+
+/** What the person has typed after each `/goal`, if the agent has that command. */
+export function goalCommandsIn({ entries, commands }: Thread): string[] {
+  if (!commands.some(({ name }) => name === "goal")) return [];
+  return currentAttempt(entries).flatMap((entry) => {
     const command = isPersonsPrompt(entry) ? slashIn(typedText(entry.content)) : undefined;
     return (command?.name === "goal" && command.rest.trim()) || [];
   });
-  return said.length > 0 && said.at(-1) !== "clear";
 }

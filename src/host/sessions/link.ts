@@ -15,6 +15,7 @@ import type { AgentState, Run } from "./agent-state.ts";
 import { CannotContinue, describeFailure } from "./failure.ts";
 import type { KeyedState } from "./keyed-state.ts";
 import { isSignInRequired, type Opener, Opening, type Origin } from "./opening.ts";
+import { type Followed, holdGoal } from "./own-work.ts";
 import type { Saved } from "./saved.ts";
 import type { Launcher, LiveSession, SessionServices } from "./services.ts";
 import { chosenValues, markDisplaced } from "./starting-controls.ts";
@@ -23,7 +24,7 @@ import type { Turn } from "./turn.ts";
 /** How long an agent that is being ended may take to answer the cancel of its turn. */
 const FAREWELL_MS = 1000;
 
-export interface LinkedSession extends Opener {
+export interface LinkedSession extends Opener, Pick<Followed, "onEvent"> {
   readonly agentId: string;
   readonly cwd: string;
   readonly additionalDirectories: string[];
@@ -214,6 +215,8 @@ export class AgentLink {
       owner.onCannotGoBack();
       return opening.open(session.origin, setup);
     });
+    const live = { connection, sessionId };
+    if (session.origin.is === "kept") await holdGoal(session, live);
     const chosen = chosenValues(session.thread.controls, launcher.choices.get(agentId), session.saved.all());
     const needing = session.features.neededValues?.(connection);
     const needed = needing && (await agent.answer(needing, launcher.startTimeoutMs()));
@@ -221,7 +224,7 @@ export class AgentLink {
     opening.tellRestraint();
     session.saved.set("startingValues", undefined);
     run.controls = undefined;
-    return { connection, sessionId };
+    return live;
   }
 
   #client(run: Run): ClientServices {
