@@ -14,6 +14,8 @@ export const REFUSALS_VARIABLE = "ACP_HOST_REFUSED_HOSTS";
 
 /** Inside the sandbox, names a script for bash. It reads a tool call, and fails unless the person's rules allow that. */
 export const HOOK_VARIABLE = "ACP_HOST_HOOK";
+/** Codex goes ahead with a call whose hook has failed with any other code. */
+export const HOOK_COMMAND = `bash "$${HOOK_VARIABLE}" || exit 2`;
 
 /** What a runner needs in order to load. It is the same for every job, so one can start before its job is known. */
 export interface RunnerSetup {

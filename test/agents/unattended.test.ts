@@ -120,7 +120,7 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
     ]);
   });
 
-  test("codex cannot type a denied command into an open shell, and its MCP calls are held to the rules", async () => {
+  test("codex cannot type a denied command into an open shell, which is listed, and its MCP calls are held to the rules", async () => {
     const server = { command: process.execPath, args: [join(import.meta.dirname, "../server/mcp-server.mjs")] };
     const { model, editorTool, window, session, tree, questions } = await unattended(
       "codex",
@@ -130,6 +130,7 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
     const open = (tty) => ({ name: "exec_command", input: { cmd: "bash; sleep 600", tty, yield_time_ms: 250 } });
     model.script({ call: open(true) }, { call: open(false) });
     await session.prompt(text("Open a shell."));
+    expect(await session.features.running.look()).toMatchObject([{ command: "bash; sleep 600" }]);
     const typing = [...model.requests.at(-1).matchAll(/session ID (\d+)/g)].map(([, id]) => ({
       call: { name: "write_stdin", input: { session_id: Number(id), chars: "mkdir typed\n", yield_time_ms: 3000 } },
     }));

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { sortProcesses } from "../../src/host/running/sort-processes.ts";
 import { withoutSandbox } from "../../src/host/sandbox/processes.ts";
 import { listeningPorts, lsofArguments, parseLsof, parseNetstat } from "../../src/platform/listening-ports.ts";
-import { HOOK_VARIABLE, SCRIPT_VARIABLE } from "../../src/platform/sandbox-job.ts";
+import { HOOK_COMMAND, SCRIPT_VARIABLE } from "../../src/platform/sandbox-job.ts";
 
 const member = (pid, parent, commandLine, more = {}) => ({
   pid,
@@ -21,11 +21,11 @@ const call = (command, from = 9900) => ({ id: command, command, from, to: from +
 const pidsOf = (jobs) => Object.fromEntries(jobs.map(({ id, members }) => [id, members.map(({ pid }) => pid)]));
 const sorted = (members, calls, known = []) => pidsOf(sortProcesses(1, [agent, ...members], calls, known).jobs);
 
-test("Codex's hook, which waits for the person's answer, is no command that still runs", () => {
+test("Codex's hook, which waits for the person's answer, is no command that still runs, and hides none", () => {
   const { members } = withoutSandbox(9, [
     member(9, 0, `bash -c eval "$${SCRIPT_VARIABLE}"`),
-    agent,
-    member(2, 1, `bash -c bash "$${HOOK_VARIABLE}" || exit 2`, { leadsSession: true }),
+    { ...agent, commandLine: `codex -c hooks=[{ command = ${JSON.stringify(HOOK_COMMAND)} }]` },
+    member(2, 1, `bash -c ${HOOK_COMMAND}`, { leadsSession: true }),
     member(3, 2, "bash /tmp/sandbox/hook"),
     member(4, 1, "bash -c npm start", { leadsSession: true }),
   ]);

@@ -7,14 +7,14 @@ import type { AgentConnection } from "../../core/agent.ts";
 import { isStrictEnough } from "../../core/controls/starting-mode.ts";
 import { parseShell } from "../../core/permissions/shell.ts";
 import { modeOf, type SelectControl } from "../../core/thread/controls.ts";
-import { HOOK_VARIABLE } from "../../platform/sandbox-job.ts";
+import { HOOK_COMMAND } from "../../platform/sandbox-job.ts";
 import type { Call } from "../permissions/guard.ts";
 import type { RuleBook } from "../permissions/rule-book.ts";
 import type { Session } from "../sessions/session.ts";
 
 const MODES = { asking: "read-only", unconfined: "agent-full-access" };
-/** Codex goes ahead with a call whose hook has timed out, or has failed with any other code. */
-const HOOK = { type: "command", command: `bash "$${HOOK_VARIABLE}" || exit 2`, timeout: 365 * 24 * 60 * 60 };
+/** Codex goes ahead with a call whose hook has timed out. */
+const HOOK = { type: "command", command: HOOK_COMMAND, timeout: 365 * 24 * 60 * 60 };
 
 /** For its settings. It runs the hook only once `neededMode` has had it trusted. */
 export const CONFINED_CODEX = {

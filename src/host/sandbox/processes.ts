@@ -1,5 +1,5 @@
 import type { Member } from "../../platform/process-members.ts";
-import { HOOK_VARIABLE, SCRIPT_VARIABLE } from "../../platform/sandbox-job.ts";
+import { HOOK_COMMAND, SCRIPT_VARIABLE } from "../../platform/sandbox-job.ts";
 
 const BRIDGE = /^(.*\/)?socat .*(claude-http-\w+\.sock| PROXY:localhost:)/;
 
@@ -8,8 +8,8 @@ export function withoutSandbox(root: number, members: Member[]): { root: number;
   // Each of the sandbox's layers has the line that reads this variable among its arguments.
   const isLayer = ({ commandLine }: Member): boolean => commandLine.includes(SCRIPT_VARIABLE);
   if (!members.some(isLayer)) return { root, members };
-  // Codex's hook runs for as long as the person is being asked.
-  const ofHook = new Set(members.filter(({ commandLine }) => commandLine.includes(HOOK_VARIABLE)));
+  // Codex's hook runs for as long as the person is being asked. Codex itself has that command in its settings.
+  const ofHook = new Set(members.filter(({ commandLine }) => commandLine.endsWith(HOOK_COMMAND)));
   for (const { pid } of ofHook) for (const each of members) if (each.parent === pid) ofHook.add(each);
   const rest = members.filter(
     (each) => each.pid !== root && !isLayer(each) && !ofHook.has(each) && !BRIDGE.test(each.commandLine),
