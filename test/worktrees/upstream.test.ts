@@ -42,6 +42,28 @@ test.each([
   expect(filesOf(project).a).toBe(`- ${text({ 2: "agent", 10: "upstream, corrected" })}`);
 });
 
+test.each([
+  ["--rebase", "\r\n"],
+  ["--no-rebase", "\n"],
+])("work on a file that others renamed goes to the person's name for it, after a pull %s", async (how, end) => {
+  const { remote, project, tree, apply } = await behindRemote({ "core.autocrlf": end === "\r\n" });
+  const text = (lines) => `- ${numbered(20, lines).replaceAll("\n", end)}`;
+  git(remote, "mv", "a", "b");
+  commit(remote);
+  git(tree, "pull", how, "origin", "main");
+  rewrite(project, "a", 15, "mine");
+  expect(await apply()).toMatchObject({ files: 1, skipped: [], fromUpstream: ["a", "added", "b", "old"] });
+  rewrite(tree, "b", 5, "later");
+  expect([(await apply()).files, (await apply()).files]).toEqual([1, 0]);
+  const lines = { 2: "agent", 5: "later", 15: "mine" };
+  expect(filesOf(project)).toEqual({ a: text(lines), old: `- old${end}` });
+
+  git(project, "pull", "--autostash", "--ff-only");
+  rewrite(tree, "b", 18, "last");
+  expect(await apply()).toMatchObject({ files: 1, skipped: [], fromUpstream: [] });
+  expect(filesOf(project)).toEqual({ added: `- added${end}`, b: text({ ...lines, 10: "upstream", 18: "last" }) });
+});
+
 test("commits that the agent fetches from the project itself are not its work", async () => {
   const project = repository({ a: numbered(20), b: "b\n" });
   const { worktree, tree, review } = await worktreeOf(project);

@@ -1,9 +1,12 @@
+import { join } from "node:path";
 import { findRenames } from "../../core/commit/renames.ts";
 import { splitLines } from "../../core/review/hunks.ts";
 import type { Documents } from "../files/documents.ts";
 import type { Change } from "../review/bring-in.ts";
 import { type FileState, isRegular, readState, sameState } from "../review/file-state.ts";
 import { lineEndOf, withLineEnd } from "./arrival.ts";
+import type { FileSides } from "./changes.ts";
+import type { UpstreamChanges } from "./upstream.ts";
 
 /**
  * Has each file that the work renamed take along what the person has since made of it under its old name. Unsaved
@@ -13,8 +16,7 @@ export async function withEditsMoved<File extends Change & { path: string }>(
   files: readonly File[],
   documents: Documents,
 ): Promise<(File & Change)[]> {
-  const deleted = files.filter(({ base, theirs }) => isRegular(base) && theirs.kind === "absent");
-  const created = files.filter(({ base, theirs }) => base.kind === "absent" && isRegular(theirs));
+  const [deleted, created] = [files.filter(isDeleted), files.filter(isCreated)];
   const edited: File[] = [];
   for (const old of created.length > 0 ? deleted : []) {
     const yours = readState(old.path);
@@ -22,19 +24,58 @@ export async function withEditsMoved<File extends Change & { path: string }>(
   }
   if (edited.length === 0) return [...files];
 
-  const before = new Map(deleted.map((file) => [file, linesOf(file.base)]));
-  const after = new Map(created.map((file) => [file, linesOf(file.theirs)]));
-  const [sources, targets] = [findRenames(before, after), findRenames(after, before)];
+  const renames = renamesAmong(deleted, created);
   const moved = new Map<File, File>();
   for (const old of edited) {
-    const file = targets.get(old);
-    const hasTwin = deleted.some((other) => other !== old && sameState(other.base, old.base));
-    if (!file || sources.get(file) !== old || hasTwin || readState(file.path).kind !== "absent") continue;
+    const file = renames(old);
+    if (!file || readState(file.path).kind !== "absent") continue;
     await (await documents.unsaved(old.path))?.save();
     const [yours, theirs] = [readState(old.path), withLineEnd(file.theirs, lineEndOf(old.base))];
     moved.set(file, { ...file, theirs, from: { path: old.path, base: old.base, yours } });
   }
   return files.map((file) => moved.get(file) ?? file);
+}
+
+/**
+ * A rename by others is no part of the work, so the work on that file goes to the name that the person still has. The
+ * file's `upstream` changes move there too. `renamed` has the old and the new names.
+ */
+export function withoutUpstreamRenames(
+  repository: string,
+  all: readonly FileSides[],
+  upstream: UpstreamChanges,
+): { sides: FileSides[]; renamed: Set<string> } {
+  const now = ({ name }: FileSides): FileState => readState(join(repository, name));
+  const deleted = all.filter((file) => isDeleted(file) && upstream.get(file.name)?.at(-1)?.to.kind === "absent");
+  const created = all.filter((file) => isCreated(file) && upstream.get(file.name)?.[0]?.from.kind === "absent");
+  const renames = renamesAmong(deleted, created);
+  const theirs = new Map<string, FileState>();
+  for (const old of deleted) {
+    const file = renames(old);
+    if (!file || !isRegular(now(old)) || now(file).kind !== "absent") continue;
+    const [before = [], [creation, ...after] = []] = [upstream.get(old.name), upstream.get(file.name)];
+    const from = before.at(-1)?.from ?? old.base;
+    if (creation) upstream.set(old.name, [...before.slice(0, -1), { ...creation, from }, ...after]);
+    upstream.delete(file.name);
+    theirs.set(old.name, file.theirs).set(file.name, old.theirs);
+  }
+  const sides = all.map((file) => ({ ...file, theirs: theirs.get(file.name) ?? file.theirs }));
+  return { sides, renamed: new Set(theirs.keys()) };
+}
+
+const isDeleted = ({ base, theirs }: Change): boolean => isRegular(base) && theirs.kind === "absent";
+const isCreated = ({ base, theirs }: Change): boolean => base.kind === "absent" && isRegular(theirs);
+
+/** Gives the way to find what a deleted file has become, where that is beyond doubt. */
+function renamesAmong<File extends Change>(deleted: File[], created: File[]): (old: File) => File | undefined {
+  const before = new Map(deleted.map((file) => [file, linesOf(file.base)]));
+  const after = new Map(created.map((file) => [file, linesOf(file.theirs)]));
+  const [sources, targets] = [findRenames(before, after), findRenames(after, before)];
+  return (old) => {
+    const file = targets.get(old);
+    if (!file || sources.get(file) !== old) return undefined;
+    return deleted.some((other) => other !== old && sameState(other.base, old.base)) ? undefined : file;
+  };
 }
 
 function linesOf(state: FileState): string[] {

@@ -12,6 +12,7 @@ import { byCommands, repositoriesAmong } from "./not-work.ts";
 import { commitsAside } from "./parts.ts";
 import { isProjectThere } from "./project.ts";
 import type { WorktreeRecord } from "./record.ts";
+import { withoutUpstreamRenames } from "./renamed.ts";
 import { Upstream, withoutUpstream, withUpstream } from "./upstream.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -69,8 +70,9 @@ export async function pendingChanges(
   // A file that was applied, or that came from upstream, may since be back as it began. It may also be ignored.
   const earlier = [...applied.names.filter((name) => covers(record, name)), ...shared.keys()];
   const names = [...new Set([...changed, ...earlier])].sort();
-  const sides = await readSides(store.git, names, record.baseline, record.work);
+  const stored = await readSides(store.git, names, record.baseline, record.work);
   const unshared = await upstream.unshared(new Set(names));
+  const { sides, renamed } = withoutUpstreamRenames(record.repository, stored, unshared);
   const isThere = isProjectThere(record);
   const [changes, fromUpstream]: [FileSides[], string[]] = [[], []];
   for (const each of sides) {
@@ -82,7 +84,8 @@ export async function pendingChanges(
     const merged = ({ base, theirs }: FileSides): FileState => mergeStates(base, now, theirs, "theirs").state;
     const after = merged(own);
     if (!sameState(after, now)) changes.push(own);
-    if (unshared.has(each.name) && !sameState(after, merged(whole))) fromUpstream.push(each.name);
+    if (renamed.has(each.name) || (unshared.has(each.name) && !sameState(after, merged(whole))))
+      fromUpstream.push(each.name);
   }
   await applied.save();
   return { changes, fromUpstream };
