@@ -99,6 +99,7 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
     ]);
     await session.start();
     expect(modeOf(session.thread.controls).value).toBe("agent-full-access");
+    await session.setControl(modeOf(session.thread.controls).id, "read-only");
     mkdirSync(join(tree, "app/kept"), { recursive: true });
     const inApp = (cmd) => ({ name: "exec_command", input: { cmd, workdir: join(tree, "app") } });
     const calls = [
@@ -116,6 +117,7 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
     expect(model.requests.at(-1)).toContain("The user has a rule against this: Deny `mkdir`");
     expect(outline(session).filter((line) => /mkdir|^notice/.test(line))).toEqual([
       expect.stringContaining("in a sandbox"),
+      expect.stringContaining("Codex's mode follows from your rules"),
       "tool: mkdir denied (failed)",
     ]);
   });

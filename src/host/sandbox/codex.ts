@@ -13,6 +13,7 @@ import type { RuleBook } from "../permissions/rule-book.ts";
 import type { Session } from "../sessions/session.ts";
 
 const MODES = { asking: "read-only", unconfined: "agent-full-access" };
+const MODE_PUT_BACK = "In the sandbox, Codex's mode follows from your rules. To restrict it, add a deny or ask rule.";
 /** Codex goes ahead with a call whose hook has timed out. */
 const HOOK = { type: "command", command: HOOK_COMMAND, timeout: 365 * 24 * 60 * 60 };
 
@@ -62,7 +63,10 @@ export async function fitCodex(session: Session, rules: RuleBook): Promise<boole
   const [mode, { live }] = [codexModes(session), session];
   if (!live || !mode) return false;
   const needed = await neededMode(session, rules, live.connection);
-  if (mode.value !== needed) await live.connection.setControl(live.sessionId, mode.id, needed);
+  if (mode.value !== needed) {
+    await live.connection.setControl(live.sessionId, mode.id, needed);
+    session.record({ type: "notice", severity: "info", title: MODE_PUT_BACK });
+  }
   return needed === MODES.asking;
 }
 
