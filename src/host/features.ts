@@ -7,7 +7,7 @@ import { type AsideParts, Asides } from "./aside/asides.ts";
 import type { Comments } from "./comments/comments.ts";
 import { showUncommitted } from "./commit/uncommitted-note.ts";
 import { Composer, type ComposerServices } from "./composer/composer.ts";
-import type { Draft } from "./composer/draft.ts";
+import { type Draft, newDraft } from "./composer/draft.ts";
 import { ourCommands } from "./composer/our-commands.ts";
 import { ShellCommands } from "./composer/shell-commands.ts";
 import { Continuing } from "./continuing/continuing.ts";
@@ -210,7 +210,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
         (turn) => continuing.beginTurn(turn),
         (turn) => undoNote.addTo(turn),
         (turn) => composer.queue.addNote(turn),
-        giveGoalItsControls(session),
+        giveGoalItsControls(session, (text) => composer.queue.add(newDraft(text))),
         () => outliving.beforeSend(),
       ],
       onRejoin: [

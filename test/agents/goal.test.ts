@@ -51,6 +51,26 @@ test("a goal of codex's asks before it edits in the mode that says so, also afte
   await session.release(0);
 });
 
+test("a mode that is chosen in the middle of codex's goal holds at once", async () => {
+  const agent = await realAgent("codex", { onDefaults: true });
+  onTestFinished(() => agent.dispose());
+  const machine = relayMachine({ agent });
+  const session = machine.window().add();
+  await session.setControl("mode", "agent-full-access");
+  await session.prompt(text("Hello"));
+  const held = agent.model.hold({ say: "Begun." });
+  await session.prompt(text("/goal Finish"));
+  await held;
+  await expect.poll(() => session.ownWork).toEqual({ is: "working" });
+  const made = join(machine.cwd, "made");
+  const call = agent.tools.create(made, "new");
+  agent.model.script({ call }, { call });
+  await session.setControl("mode", "read-only");
+  await expect.poll(() => session.need).toBe("permission");
+  expect(existsSync(made)).toBe(false);
+  await session.release(0);
+});
+
 test("claude is seen to work when a command's end wakes it, until it is stopped", async () => {
   const agent = await realAgent("claude");
   onTestFinished(() => agent.dispose());

@@ -248,11 +248,11 @@ export class Review {
     return changes.run((job) => void (turn && job.record({ type: "wiped", turn, paths: [] })));
   }
 
-  /** Merges changes into files of another folder, as one turn to review. Undefined if cancelled, with nothing changed. */
   get documents(): Documents {
     return this.services.documents;
   }
 
+  /** Merges changes into files of another folder, as one turn to review. Undefined if cancelled, with nothing changed. */
   bringIn<File extends Change>(brought: Brought<File>): Promise<BroughtIn<File> | undefined> {
     return bringIn(this.work, brought, this.#writing);
   }

@@ -26,6 +26,7 @@ import { sayWhatWasWiped } from "./wiped.ts";
 const PATIENCE_MS = 2000;
 const TITLE_LENGTH = 60;
 const UNREADABLE_NAMED = 3;
+const WOKE = "The agent went on by itself, so other changes since its last checkpoint are included.";
 
 /** What a tracker needs to know of its review. */
 interface Tracked {
@@ -72,7 +73,10 @@ export class Tracker {
     const title = firstLine.length > TITLE_LENGTH ? `${firstLine.slice(0, TITLE_LENGTH)}…` : firstLine;
     await this.#waitFor("start", signal, async (job, ready, skipped) => {
       await this.closeForGood(job);
-      await this.#open(job, { id, title, at: Date.now(), by }, { ready, skipped });
+      const without: Taken = { checkpoints: [], problem: "the prompt was sent without it" };
+      const take = (): Promise<Taken> =>
+        abortable(this.#services.take(session.folders, []), skipped).catch(() => without);
+      await this.#open(job, { id, title, at: Date.now(), by }, take, ready);
     });
   }
 
@@ -86,8 +90,9 @@ export class Tracker {
       if (this.open && !this.open.hasEnded) return this.announce();
       await this.closeForGood(job);
       const earlier = this.changes.ledger.checkpoints;
-      const lastId = this.changes.ledger.turns.at(-1)?.id;
-      await this.#open(job, startToResume(job, session), { hasBegun, lastId });
+      const taken = await this.#services.take(session.folders, []);
+      if (earlier.length > 0 && hasBegun()) return this.#reopenLast(job, session, WOKE).then(() => this.announce());
+      await this.#open(job, startToResume(job, session), async () => taken);
       if (this.open) this.open.files.earlier = earlier;
     });
   }
@@ -134,15 +139,8 @@ export class Tracker {
 
   /** Takes up the turn that was running when the editor went away. If none was, the last goes on for `woken`. */
   async recover(job: Job, woken: Session | undefined): Promise<void> {
-    const { ledger, startModes } = this.changes;
-    const last = ledger.turns.at(-1);
-    const wasIdle = !ledger.open;
-    if (last && wasIdle && woken) {
-      const turn = startToResume(job, woken);
-      const branches = last.branches.length > 0 ? last.branches : this.review.folders.map(branchOf);
-      job.record({ type: "turn", ...turn, checkpoints: ledger.checkpoints, branches });
-    }
-    const { open } = ledger;
+    const { open, turns } = this.changes.ledger;
+    if (!open && woken && turns.length > 0) return this.#reopenLast(job, woken, WOKE);
     if (!open || this.open) return;
     if (open.broughtTo) {
       job.record({
@@ -156,12 +154,7 @@ export class Tracker {
       this.review.session.record({ type: "notice", severity: "warning", title, detail });
       return;
     }
-    this.open = new OpenTurn(open, this.#services);
-    await startModes.recover(open, this.open.files.latest, last?.id);
-    if (this.open.files.latest.length === 0) this.open.missed = "it has no checkpoint";
-    this.open.caution = wasIdle
-      ? "The agent went on while the editor was closed, so other changes since its last checkpoint are included."
-      : "The editor closed during the turn, so changes made until it opened again are included.";
+    await this.#takeUp("The editor closed during the turn, so changes made until it opened again are included.");
   }
 
   /** The next look at the disk then closes the turn that was taken up. */
@@ -209,29 +202,37 @@ export class Tracker {
     return files;
   }
 
-  async #open(
-    job: Job,
-    turn: TurnStart,
-    { ready = (): void => {}, skipped = new AbortController().signal, hasBegun = (): boolean => false, lastId = "" },
-  ): Promise<void> {
+  /** Opens the last turn again, from its latest checkpoint and not from a new one. */
+  #reopenLast(job: Job, session: Session, caution: string): Promise<void> {
+    const { ledger } = this.changes;
+    const last = ledger.turns.at(-1);
+    const branches = last?.branches.length ? last.branches : this.review.folders.map(branchOf);
+    job.record({ type: "turn", ...startToResume(job, session), checkpoints: ledger.checkpoints, branches });
+    return this.#takeUp(caution, last?.id);
+  }
+
+  /** Goes on with the turn that is open on record. The stored permissions are those of the turn `readFor`. */
+  async #takeUp(caution: string, readFor?: string): Promise<void> {
+    const { ledger, startModes } = this.changes;
+    const open = new OpenTurn(ledger.open as TurnRecord, this.#services);
+    this.open = open;
+    open.caution = caution;
+    if (open.files.latest.length === 0) open.missed = "it has no checkpoint";
+    await startModes.recover(open.record, open.files.latest, readFor);
+  }
+
+  async #open(job: Job, turn: TurnStart, take: () => Promise<Taken>, ready = (): void => {}): Promise<void> {
     const { changes } = this;
     const { session } = this.review;
     const earlier = changes.ledger.checkpoints;
     const start = async (): Promise<void> => {
-      const without: Taken = { checkpoints: [], problem: "the prompt was sent without it" };
-      const taking = this.#services.take(session.folders, earlier);
-      const taken = await abortable(taking, skipped).catch(() => without);
-      const isLate = earlier.length > 0 && hasBegun();
-      const { checkpoints, problem }: Taken = isLate ? { checkpoints: earlier } : taken;
+      const { checkpoints, problem } = await take();
       job.record({ type: "turn", ...turn, checkpoints, branches: session.folders.map(branchOf) });
       this.open = new OpenTurn(changes.ledger.open as TurnRecord, this.#services);
       this.open.missed = problem && `it has no checkpoint (${problem})`;
-      if (isLate) this.open.caution = "The agent went on by itself, so other changes since its last turn are included.";
       this.#update({ limitation: this.open.missed });
       await Promise.all([job.save().catch(logged("A turn could not be stored")), this.announce()]);
-      const reading = isLate
-        ? changes.startModes.recover(this.open.record, checkpoints, lastId)
-        : changes.startModes.read(this.open.record, checkpoints, this.checkpoints, ready);
+      const reading = changes.startModes.read(this.open.record, checkpoints, this.checkpoints, ready);
       await reading.catch(logged("The permissions of a turn's files could not be read"));
       ready();
       await recordBetween(job, this.checkpoints, earlier, checkpoints);

@@ -9,13 +9,26 @@ import type { Turn } from "./turn.ts";
 /**
  * Gives a step of a turn. Codex takes its mode and model only with an ordinary prompt, so a goal would run in the last
  * prompt's mode, or else in one that edits unasked. An empty prompt goes first then, and is cancelled as its turn begins.
+ * If the controls change while it works toward a goal, `send` has it begin again with the new ones.
  */
-export function giveGoalItsControls(session: Session): (turn: Turn) => Promise<void> {
+export function giveGoalItsControls(session: Session, send: (text: string) => void): (turn: Turn) => Promise<void> {
   const taken = new WeakMap<LiveSession["connection"], string>();
+  const valuesNow = (): string => JSON.stringify(valuesOf(session.thread.controls));
+  const follow = (): void => {
+    const { connection } = session.live ?? {};
+    if (!connection?.whenTurnBegins || session.ownWork?.is !== "working" || !session.thread.pursuesGoal) return;
+    // A goal that an earlier window has begun runs with the controls that it left.
+    const had = taken.get(connection) ?? valuesNow();
+    if (had === valuesNow()) return void taken.set(connection, had);
+    taken.delete(connection);
+    send("/goal resume");
+  };
+  session.onDidChange(follow);
+  session.onEvent(({ type }) => (type === "controls" || type === "ownGoal") && follow());
   return async ({ prompt, signal }) => {
     const { connection, sessionId = "" } = session.live ?? {};
     if (!connection?.whenTurnBegins) return;
-    const values = JSON.stringify(valuesOf(session.thread.controls));
+    const values = valuesNow();
     const command = slashIn(typedText(prompt.content));
     const beginsGoal = command?.name === "goal" && !/^(clear|pause|)$/i.test(command.rest.trim());
     if (taken.get(connection) === values || (command && !beginsGoal)) return;

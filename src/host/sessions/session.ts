@@ -181,7 +181,6 @@ export class Session<Features extends SessionFeatures = SessionFeatures> extends
     this.record({ type: "controls", controls: unmarked(this.thread.controls, id) });
     const isMode = id === modeOf(this.thread.controls)?.id;
     if (isMode) this.saved.set("startingMode", undefined);
-    if (isMode && this.thread.pursuesGoal) this.warn("The goal goes on in its earlier mode until your next prompt.");
     // A mode that was chosen in the sandbox must not become the start of a session outside it.
     if (!isMode || !isConfined(this.cwd)) this.#launcher.choices.set(this.agentId, id, value);
   }
