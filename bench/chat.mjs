@@ -148,9 +148,9 @@ const parts = {
       await clients.setOutliveMinutes(minutes);
       return clients.ours(workload);
     };
-    table("The relay (median of 11, or 3 for the lag)", "Without", "With", "Ratio (at most 1.1)");
+    table("The relay (median of 11)", "Without", "With", "Ratio (at most 1.1)");
     for (const workload of ["burst 20000", "tools 10000", "history-2000", PACED]) {
-      const runs = await inTurns(workload === PACED ? 3 : 11, withRelay(0, workload), withRelay(5, workload));
+      const runs = await inTurns(11, withRelay(0, workload), withRelay(5, workload));
       const [off, on] = runs.map((each) => median(each, workload === PACED ? lag : time));
       row(`\`${workload}\``, ms(off), ms(on), judged((on / off).toFixed(2), on / off <= 1.1));
     }

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { standingOf } from "../../src/host/history/attention.ts";
 import { derive } from "../../src/host/work/derive.ts";
@@ -27,6 +29,10 @@ function goesOn(agent) {
       await agent.waitForFile("accepted");
       state("idle", "end_turn");
       state("running");
+      if (prompt.at(-1).text !== "Briefly") return;
+      await agent.waitForFile("enough");
+      state("idle", "end_turn");
+      setTimeout(() => agent.fs.writeFileSync("over", ""), 20);
     });
     return { messageId: "m" };
   });
@@ -47,6 +53,12 @@ async function atOwnWork(prompt, options) {
   await turn;
   await expect.poll(() => session.state).toBe("working");
   return { agent, machine, window, session, news };
+}
+
+async function standings(machine) {
+  const { history } = machine.window();
+  await history.refresh();
+  return history.summaries.map((summary) => standingOf(summary));
 }
 
 test("work with no prompt shows as working, bars a commit and a fork, and stops even between two of its turns", async () => {
@@ -78,9 +90,26 @@ test("work with no prompt goes on through a reload, and ends if no window comes 
   machine.settings.outliveMs = 50;
   await next.window.close();
   await expect.poll(() => isRunning(pid), { timeout: 15_000 }).toBe(false);
+  expect(await standings(machine)).toEqual(["cutShort"]);
   const last = await machine.window().history.restore(session.id);
   expect(last.view.get("interruption")).toMatchObject({ cause: "cutShort" });
   expect(standingOf(last.features.recorder.summary, last)).toBe("cutShort");
   await last.start();
   expect(last.state).toBe("idle");
 });
+
+test.runIf(process.platform !== "win32").each(["with", "without"])(
+  "work with no prompt that ends %s a window is not listed as cut short",
+  async (how) => {
+    const { machine, window, session } = await atOwnWork("Briefly");
+    if (how === "without") await window.close();
+    machine.touch("enough");
+    await expect.poll(() => existsSync(join(machine.cwd, "over"))).toBe(true);
+    if (how === "with") await expect.poll(() => session.state).toBe("idle");
+    await window.close();
+    const pids = machine.records().map(({ pid }) => pid);
+    for (const pid of pids) process.kill(pid, "SIGTERM");
+    await expect.poll(() => pids.filter(isRunning)).toEqual([]);
+    expect(await standings(machine)).toEqual(["unread"]);
+  },
+);

@@ -7,6 +7,8 @@ import { type Summary, toTitle } from "../../core/history/summary.ts";
 import type { Masker } from "../../core/masker.ts";
 import { isPersonsPrompt, rewindOf } from "../../core/thread/attempts.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
+import { hasOwnWork } from "../../core/thread/thread.ts";
+import { OWN_WORK_EVENTS } from "../sessions/own-work.ts";
 import type { Saved } from "../sessions/saved.ts";
 import type { Session } from "../sessions/session.ts";
 import { projectOf } from "../worktrees/record.ts";
@@ -111,8 +113,10 @@ export class Recorder {
     if (event.type === "prompt" || event.type === "turnEnd")
       this.describe({ updatedAt: Date.now(), failed: undefined });
     const isOutcome = event.type === "notice" && (event.until || event.endsOwnWork) && !this.session.turn;
-    if (event.type === "turnEnd" || event.type === "cutOff" || rewindOf(last) || isOutcome)
-      this.describe({ ending: endingOf(thread.entries) });
+    const isBetweenTurns = !this.session.turn || "end" in this.session.turn.state;
+    const isOfOwnWork = OWN_WORK_EVENTS.has(event.type) && isBetweenTurns;
+    if (event.type === "turnEnd" || event.type === "cutOff" || rewindOf(last) || isOutcome || isOfOwnWork)
+      this.describe({ ending: hasOwnWork(thread) ? "running" : endingOf(thread.entries) });
     if (event.type === "prompt" && event.steering) void this.flush();
     else if (event.type === "prompt") this.describe({ ending: "running" });
     if (!this.summary.title && beganEntry && isPersonsPrompt(last)) this.#entitle(personsWords(last.content));

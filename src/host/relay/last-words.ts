@@ -76,11 +76,14 @@ export async function addLastWords(opened: OpenedSession, words: LeftWords, mask
   return { ...opened, summary, tail: { ...tail, interrupted, mark: undefined }, lastWords };
 }
 
-/** The end that the agent gave its turn in these words, if it got there. */
+/** The end that the agent gave its turn or its own work in these words, if it got there. */
 export async function endIn(words: LeftWords): Promise<TurnEndEntry | undefined> {
   let end: TurnEndEntry | undefined;
   await play(await tapeOf(words), words, new Masker(), (event) => {
+    const isOn = event.type === "ownWork" ? event.isOn : event.type === "ownGoal" ? event.pursues : undefined;
     if (event.type === "turnEnd") end = event;
+    else if (event.type === "notice" && event.endsOwnWork) end = { type: "turnEnd", reason: "error" };
+    else if (isOn !== undefined) end = isOn ? undefined : (end ?? { type: "turnEnd", reason: "end_turn" });
   });
   return end;
 }

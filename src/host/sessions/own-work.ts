@@ -12,6 +12,8 @@ const GAP_MS = 300;
 /** Codex takes up a goal within this time after its session has opened. */
 const TAKING_UP_MS = 700;
 
+export const OWN_WORK_EVENTS = new Set<ThreadEvent["type"]>(["ownGoal", "ownWork", "settled"]);
+
 export type Followed = Pick<SessionContent, "thread" | "onEvent">;
 
 export type OwnWorkState = { is: "working" } | { is: "stopping"; isIgnored: boolean };

@@ -12,7 +12,7 @@ import { stateOf } from "./agent-state.ts";
 import { AgentLink } from "./link.ts";
 import { AgentMemory } from "./memory.ts";
 import { hasConversation, type Origin } from "./opening.ts";
-import { OwnWork, type OwnWorkState } from "./own-work.ts";
+import { OWN_WORK_EVENTS, OwnWork, type OwnWorkState } from "./own-work.ts";
 import type { Launcher, LiveSession, SessionServices } from "./services.ts";
 import { type ContentInit, SessionContent } from "./session-content.ts";
 import { unmarked } from "./starting-controls.ts";
@@ -25,8 +25,6 @@ export interface SessionInit extends ContentInit {
   /** Begins as the agent's copy of this session. */
   forkOf?: string | undefined;
 }
-
-const OWN_WORK_EVENTS = new Set<ThreadEvent["type"]>(["ownGoal", "ownWork", "settled"]);
 
 /** All that a session knows of its features. */
 export interface SessionFeatures extends SessionServices {
