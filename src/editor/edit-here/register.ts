@@ -7,7 +7,6 @@ import { shorten } from "../../core/transcript/excerpts.ts";
 import type { AgentCatalog } from "../../host/agents/catalog.ts";
 import type { EditHere, EditRequest } from "../../host/edit-here/edit-here.ts";
 import type { OpenSession } from "../../host/features.ts";
-import type { Relays } from "../../host/relay/relays.ts";
 import { answerOf } from "../../host/sessions/answer.ts";
 import { type Chats, workspaceFolders } from "../chat/chats.ts";
 import { registerCommands } from "../commands.ts";
@@ -24,10 +23,9 @@ interface Parts {
   chats: Chats;
   catalog: AgentCatalog;
   editHere: EditHere;
-  relays: Relays;
 }
 
-export function registerEditHere({ context, chats, catalog, editHere: edits, relays }: Parts): void {
+export function registerEditHere({ context, chats, catalog, editHere: edits }: Parts): void {
   let running: AbortController | undefined;
 
   async function editHere(): Promise<void> {
@@ -39,8 +37,6 @@ export function registerEditHere({ context, chats, catalog, editHere: edits, rel
     const cwd = folder.uri.fsPath;
     const additionalDirectories = workspaceFolders().filter((other) => other !== cwd);
     const session = await edits.prepare({ agentId: catalog.defaultId(), cwd, additionalDirectories });
-    // It starts while the person types.
-    relays.prepare();
     const instruction = await askText({
       title: plain(`Edit Here with ${session.agentName}`),
       placeHolder: "What should change?",
