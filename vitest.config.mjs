@@ -19,6 +19,13 @@ const quick = {
   env: { NODE_EXTRA_CA_CERTS: "" },
 };
 
+// These spend long in git, and what they show depends on its version.
+const onEachGit = [
+  "test/git/*.test.ts",
+  "test/pull-request/proposal.test.ts",
+  "test/worktrees/{property,upstream}.test.ts",
+];
+
 export default defineConfig({
   test: {
     // Tests mostly wait for other processes, so no core needs to be kept free.
@@ -27,16 +34,12 @@ export default defineConfig({
     projects: [
       project("unit", 60_000, {
         include: ["test/**/*.test.{ts,tsx}"],
-        exclude: ["test/agents/**", "test/git/**", "test/package/**"],
+        exclude: ["test/agents/**", "test/package/**", ...onEachGit],
         ...quick,
       }),
       project("agents", 180_000, { include: ["test/agents/*.test.ts"], globalSetup: "test/agents/support/install.ts" }),
       project("git", 120_000, {
-        include: [
-          "test/git/*.test.ts",
-          "test/pull-request/proposal.test.ts",
-          "test/worktrees/{migrate,property}.test.ts",
-        ],
+        include: [...onEachGit, "test/worktrees/migrate.test.ts"],
         ...quick,
       }),
       project("package", 300_000, { include: ["test/package/*.test.ts"] }),

@@ -17,6 +17,7 @@ test("it holds only what runs, and the licences", () => {
     "LICENSE.txt",
     "changelog.md",
     "dist/THIRD-PARTY-NOTICES.txt",
+    "dist/relay.cjs",
     "package.json",
     "readme.md",
   ]);
