@@ -11,9 +11,7 @@ import type { Relays } from "./relays.ts";
 /** Opens each session in these folders whose agent waits for a window, whether or not its chat comes back. */
 export async function rejoinAll(relays: Relays, history: History, folders: readonly string[]): Promise<void> {
   const ours = (await relays.waiting()).filter(({ cwd }) => folders.some((folder) => isInside(projectOf(cwd), folder)));
-  await Promise.all(
-    ours.map(({ session }) => history.restore(session).catch(logged("A running session stays closed"))),
-  );
+  await Promise.all(ours.map(({ session }) => reopen(history, session)));
 }
 
 /** Attaches a session that is being opened to the agent that an earlier window has left, or adds its last words. */
@@ -23,12 +21,10 @@ export async function rejoin(
   history: History,
 ): Promise<{ stored: OpenedSession; relay?: Relay }> {
   const { id } = opened.summary;
-  const left = (await relays?.leftOf(opened.held.work.id)) ?? [];
+  const left = (await relays?.left())?.filter(({ work }) => work === opened.held.work.id) ?? [];
   const records = left.filter(({ session, hasEnded }) => session === id && !hasEnded);
   // Without the session that worked, this one would take that turn for over, and its changes for the person's.
-  const others = left
-    .filter(({ session }) => session !== id)
-    .map(({ session }) => history.restore(session).catch(logged("A running session stays closed")));
+  const others = left.filter(({ session }) => session !== id).map(({ session }) => reopen(history, session));
   const othersOpened = Promise.all(others);
   try {
     // Two that have both been left would wait for each other.
@@ -54,6 +50,10 @@ export async function rejoin(
     await Promise.allSettled([opened.writer.close(), opened.held.release()]);
     throw error;
   }
+}
+
+function reopen(history: History, id: string): Promise<unknown> {
+  return history.restore(id).catch(logged("A running session stays closed"));
 }
 
 /** The turn's prompt can be far from the journal's end. */

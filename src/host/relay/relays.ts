@@ -72,20 +72,20 @@ export class Relays {
     return this.#start(owner).catch(logged("No relay could be started, so this agent ends with its window"));
   }
 
-  /** The relays that may be waiting for a window. Those that have ended with no last words are cleared away. */
+  /** The relays that may be waiting for a window. */
   async waiting(): Promise<RelayRecord[]> {
-    const all = (await this.#records.all()).filter(({ id }) => !this.#attached.has(id));
-    const alive = all.filter(isAlive);
-    const records = all.filter((record) => !this.#records.hasLastWords(record));
-    await Promise.all(records.filter((record) => !alive.includes(record)).map((record) => this.#end(record)));
-    return records.filter((record) => alive.includes(record));
+    return (await this.left()).filter(({ hasEnded }) => !hasEnded);
   }
 
-  /** The relays of a piece of work that may be waiting for a window, or have left last words. */
-  async leftOf(workId: string): Promise<(RelayRecord & { hasEnded?: true })[]> {
-    const ended = (await this.#records.all()).filter((record) => this.#records.hasLastWords(record));
-    const left = [...(await this.waiting()), ...ended.map((record) => ({ ...record, hasEnded: true as const }))];
-    return left.filter(({ work }) => work === workId);
+  /** Like `waiting`, with the relays that have left last words. Those that have ended with none are cleared away. */
+  async left(): Promise<(RelayRecord & { hasEnded: boolean })[]> {
+    const all = (await this.#records.all()).filter(({ id }) => !this.#attached.has(id));
+    // This is asked first, since a relay writes its last words before it ends.
+    const alive = all.filter(isAlive);
+    const records = all.map((record) => ({ ...record, hasEnded: this.#records.hasLastWords(record) }));
+    const gone = records.filter(({ id, hasEnded }) => !hasEnded && !alive.some((each) => each.id === id));
+    await Promise.all(gone.map((record) => this.#end(record)));
+    return records.filter((record) => !gone.includes(record));
   }
 
   /** For the window that holds the session's lock. Gives `use` the last words of its relay, if any, and removes them. */
