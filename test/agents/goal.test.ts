@@ -33,13 +33,18 @@ test("codex is seen to work toward a goal between prompts, and only then, until 
   expect([back.state, agent.model.requests.length]).toEqual(["idle", asked]);
 });
 
-test("a goal of codex's asks before it edits in the mode that says so, also after a prompt with full access", async () => {
+async function codexAfterFullAccess() {
   const agent = await realAgent("codex", { onDefaults: true });
   onTestFinished(() => agent.dispose());
   const machine = relayMachine({ agent });
   const session = machine.window().add();
   await session.setControl("mode", "agent-full-access");
   await session.prompt(text("Hello"));
+  return { agent, machine, session };
+}
+
+test("a goal of codex's asks before it edits in the mode that says so, also after a prompt with full access", async () => {
+  const { agent, machine, session } = await codexAfterFullAccess();
   await session.setControl("mode", "read-only");
   const made = join(machine.cwd, "made");
   // The empty prompt that goes first may get as far as the model.
@@ -52,12 +57,7 @@ test("a goal of codex's asks before it edits in the mode that says so, also afte
 });
 
 test("a mode that is chosen in the middle of codex's goal holds at once", async () => {
-  const agent = await realAgent("codex", { onDefaults: true });
-  onTestFinished(() => agent.dispose());
-  const machine = relayMachine({ agent });
-  const session = machine.window().add();
-  await session.setControl("mode", "agent-full-access");
-  await session.prompt(text("Hello"));
+  const { agent, machine, session } = await codexAfterFullAccess();
   const held = agent.model.hold({ say: "Begun." });
   await session.prompt(text("/goal Finish"));
   await held;

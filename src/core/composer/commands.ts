@@ -48,6 +48,12 @@ export function slashIn(text: string): { name: string; rest: string } | undefine
   return name === undefined ? undefined : { name, rest };
 }
 
+/** What follows `/goal`. It is empty for any other text. */
+export function goalIn(text: string): string {
+  const command = slashIn(text);
+  return command?.name === "goal" ? command.rest.trim() : "";
+}
+
 /** The command of ours that this text asks for, and what follows it. */
 export function ourCommandIn(
   ofAgent: readonly SlashCommand[],

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { slashIn } from "../composer/commands.ts";
+import { goalIn } from "../composer/commands.ts";
 import { typedText } from "../content.ts";
 import { attemptBackwards, currentAttempt, isPersonsPrompt, isPrompt } from "../thread/attempts.ts";
 import type { Entry, Verdict } from "../thread/entries.ts";
@@ -117,8 +117,5 @@ export function hasOwnGoal(thread: Thread): boolean {
 /** What the person has typed after each `/goal`, if the agent has that command. */
 export function goalCommandsIn({ entries, commands }: Thread): string[] {
   if (!commands.some(({ name }) => name === "goal")) return [];
-  return currentAttempt(entries).flatMap((entry) => {
-    const command = isPersonsPrompt(entry) ? slashIn(typedText(entry.content)) : undefined;
-    return (command?.name === "goal" && command.rest.trim()) || [];
-  });
+  return currentAttempt(entries).flatMap((entry) => (isPersonsPrompt(entry) && goalIn(typedText(entry.content))) || []);
 }

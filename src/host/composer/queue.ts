@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { slashIn } from "../../core/composer/commands.ts";
+import { goalIn } from "../../core/composer/commands.ts";
 import type { QueuedPrompt } from "../../core/composer/messages.ts";
 import { Emitter, type Subscription, until } from "../../core/emitter.ts";
 import { messageOf } from "../../core/errors.ts";
@@ -371,8 +371,7 @@ function goesOn({ reason }: TurnEndEntry): boolean {
 
 /** It would be of no use to set, pause or clear a goal only once the agent has met it. */
 function isAboutGoal({ text }: Draft): boolean {
-  const command = slashIn(text);
-  return command?.name === "goal" && command.rest !== "";
+  return goalIn(text) !== "";
 }
 
 function whyUndelivered({ error }: TurnEndEntry): string {

@@ -1,5 +1,5 @@
 import { abortable } from "../../core/abort.ts";
-import { slashIn } from "../../core/composer/commands.ts";
+import { goalIn, slashIn } from "../../core/composer/commands.ts";
 import { typedText } from "../../core/content.ts";
 import type { LiveSession } from "./services.ts";
 import type { Session } from "./session.ts";
@@ -29,9 +29,9 @@ export function giveGoalItsControls(session: Session, send: (text: string) => vo
     const { connection, sessionId = "" } = session.live ?? {};
     if (!connection?.whenTurnBegins) return;
     const values = valuesNow();
-    const command = slashIn(typedText(prompt.content));
-    const beginsGoal = command?.name === "goal" && !/^(clear|pause|)$/i.test(command.rest.trim());
-    if (taken.get(connection) === values || (command && !beginsGoal)) return;
+    const typed = typedText(prompt.content);
+    const beginsGoal = !/^(clear|pause|)$/i.test(goalIn(typed));
+    if (taken.get(connection) === values || (slashIn(typed) && !beginsGoal)) return;
     taken.delete(connection);
     const begun = connection.whenTurnBegins().then(() => taken.set(connection, values));
     if (!beginsGoal) return;
