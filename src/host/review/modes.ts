@@ -73,7 +73,7 @@ export class StartModes {
     const found = await readFile(this.#path, "utf8")
       .then((text) => stored.parse(JSON.parse(text)))
       .catch(logged("The permissions at a turn's start are lost"));
-    if (found && found.turn === readFor)
+    if (found?.turn === readFor)
       this.#folders = found.folders.map((each) => ({ ...each, others: new Map(each.others) }));
   }
 

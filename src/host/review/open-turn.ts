@@ -18,8 +18,8 @@ export interface TurnServices {
   commits: Commits;
   presence: Presence;
   folders: readonly string[];
-  /** Takes checkpoints for this work. Those in `keep` stay readable. */
-  take(folders: readonly string[], keep: readonly Checkpoint[]): Promise<Taken>;
+  /** Takes checkpoints for this work. The ledger's, and those in `keep`, stay readable. */
+  take(folders: readonly string[], keep?: readonly Checkpoint[]): Promise<Taken>;
 }
 
 /** A turn from its first checkpoint until its end is on record. */

@@ -26,7 +26,6 @@ import { sayWhatWasWiped } from "./wiped.ts";
 const PATIENCE_MS = 2000;
 const TITLE_LENGTH = 60;
 const UNREADABLE_NAMED = 3;
-const WOKE = "The agent went on by itself, so other changes since its last checkpoint are included.";
 
 /** What a tracker needs to know of its review. */
 interface Tracked {
@@ -56,7 +55,7 @@ export class Tracker {
   ) {
     const { folders, id } = review;
     this.commits = new Commits(changes, folders);
-    const take: TurnServices["take"] = (which, keep) =>
+    const take: TurnServices["take"] = (which, keep = []) =>
       checkpoints.take(which, { name: id, keep: [...keep, ...changes.ledger.checkpoints].map(({ commit }) => commit) });
     this.#services = { changes, checkpoints, commits: this.commits, presence, folders, take };
   }
@@ -74,8 +73,7 @@ export class Tracker {
     await this.#waitFor("start", signal, async (job, ready, skipped) => {
       await this.closeForGood(job);
       const without: Taken = { checkpoints: [], problem: "the prompt was sent without it" };
-      const take = (): Promise<Taken> =>
-        abortable(this.#services.take(session.folders, []), skipped).catch(() => without);
+      const take = (): Promise<Taken> => abortable(this.#services.take(session.folders), skipped).catch(() => without);
       await this.#open(job, { id, title, at: Date.now(), by }, take, ready);
     });
   }
@@ -90,8 +88,8 @@ export class Tracker {
       if (this.open && !this.open.hasEnded) return this.announce();
       await this.closeForGood(job);
       const earlier = this.changes.ledger.checkpoints;
-      const taken = await this.#services.take(session.folders, []);
-      if (earlier.length > 0 && hasBegun()) return this.#reopenLast(job, session, WOKE).then(() => this.announce());
+      const taken = await this.#services.take(session.folders);
+      if (earlier.length > 0 && hasBegun()) return this.#reopenLast(job, session).then(() => this.announce());
       await this.#open(job, startToResume(job, session), async () => taken);
       if (this.open) this.open.files.earlier = earlier;
     });
@@ -140,7 +138,7 @@ export class Tracker {
   /** Takes up the turn that was running when the editor went away. If none was, the last goes on for `woken`. */
   async recover(job: Job, woken: Session | undefined): Promise<void> {
     const { open, turns } = this.changes.ledger;
-    if (!open && woken && turns.length > 0) return this.#reopenLast(job, woken, WOKE);
+    if (!open && woken && turns.length > 0) return this.#reopenLast(job, woken);
     if (!open || this.open) return;
     if (open.broughtTo) {
       job.record({
@@ -203,12 +201,15 @@ export class Tracker {
   }
 
   /** Opens the last turn again, from its latest checkpoint and not from a new one. */
-  #reopenLast(job: Job, session: Session, caution: string): Promise<void> {
+  #reopenLast(job: Job, session: Session): Promise<void> {
     const { ledger } = this.changes;
     const last = ledger.turns.at(-1);
     const branches = last?.branches.length ? last.branches : this.review.folders.map(branchOf);
     job.record({ type: "turn", ...startToResume(job, session), checkpoints: ledger.checkpoints, branches });
-    return this.#takeUp(caution, last?.id);
+    return this.#takeUp(
+      "The agent went on by itself, so other changes since its last checkpoint are included.",
+      last?.id,
+    );
   }
 
   /** Goes on with the turn that is open on record. The stored permissions are those of the turn `readFor`. */
@@ -253,10 +254,7 @@ export class Tracker {
 
   async #checkpointBetween(job: Job): Promise<void> {
     const earlier = this.changes.ledger.checkpoints;
-    const { checkpoints: taken } = await this.#services.take(
-      earlier.map(({ folder }) => folder),
-      [],
-    );
+    const { checkpoints: taken } = await this.#services.take(earlier.map(({ folder }) => folder));
     await recordBetween(job, this.checkpoints, earlier, taken);
     const checkpoints = earlier.map((old) => taken.find(({ folder }) => folder === old.folder) ?? old);
     job.record({ type: "end", checkpoints, cautions: [] });
