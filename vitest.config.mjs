@@ -15,8 +15,12 @@ const project = (name, timeout, options) => ({
 const quick = {
   // A worker loads the code once for all its files, so a test must put back whatever it changes.
   isolate: false,
-  // Node reads these certificates as it starts, which triples the time that takes. No test here needs them.
-  env: { NODE_EXTRA_CA_CERTS: "" },
+  env: {
+    // Node reads these certificates as it starts, which triples the time that takes. No test here needs them.
+    NODE_EXTRA_CA_CERTS: "",
+    // Or git's upkeep goes on after a commit has returned, and changes a repository while a test reads or removes it.
+    GIT_CONFIG_PARAMETERS: "'gc.autoDetach=false'",
+  },
 };
 
 // These spend long in git, and what they show depends on its version.
