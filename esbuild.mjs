@@ -28,8 +28,17 @@ const englishZod = {
     })),
 };
 
+// The MCP library has a copy of Ajv of its own, to check the answers to forms. The editor's MCP server sends no form.
+const formlessMcpServer = {
+  name: "formless-mcp-server",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /modelcontextprotocol[\\/]server[\\/]dist[\\/]shimsNode\.mjs$/ }, () => ({
+      contents: 'export { default as process } from "node:process"; export class DefaultJsonSchemaValidator {}',
+    })),
+};
+
 const node = {
-  plugins: [bareSchemas, englishZod],
+  plugins: [bareSchemas, englishZod, formlessMcpServer],
   ...shared,
   platform: "node",
   target: "node20",
