@@ -125,7 +125,13 @@ test("what the set-up and the check command write is no work, and the check's re
   feature.checkCommand = "echo ran >> report; echo ran >> out/log";
   for (const _ of [1, 2]) await run(() => {});
   await feature.idle();
-  expect(await apply()).toEqual({ files: 1, skipped: [], byCommands: ["lock", "report"], fromUpstream: [] });
+  expect(await apply()).toEqual({
+    files: 1,
+    skipped: [],
+    followed: [],
+    byCommands: ["lock", "report"],
+    fromUpstream: [],
+  });
   expect(await describeOutcome(worktree, session.thread)).toEqual(expect.arrayContaining(["check passed", "1 file"]));
   await run(({ write }) => write("lock", "3\n"));
   await feature.idle();

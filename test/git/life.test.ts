@@ -48,6 +48,7 @@ async function live({ make, special }) {
     files: names.length,
     skipped: [],
     byCommands: [],
+    followed: [],
     fromUpstream: [],
   });
   expect([filesOf(project), asked.overlap, await unappliedNames(worktree)]).toEqual([both, [], []]);

@@ -32,7 +32,7 @@ test("the person's edit of a file goes along with the agent's rename of it, also
   expect(filesOf(project)).toEqual({ newer: `- ${numbered(20, { 2: "agent", 8: "agent", 15: "mine" })}` });
 });
 
-test("unsaved edits go along with a rename too, and no other document is saved", async () => {
+test("unsaved edits go along with a rename too, and no other document is saved, nor any on Cancel", async () => {
   const project = repository({ old: numbered(20), gone: "other\n" });
   const typed = new Map([
     [join(project, "old"), numbered(20, { 15: "typed" })],
@@ -48,13 +48,47 @@ test("unsaved edits go along with a rename too, and no other document is saved",
   git(tree, "mv", "old", "new");
   git(tree, "rm", "gone");
   rewrite(tree, "new", 2, "agent");
+  const before = filesOf(project);
+  answers.overlap = undefined;
+  expect(await applyToWorkspace(worktree, review)).toBeUndefined();
+  expect([filesOf(project), typed.size]).toEqual([before, 2]);
   answers.overlap = "ours";
   await applyToWorkspace(worktree, review);
-  expect(asked.overlap).toMatchObject([{ path: join(project, "gone") }]);
+  expect(asked.overlap).toMatchObject([{ path: join(project, "gone") }, { path: join(project, "gone") }]);
   expect(filesOf(project)).toEqual({ gone: "- other\n", new: `- ${numbered(20, { 2: "agent", 15: "typed" })}` });
   await undo.lastTurn();
   expect(filesOf(project)).toEqual({ gone: "- other\n", old: `- ${numbered(20, { 15: "typed" })}` });
 });
+
+test.for(["as it was", "typed in again"])(
+  "an unsaved line of a renamed file is asked about, and goes only if the document is %s",
+  async (state) => {
+    const project = repository({ old: numbered(20) });
+    let text = numbered(20, { 2: "typed" });
+    async function save() {
+      writeFiles(project, { old: text });
+      text = undefined;
+    }
+    const unsaved = async (path) =>
+      path === join(project, "old") && text ? { text, save, decode: async (bytes) => String(bytes) } : undefined;
+    const { worktree, review, tree, asked, answers } = await worktreeOf(project, {
+      documents: { unsaved, reloaded: async () => {} },
+    });
+    git(tree, "mv", "old", "new");
+    rewrite(tree, "new", 2, "agent");
+    Object.defineProperty(answers, "overlap", {
+      get() {
+        if (state !== "as it was") text = numbered(20, { 2: "typed again" });
+        return "theirs";
+      },
+    });
+    await applyToWorkspace(worktree, review);
+    expect(asked.overlap).toMatchObject([{ yours: numbered(20, { 2: "typed" }) }]);
+    expect(filesOf(project)).toEqual({
+      new: `- ${numbered(20, { 2: state === "as it was" ? "agent" : "typed again" })}`,
+    });
+  },
+);
 
 test("where both changed a line of a renamed file, one question shows both texts", async () => {
   const { project, tree, apply, asked, answers } = await renamed(2);

@@ -72,7 +72,13 @@ test("Apply merges commits and files with the person's edits, brings only what i
   writeFiles(tree, { a: crlf({ 2: "committed" }), ".gitignore": "draft\r\n" });
   git(tree, "commit", "-m", "Two", "a");
   writeFiles(project, { a: crlf({ 18: "person" }) });
-  expect(await applyToWorkspace(worktree, review)).toEqual({ files: 2, skipped: [], byCommands: [], fromUpstream: [] });
+  expect(await applyToWorkspace(worktree, review)).toEqual({
+    files: 2,
+    skipped: [],
+    followed: [],
+    byCommands: [],
+    fromUpstream: [],
+  });
   expect(filesOf(project)).toMatchObject({ a: `- ${crlf({ 2: "committed", 18: "person" })}`, draft: "- mine\r\n" });
 
   writeFiles(project, { a: crlf({ 2: "reworded", 18: "person" }) });

@@ -20,10 +20,19 @@ const WORDING = {
   apply: { subject: "The worktree's change", result: "with the worktree's change", force: "Use the Worktree's Lines" },
 };
 
+async function askAboutGone(name: string): Promise<Side | undefined> {
+  const message = `The worktree changes ${name}, which you have deleted or moved.`;
+  const detail = "No one file of yours is clearly the same under another name. Cancel changes nothing.";
+  const buttons = ["Leave It Out", "Bring It Back"];
+  const answer = await askInDialog({ message, detail, buttons });
+  return answer === undefined ? undefined : answer === buttons[0] ? "ours" : "theirs";
+}
+
 export function createQuestions(texts: Texts): UndoQuestions {
-  async function overlap({ path, cause, yours, changed }: Overlap): Promise<Side | undefined> {
+  async function overlap({ path, cause, yours, changed, isGone }: Overlap): Promise<Side | undefined> {
     const { subject, result, force } = WORDING[cause];
     const name = basename(path);
+    if (isGone) return askAboutGone(name);
     const isText = yours !== undefined && changed !== undefined;
     const edits = cause === "write" ? "your unsaved edits" : cause === "apply" ? "your own edits" : "later edits";
     const message = `${subject} overlaps ${edits} in ${name}.`;

@@ -34,6 +34,8 @@ export interface Overlap {
   /** The person's text, and what it would be if the change won. Both are missing for what is not text. */
   yours?: string | undefined;
   changed?: string | undefined;
+  /** The person has deleted or moved the file. */
+  isGone?: boolean | undefined;
 }
 
 /** `ours` keeps the person's lines. Undefined cancels the whole change. */

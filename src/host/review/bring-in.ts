@@ -1,4 +1,6 @@
+import { styledLike } from "../../core/files/text-style.ts";
 import { isInside } from "../../platform/real-path.ts";
+import type { Documents } from "../files/documents.ts";
 import type { Work } from "../work/work.ts";
 import type { Job } from "./changes.ts";
 import { planWrite, type WritePlan } from "./file-plan.ts";
@@ -8,12 +10,14 @@ import { type PlannedWrite, type Skipped, writeAll } from "./restore.ts";
 import type { UndoServices } from "./undo.ts";
 import { askAboutOverlaps, questioned } from "./undo-questions.ts";
 
+const GONE = "you deleted or moved it";
+
 /** The change from `base` to `theirs` is merged into a file. */
 export interface Change {
   base: FileState;
   theirs: FileState;
   /** For a new file, the one that it was, which another change deletes. What the person has made of that comes along. */
-  from?: { path: string; base: FileState; yours: FileState } | undefined;
+  from?: { path: string; base: FileState } | undefined;
 }
 
 /** A file that is about to go from `before` to `after`. Unless `isWhole`, the person has kept some lines of their own. */
@@ -40,37 +44,55 @@ export interface BroughtIn<File> {
   skipped: { file: File; reason: string }[];
 }
 
+interface Plan<File> extends WritePlan {
+  file: { path: string };
+  given: File;
+  conflict: boolean;
+  /** The person no longer has the file that is changed. */
+  isGone: boolean;
+}
+
+/** A file of the person's that gets another name. `yours` has its `unsaved` text, if there is any. */
+interface Moving {
+  to: string;
+  yours: FileState;
+  unsaved?: string | undefined;
+}
+
 /** What was on the list of the work's own files counts as kept, so that it then has only what was brought in. */
 export async function bringIn<File extends Change>(
   work: Work,
   { id, title, folder, files, willWrite }: Brought<File>,
   services: UndoServices,
 ): Promise<BroughtIn<File> | undefined> {
-  const { changes, tracker, questions } = services;
-  const plans: (WritePlan & { file: { path: string }; given: File & { path: string }; conflict: boolean })[] = [];
-  const moved = new Map(files.flatMap(({ from, path }) => (from ? [[from.path, { ...from, to: path }]] : [])));
-  await changes.run(() =>
-    changes.each("Checking", files, async (given) => {
-      const { theirs, from } = given;
-      const path = changes.names.of(given.path);
-      const now = await readStateWhenFree(path);
-      const isMoving = from && now.kind === "absent";
-      const [base, yours] = isMoving ? [from.base, from.yours] : [moved.get(given.path)?.yours ?? given.base, now];
-      const { state, conflict } = mergeStates(base, yours, theirs, "theirs");
-      if (sameState(state, now)) return;
-      const ours = conflict ? mergeStates(base, yours, theirs, "ours").state : state;
-      const plan = await planWrite(services, { path, current: changes.copies.keep(now) }, { now, ours, theirs: state });
-      if (isMoving) plan.texts = () => textsOf(yours, state);
-      plans.push({ ...plan, file: { path }, given, conflict, overlap: plan.overlap || conflict });
-    }),
+  const { changes, tracker, questions, documents } = services;
+  const moved = await movingAmong(files, documents);
+  const plans = await planAll(
+    files.filter(({ path }) => moved.get(path)?.unsaved === undefined),
+    moved,
+    services,
   );
-  const possible = plans.filter(({ uncopied }) => !uncopied);
-  const overlapping = questioned(
-    possible.filter(({ overlap }) => overlap),
-    (path) => path.slice(folder.length + 1),
-  );
-  const sides = await askAboutOverlaps(questions, overlapping, "apply");
+  const asked = [...plans.values()].filter(({ uncopied, overlap }) => overlap && !uncopied);
+  const gone = new Set(asked.flatMap(({ isGone, file }) => (isGone ? file.path : [])));
+  const labelOf = (path: string): string => path.slice(folder.length + 1) + (gone.has(path) ? ` (${GONE})` : "");
+  const sides = await askAboutOverlaps(questions, questioned(asked, labelOf), "apply");
   if (!sides) return undefined;
+
+  // A document cannot be given another name. So it is saved, as in the editor's refactorings, and planned again.
+  const saved = new Set<string>();
+  for (const [path, { to, unsaved }] of moved) {
+    if (unsaved === undefined) continue;
+    const document = await documents.unsaved(path);
+    // An answer holds only for the text that was asked about.
+    if (document?.text !== unsaved) sides.delete(changes.names.of(to));
+    await document?.save();
+    moved.set(path, { to, yours: await readStateWhenFree(path) });
+    saved.add(path).add(to);
+  }
+  const again = files.filter(({ path }) => saved.has(path));
+  for (const given of again) plans.delete(given);
+  const all = [...plans.values(), ...(await planAll(again, moved, services)).values()];
+  const possible = all.filter(({ uncopied }) => !uncopied);
 
   return changes.run(async (job) => {
     work.check("apply");
@@ -94,18 +116,61 @@ export async function bringIn<File extends Change>(
     });
     const failed = planned.length > 0 ? await writeAsTurn(job, { id, title, folder }, planned, services) : [];
     const reasons = new Map([
-      ...plans.flatMap(({ uncopied, file }) =>
+      ...all.flatMap(({ uncopied, file }) =>
         uncopied ? [[file.path, "it is too large or cannot be read"] as const] : [],
       ),
-      ...chosen.flatMap(({ isWhole, file }) => (isWhole ? [] : [[file.path, "you kept your own lines"] as const])),
+      ...chosen.flatMap(({ isWhole, isGone, file }) =>
+        isWhole ? [] : [[file.path, isGone ? GONE : "you kept your own lines"] as const],
+      ),
       ...failed.map(({ path, reason }) => [path, reason] as const),
     ]);
-    const skipped = plans.flatMap(({ file, given }) => {
+    const skipped = all.flatMap(({ file, given }) => {
       const reason = reasons.get(file.path);
       return reason === undefined ? [] : { file: given, reason };
     });
     return { written: planned.length - failed.length, skipped };
   });
+}
+
+/** By each file's old path. */
+async function movingAmong(
+  files: readonly (Change & { path: string })[],
+  documents: Documents,
+): Promise<Map<string, Moving>> {
+  const moved = new Map<string, Moving>();
+  for (const { from, path: to } of files) {
+    if (!from) continue;
+    const [disk, unsaved] = [await readStateWhenFree(from.path), (await documents.unsaved(from.path))?.text];
+    const bytes = unsaved === undefined ? disk.bytes : Buffer.from(styledLike(disk.bytes.toString(), unsaved));
+    moved.set(from.path, { to, yours: { ...disk, bytes }, unsaved });
+  }
+  return moved;
+}
+
+/** Changes nothing. A file that is already as it should be has no plan. */
+async function planAll<File extends Change & { path: string }>(
+  files: readonly File[],
+  moved: ReadonlyMap<string, Moving>,
+  services: UndoServices,
+): Promise<Map<File, Plan<File>>> {
+  const { changes } = services;
+  const plans = new Map<File, Plan<File>>();
+  async function planOne(given: File): Promise<void> {
+    const { theirs, from } = given;
+    const path = changes.names.of(given.path);
+    const now = await readStateWhenFree(path);
+    const old = from && now.kind === "absent" ? moved.get(from.path) : undefined;
+    const [base, yours] = from && old ? [from.base, old.yours] : [moved.get(given.path)?.yours ?? given.base, now];
+    const { state, conflict } = mergeStates(base, yours, theirs, "theirs");
+    if (sameState(state, now)) return;
+    const ours = conflict ? mergeStates(base, yours, theirs, "ours").state : state;
+    const plan = await planWrite(services, { path, current: changes.copies.keep(now) }, { now, ours, theirs: state });
+    const isGone = conflict && yours.kind === "absent";
+    if (old || isGone) plan.texts = () => ({ ...textsOf(yours, state), isGone });
+    plans.set(given, { ...plan, file: { path }, given, conflict, isGone, overlap: plan.overlap || conflict });
+  }
+  if (files.length > 0) await changes.run(() => changes.each("Checking", files, planOne));
+  return plans;
 }
 
 function textsOf(yours: FileState, changed: FileState): ReturnType<WritePlan["texts"]> {

@@ -9,7 +9,11 @@ import { lineEndOf, reachedBy, type Step, sharedPart, withLineEnd } from "./arri
 const STEPS_PER_FILE = 20;
 
 const step = z.object({ base: version, reached: version, before: version, after: version });
-const stored = z.object({ version: z.literal(1), files: z.array(z.tuple([z.string(), z.array(step)])) });
+const stored = z.object({
+  version: z.literal(1),
+  files: z.array(z.tuple([z.string(), z.array(step)])),
+  movedTo: z.optional(z.array(z.tuple([z.string(), z.string()]))),
+});
 
 /** What each Apply did to each of the person's files. It is opened and saved under the worktree's lock. */
 export class Applied {
@@ -19,17 +23,31 @@ export class Applied {
     private readonly file: string,
     private readonly copies: Copies,
     private readonly steps: Map<string, Step<Version>[]>,
+    /** The name that the person was last seen to have given to an applied file. */
+    readonly movedTo: Map<string, string>,
   ) {}
 
   static async open(folder: string): Promise<Applied> {
     const file = join(folder, "steps.json");
     // If they are damaged, only what the person's files have to the letter counts as applied.
-    const steps = stored.safeParse(await readJsonFile(file)).data?.files ?? [];
-    return new Applied(file, await new Copies(folder).open(), new Map(steps));
+    const { files, movedTo } = stored.safeParse(await readJsonFile(file)).data ?? {};
+    return new Applied(file, await new Copies(folder).open(), new Map(files), new Map(movedTo));
   }
 
   get names(): string[] {
     return [...this.steps.keys()];
+  }
+
+  /** The person's file, as its last step left it. */
+  lastSeen(name: string): FileState | undefined {
+    const last = this.steps.get(name)?.at(-1);
+    return last && this.copies.load(last.after);
+  }
+
+  follow(name: string, to: string): void {
+    if (!this.steps.has(name)) return;
+    this.movedTo.set(name, to);
+    this.#isChanged = true;
   }
 
   /**
@@ -71,7 +89,10 @@ export class Applied {
   async save(): Promise<void> {
     if (!this.#isChanged) return;
     await this.copies.save(true);
-    await writePrivateFile(this.file, JSON.stringify({ version: 1, files: [...this.steps] }));
+    await writePrivateFile(
+      this.file,
+      JSON.stringify({ version: 1, files: [...this.steps], movedTo: [...this.movedTo] }),
+    );
   }
 }
 

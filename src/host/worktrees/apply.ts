@@ -23,6 +23,8 @@ export interface ApplyResult {
   files: number;
   /** What is still not applied, or not all of it. */
   skipped: LeftOut[];
+  /** The changes that went to a file which the person has given another name. */
+  followed: Pick<FileSides, "name" | "movedTo">[];
   byCommands: string[];
   fromUpstream: string[];
 }
@@ -65,12 +67,12 @@ async function apply(
   const changes = all
     .map((each) => instead.get(each.name) ?? each)
     .filter(({ base, theirs }) => !sameState(base, theirs));
-  if (changes.length === 0) return { files: 0, skipped: leftOut, byCommands, fromUpstream };
+  if (changes.length === 0) return { files: 0, skipped: leftOut, followed: [], byCommands, fromUpstream };
   // A link can stand in for a whole folder of such files.
-  const running = changes.filter(({ name, theirs }) => theirs.kind === "link" || runsByItself(name));
-  if (isConfined(worktree.files.tree) && running.length > 0 && !(await mayRun(running.map(({ name }) => name))))
+  const running = changes.filter((each) => each.theirs.kind === "link" || runsByItself(nameInProject(each)));
+  if (isConfined(worktree.files.tree) && running.length > 0 && !(await mayRun(running.map(nameInProject))))
     return undefined;
-  const located = changes.map((change) => ({ ...change, path: join(repository, change.name) }));
+  const located = changes.map((change) => ({ ...change, path: join(repository, nameInProject(change)) }));
   const result = await review
     .bringIn({
       id: randomUUID(),
@@ -85,8 +87,13 @@ async function apply(
     .finally(() => noteTakenBack(worktree));
   if (!result) return undefined;
   const skipped = result.skipped.map(({ file: { name }, reason }) => ({ name, reason }));
-  return { files: result.written, skipped: [...skipped, ...leftOut], byCommands, fromUpstream };
+  const followed = changes.flatMap(({ name, movedTo }) =>
+    movedTo && !skipped.some((each) => each.name === name) ? { name, movedTo } : [],
+  );
+  return { files: result.written, skipped: [...skipped, ...leftOut], followed, byCommands, fromUpstream };
 }
+
+const nameInProject = ({ name, movedTo }: FileSides): string => movedTo ?? name;
 
 /** Stored before the files are written. One that is then not written looks as if it had been taken back. */
 function noteArrivals(worktree: Worktree, arrivals: Iterable<Arrival<FileSides & Change>>): Promise<void> {
@@ -108,7 +115,8 @@ async function tellOthers({ home, record }: Worktree, arrivals: readonly Arrival
       continue;
     const note = async (): Promise<void> => {
       const applied = await Applied.open(other.files.applied);
-      for (const { file, before, after } of arrivals) applied.overwrite(file.name, before, after);
+      for (const { file, before, after } of arrivals)
+        for (const name of new Set([file.name, nameInProject(file)])) applied.overwrite(name, before, after);
       await applied.save();
     };
     await other.locked(note).catch(logged("Another worktree could not be told of an Apply"));

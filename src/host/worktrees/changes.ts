@@ -10,6 +10,8 @@ export interface FileSides {
   name: string;
   base: FileState;
   theirs: FileState;
+  /** Its name in the project, if the person has given it another. */
+  movedTo?: string | undefined;
 }
 
 /** The files that differ between two trees. */

@@ -8,10 +8,7 @@ import { lineEndOf, withLineEnd } from "./arrival.ts";
 import type { FileSides } from "./changes.ts";
 import type { UpstreamChanges } from "./upstream.ts";
 
-/**
- * Has each file that the work renamed take along what the person has since made of it under its old name. Unsaved
- * edits are saved first, as the editor does in a refactoring, since a document cannot be given another name.
- */
+/** Has each file that the work renamed take along what the person has since made of it under its old name. */
 export async function withEditsMoved<File extends Change & { path: string }>(
   files: readonly File[],
   documents: Documents,
@@ -29,11 +26,23 @@ export async function withEditsMoved<File extends Change & { path: string }>(
   for (const old of edited) {
     const file = renames(old);
     if (!file || readState(file.path).kind !== "absent") continue;
-    await (await documents.unsaved(old.path))?.save();
-    const [yours, theirs] = [readState(old.path), withLineEnd(file.theirs, lineEndOf(old.base))];
-    moved.set(file, { ...file, theirs, from: { path: old.path, base: old.base, yours } });
+    const theirs = withLineEnd(file.theirs, lineEndOf(old.base));
+    moved.set(file, { ...file, theirs, from: { path: old.path, base: old.base } });
   }
   return files.map((file) => moved.get(file) ?? file);
+}
+
+/** Sends the work on each file to where the person has `moved` it. A name that both gave it goes on from the old file. */
+export function withPersonsNames(all: readonly FileSides[], moved: ReadonlyMap<string, string>): FileSides[] {
+  const sides = new Map(all.map((file) => [file.name, file]));
+  for (const old of all) {
+    const movedTo = moved.get(old.name);
+    if (movedTo === undefined) continue;
+    const file = sides.get(movedTo);
+    if (!file) sides.set(old.name, { ...old, movedTo });
+    else if (isDeleted(old) && isCreated(file)) sides.set(movedTo, { ...file, base: old.base });
+  }
+  return [...sides.values()];
 }
 
 /**
@@ -67,14 +76,17 @@ const isDeleted = ({ base, theirs }: Change): boolean => isRegular(base) && thei
 const isCreated = ({ base, theirs }: Change): boolean => base.kind === "absent" && isRegular(theirs);
 
 /** Gives the way to find what a deleted file has become, where that is beyond doubt. */
-function renamesAmong<File extends Change>(deleted: File[], created: File[]): (old: File) => File | undefined {
+export function renamesAmong<File extends Change>(deleted: File[], created: File[]): (old: File) => File | undefined {
   const before = new Map(deleted.map((file) => [file, linesOf(file.base)]));
   const after = new Map(created.map((file) => [file, linesOf(file.theirs)]));
   const [sources, targets] = [findRenames(before, after), findRenames(after, before)];
   return (old) => {
     const file = targets.get(old);
     if (!file || sources.get(file) !== old) return undefined;
-    return deleted.some((other) => other !== old && sameState(other.base, old.base)) ? undefined : file;
+    const hasTwin =
+      deleted.some((other) => other !== old && sameState(other.base, old.base)) ||
+      created.some((other) => other !== file && sameState(other.theirs, file.theirs));
+    return hasTwin ? undefined : file;
   };
 }
 

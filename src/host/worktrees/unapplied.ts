@@ -8,11 +8,12 @@ import { lineEndOf, withLineEnd } from "./arrival.ts";
 import { changedNames, type FileSides, readSides, stateOnDisk } from "./changes.ts";
 import { isRealFolder } from "./folders.ts";
 import { changedLeftOut } from "./left-out.ts";
+import { movedByPerson } from "./moved.ts";
 import { byCommands, repositoriesAmong } from "./not-work.ts";
 import { commitsAside } from "./parts.ts";
 import { isProjectThere } from "./project.ts";
 import type { WorktreeRecord } from "./record.ts";
-import { withoutUpstreamRenames } from "./renamed.ts";
+import { withoutUpstreamRenames, withPersonsNames } from "./renamed.ts";
 import { Upstream, withoutUpstream, withUpstream } from "./upstream.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -43,9 +44,11 @@ export function unapplied(worktree: Worktree): Promise<Unapplied> {
     const repositories = repositoriesAmong(top, await changedNames(store.git, record.baseline, record.files), record);
     const isApart = (name: string): boolean => repositories.some((folder) => name.startsWith(`${folder}/`));
     const unstored = (await changedLeftOut(top, record)).filter((name) => !isApart(name));
+    const pending = await pendingChanges(worktree, record);
     return {
-      ...(await pendingChanges(worktree, record)),
+      ...pending,
       leftOut: [
+        ...pending.leftOut,
         ...repositories.map((name) => ({ name, reason: "it is a repository of its own" })),
         ...unstored.map((name) => ({ name, reason: "git ignores it, or it is too large" })),
         ...(await remainsOf(worktree)).map((name) => ({ name, reason: "it is left from an earlier folder" })),
@@ -61,7 +64,7 @@ export function unapplied(worktree: Worktree): Promise<Unapplied> {
 export async function pendingChanges(
   worktree: Worktree,
   record: WorktreeRecord,
-): Promise<Pick<Unapplied, "changes" | "fromUpstream">> {
+): Promise<Pick<Unapplied, "changes" | "fromUpstream" | "leftOut">> {
   const { store, files } = worktree;
   const applied = await Applied.open(files.applied);
   const changed = await changedNames(store.git, record.baseline, record.work);
@@ -74,30 +77,37 @@ export async function pendingChanges(
   const unshared = await upstream.unshared(new Set(names));
   const { sides, renamed } = withoutUpstreamRenames(record.repository, stored, unshared);
   const isThere = isProjectThere(record);
-  const [changes, fromUpstream]: [FileSides[], string[]] = [[], []];
-  for (const each of sides) {
+  // Where the worktree has a commit of the person's that renamed a file, it has their name for it too.
+  const followed = names.filter((name) => shared.get(name)?.at(-1)?.to.kind !== "absent");
+  const moved = await movedByPerson(store.git, record, applied, isThere ? followed : []);
+  const [changes, fromUpstream, leftOut]: [FileSides[], string[], LeftOut[]] = [[], [], []];
+  for (const each of withPersonsNames(sides, moved)) {
     await breathe();
-    const now = isThere ? await stateOnDisk(store.git, join(record.repository, each.name)) : each.base;
+    const now = isThere ? await stateOnDisk(store.git, join(record.repository, each.movedTo ?? each.name)) : each.base;
     const all = isThere ? towards(now, each, applied.reached(each.name, now)) : each;
     const whole = { ...all, base: withUpstream(all, shared.get(each.name)) };
     const own = { ...whole, theirs: withoutUpstream(whole, unshared.get(each.name)) };
     const merged = ({ base, theirs }: FileSides): FileState => mergeStates(base, now, theirs, "theirs").state;
     const after = merged(own);
-    if (!sameState(after, now)) changes.push(own);
+    if (each.movedTo && after.kind === "absent")
+      leftOut.push({ name: each.name, reason: `you moved it to ${each.movedTo}, and the agent deleted or renamed it` });
+    else if (!sameState(after, now)) changes.push({ ...own, movedTo: each.movedTo });
     if (renamed.has(each.name) || (unshared.has(each.name) && !sameState(after, merged(whole))))
       fromUpstream.push(each.name);
   }
   await applied.save();
-  return { changes, fromUpstream };
+  return { changes, fromUpstream, leftOut };
 }
 
 /** Notes what has been taken back, before the person can edit those lines and so hide it. */
 export function noteTakenBack(worktree: Worktree): Promise<void> {
   return worktree.locked(async (record) => {
     const applied = await Applied.open(worktree.files.applied);
-    for (const name of isProjectThere(record) ? applied.names : []) {
+    const [{ git }, names] = [worktree.store, isProjectThere(record) ? applied.names : []];
+    const moved = await movedByPerson(git, record, applied, names);
+    for (const name of names) {
       await breathe();
-      applied.reached(name, await stateOnDisk(worktree.store.git, join(record.repository, name)));
+      applied.reached(name, await stateOnDisk(git, join(record.repository, moved.get(name) ?? name)));
     }
     await applied.save();
   });

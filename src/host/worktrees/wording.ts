@@ -8,7 +8,7 @@ import type { Unapplied } from "./unapplied.ts";
 const NAMES_SHOWN = 12;
 
 /** What the chat says after an Apply. */
-export function noticeOf({ files, skipped, byCommands, fromUpstream }: ApplyResult): {
+export function noticeOf({ files, skipped, followed, byCommands, fromUpstream }: ApplyResult): {
   severity: "info" | "warning";
   title: string;
   detail: string;
@@ -18,10 +18,20 @@ export function noticeOf({ files, skipped, byCommands, fromUpstream }: ApplyResu
     skipped.map(({ name, reason }) => `${name} was left out: ${reason}.`),
     NAMES_SHOWN,
   );
+  const moved = oneToALine(
+    followed.map(({ name, movedTo }) => `The changes to ${name} went into ${movedTo}, where you moved it.`),
+    NAMES_SHOWN,
+  );
   return {
     severity: skipped.length > 0 ? "warning" : "info",
     title: files > 0 ? `Applied ${counted(files, "file")} to the workspace.` : nothing,
-    detail: [files > 0 && "Undo Last Turn takes it back.", left, ofCommands(byCommands), ofUpstream(fromUpstream)]
+    detail: [
+      files > 0 && "Undo Last Turn takes it back.",
+      left,
+      moved,
+      ofCommands(byCommands),
+      ofUpstream(fromUpstream),
+    ]
       .filter(Boolean)
       .join("\n"),
   };
