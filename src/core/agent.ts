@@ -97,8 +97,8 @@ export interface SessionSetup {
   refusedMcpServers?: string[];
   /** The person has refused what the workspace's files for this agent would have it run. */
   ignoresWorkspace?: { restrictions: Restrictions | undefined } | undefined;
-  /** It is only to read, so not even the person's own settings for it may spare it a question. */
-  onlyReads?: boolean | undefined;
+  /** Not even the person's own settings for it may spare it a question, as when it is only to read. */
+  alwaysAsks?: boolean | undefined;
 }
 
 export type McpServer =

@@ -52,8 +52,11 @@ const ADDITIONS: Record<string, (start: Start) => Promise<Additions>> = {
   },
 
   // With OPENCODE_PERMISSION in its entry, the person has said themselves what it asks about in this editor.
-  opencode: async ({ launch, onlyReads = false, ...start }) =>
-    launch.env.OPENCODE_PERMISSION && !onlyReads ? {} : { env: await askingVariables(launch, { ...start, onlyReads }) },
+  async opencode({ launch, onlyReads, ...start }) {
+    const alwaysAsks = onlyReads || start.confine !== undefined;
+    if (launch.env.OPENCODE_PERMISSION && !alwaysAsks) return {};
+    return { env: await askingVariables(launch, { ...start, alwaysAsks }) };
+  },
 
   // If its settings have it begin in `yolo`, it starts the workspace's MCP servers before a mode can be chosen.
   "qwen-code": async ({ launch }) =>

@@ -26,7 +26,7 @@ interface Listing {
  */
 export async function askingVariables(
   program: AgentLaunch,
-  { onlyReads, ...listing }: Listing & { onlyReads: boolean },
+  { alwaysAsks, ...listing }: Listing & { alwaysAsks: boolean },
 ): Promise<Record<string, string>> {
   const agents = readAgents(await listAgents(program, listing));
   if (agents.length === 0) {
@@ -35,21 +35,21 @@ export async function askingVariables(
   }
   const agent = agents.map(([name, rules]) => {
     // A key that the settings have already would keep its place, so these are spelled with a wildcard.
-    const permission = { "edi?": stricter(rules, "edit", onlyReads), "bas?": stricter(rules, "bash", onlyReads) };
+    const permission = { "edi?": stricter(rules, "edit", alwaysAsks), "bas?": stricter(rules, "bash", alwaysAsks) };
     return [name, { permission }];
   });
   const env = { ...process.env, ...program.env };
   return withJsonVariable(env, "OPENCODE_CONFIG_CONTENT", { agent: Object.fromEntries(agent) });
 }
 
-/** The rules for one tool, by pattern. One that allows everything asks instead; with `onlyReads`, each that allows. */
-function stricter(rules: Rules, tool: string, onlyReads: boolean): Record<string, string> {
+/** The rules for one tool, by pattern. One that allows everything asks instead; with `alwaysAsks`, each that allows. */
+function stricter(rules: Rules, tool: string, alwaysAsks: boolean): Record<string, string> {
   const actions = new Map<string, string>();
   for (const { permission, pattern, action } of rules) {
     const names = escapeRegExp(permission).replaceAll("\\*", ".*").replaceAll("\\?", ".");
     if (!new RegExp(`^${names}$`).test(tool)) continue;
     actions.delete(pattern);
-    actions.set(pattern, action === "allow" && (onlyReads || /^[*?/ ]*$/.test(pattern)) ? "ask" : action);
+    actions.set(pattern, action === "allow" && (alwaysAsks || /^[*?/ ]*$/.test(pattern)) ? "ask" : action);
   }
   return Object.fromEntries(actions);
 }

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type SharedSignIn, shellWord } from "../../platform/sandbox-job.ts";
+import { type Copy, geminiAsking, qwenAsking } from "./always-asking.ts";
 
 type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -19,6 +20,8 @@ interface OwnFolder {
   linked?: string[];
   /** A sign-in whose token is replaced on use, so that a plain copy would sign the person out. */
   renewed?: string;
+  /** Has it ask about each command and edit. The other agents are told so as they start. */
+  asking?(copy: Copy): Promise<string[]>;
 }
 
 const SHARED = ["commands", "agents", "skills"];
@@ -50,6 +53,7 @@ const FOLDERS: Record<string, OwnFolder[]> = {
       below: ".gemini",
       copied: ["settings.json", ".env", "oauth_creds.json", "google_accounts.json", "gemini-credentials.json"],
       linked: [...SHARED, "GEMINI.md", "policies", "extensions"],
+      asking: geminiAsking,
     },
   ],
   opencode: [
@@ -69,6 +73,7 @@ const FOLDERS: Record<string, OwnFolder[]> = {
       copied: ["settings.json", ".env"],
       linked: [...SHARED, "QWEN.md", "extensions"],
       renewed: "oauth_creds.json",
+      asking: qwenAsking,
     },
   ],
 };
@@ -94,7 +99,11 @@ export interface PrivateFolder {
 }
 
 /** Sets an agent up in `root`, with the sign-in and the settings that it has outside. */
-export async function privateFolder(known: string, env: Variables, home: string, root: string): Promise<PrivateFolder> {
+export async function privateFolder(
+  known: string,
+  env: Variables,
+  { home, root, cwd }: Record<"home" | "root" | "cwd", string>,
+): Promise<PrivateFolder> {
   const result: PrivateFolder = { env: {}, script: [], visible: [], signIns: [], settings: "" };
   for (const folder of FOLDERS[known] ?? []) {
     const { variable, copied, linked = [], renewed } = folder;
@@ -115,6 +124,7 @@ export async function privateFolder(known: string, env: Variables, home: string,
       // Claude's list of projects names no provider.
       if (isCopied && name !== ".claude.json") result.settings += await textOf(source);
     }
+    result.script.push(...((await folder.asking?.({ theirs, ours, cwd, env })) ?? []));
     // Git has the person's identity there.
     if (variable === "XDG_CONFIG_HOME")
       result.script.push(`ln -sfn ${shellWord(join(dirname(theirs), "git"))} ${shellWord(join(dirname(ours), "git"))}`);

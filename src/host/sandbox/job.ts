@@ -65,7 +65,7 @@ export async function confine(
 
   const temporary = join(files.sandbox, "tmp");
   const root = join(files.sandbox, "agents", Buffer.from(agent?.id ?? "").toString("hex"));
-  const own = await privateFolder(agent?.launch.known ?? "", settled, agentsHome, root);
+  const own = await privateFolder(agent?.launch.known ?? "", settled, { home: agentsHome, root, cwd: worktree.cwd });
   const toSignIns = own.signIns.flatMap(({ copy }) => foldersBetween(root, dirname(copy)));
   const scratch = [temporary, ...(agent ? [root] : []), ...toSignIns];
   // A writable folder cannot be moved. So no link can take the place of one that we use from outside.

@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { git, writeFiles } from "../review/workspace.ts";
+import { answerRequests } from "../support/host.ts";
+import { outline, text } from "../support/sessions.ts";
+import { isLoopbackOnly } from "./support/network.ts";
+import { addSettings } from "./support/own-settings.ts";
+import { entryForSandbox, realAgent } from "./support/real-agent.ts";
+import { sandboxMachine } from "./support/sandbox.ts";
+
+const permissions = { allow: ["Bash", "Bash(mkdir:*)", "Edit", "Write"], deny: ["Bash(rm:*)"] };
+const policy = (decision, priority, command) =>
+  `[[rule]]\r\ntoolName = "run_shell_command"\r\ncommandPrefix = "${command}"\r\n\tdecision='${decision}' # Mine\r\npriority = ${priority}\r\n`;
+
+/** The settings of a person who lets the agent edit and run commands without a question, but never `rm`. */
+const ALL_BUT_RM = {
+  claude: (home) => writeFiles(home, { ".claude/settings.json": JSON.stringify({ permissions }) }),
+  gemini(home) {
+    const allowed = ["run_shell_command(cp)", "ShellTool(touch)", "write_file"];
+    addSettings(home, ".gemini/settings.json", { tools: { useRipgrep: false, allowed } });
+    writeFiles(home, { ".gemini/policies/my own.toml": policy("allow", 900, "mkdir") + policy("deny", 100, "rm") });
+  },
+  opencode: (home) =>
+    addSettings(home, ".config/opencode/opencode.json", {
+      permission: { edit: { "*.txt": "allow" }, bash: { "mkdir *": "allow", "cp *": "allow", "rm *": "deny" } },
+    }),
+  qwen: (home) => addSettings(home, ".qwen/settings.json", { permissions }),
+};
+
+describe.runIf(isLoopbackOnly)("in the sandbox", () => {
+  test.for(Object.keys(ALL_BUT_RM))(
+    "%s is held to the rules whatever its own settings allow, and to its own denials",
+    async (id) => {
+      const agent = await realAgent(id);
+      onTestFinished(agent.dispose);
+      const { home, model, tools } = agent;
+      ALL_BUT_RM[id](home);
+      const pc = await sandboxMachine({ [id]: { entry: entryForSandbox(agent) } }, { files: { "a.txt": "one\n" } });
+      const questions = [];
+      answerRequests(pc.window, ({ tool }) => {
+        questions.push(tool.title);
+        return "reject_once";
+      });
+      const rules = [
+        { effect: "deny", command: "mkdir" },
+        { effect: "ask", command: "cp" },
+        { effect: "deny", kind: "edit", path: "denied.txt" },
+      ];
+      const { session, tree } = await pc.task({ rules });
+      const commands = ["mkdir -p made && touch made/file", "cp a.txt asked", "rm a.txt", "touch allowed"];
+      // Some agents end their turn at a refusal.
+      for (const call of [...commands.map(tools.shell), tools.create(join(tree, "denied.txt"), "new")]) {
+        model.script({ call });
+        await session.prompt(text("Do the task."));
+      }
+      expect(git(tree, "status", "--short"), outline(session).join("\n")).toBe("?? allowed\n");
+      expect(questions).toEqual([expect.stringContaining("cp a.txt asked")]);
+    },
+  );
+});
