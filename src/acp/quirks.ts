@@ -136,16 +136,17 @@ function withoutErrorTags(update: Fields): Fields {
 const CLAUDE_ACTS = ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit"];
 
 /** The options of Claude's SDK that hold it to what the person has allowed. */
-function claudeOptions({ refusedMcpServers = [], ignoresWorkspace, alwaysAsks }: SessionSetup): Fields {
+function claudeOptions({ refusedMcpServers = [], ignoresWorkspace, onlyReads, isConfined }: SessionSetup): Fields {
   const { deny = [], ask = [] } = ignoresWorkspace?.restrictions ?? {};
   // An ask rule outweighs the allow rules in its settings.
-  const permissions = { deny, ask: alwaysAsks ? [...ask, ...CLAUDE_ACTS] : ask };
+  const permissions = { deny, ask: onlyReads || isConfined ? [...ask, ...CLAUDE_ACTS] : ask };
   const settings = {
     // Otherwise a check of its vendor's approves commands in plan mode, and neither the person nor a rule sees them.
     useAutoModeDuringPlan: false,
     // It reads `.mcp.json` by itself, and starts what that names unasked.
     ...(refusedMcpServers.length > 0 && { disabledMcpjsonServers: refusedMcpServers }),
     ...(deny.length + permissions.ask.length > 0 && { permissions }),
+    ...(isConfined && { sandbox: { enabled: false } }),
   };
   return { settings, ...(ignoresWorkspace && { settingSources: ["user"] }) };
 }

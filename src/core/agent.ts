@@ -97,8 +97,10 @@ export interface SessionSetup {
   refusedMcpServers?: string[];
   /** The person has refused what the workspace's files for this agent would have it run. */
   ignoresWorkspace?: { restrictions: Restrictions | undefined } | undefined;
-  /** Not even the person's own settings for it may spare it a question, as when it is only to read. */
-  alwaysAsks?: boolean | undefined;
+  /** It is only to read, so not even the person's own settings for it may spare it a question. */
+  onlyReads?: boolean | undefined;
+  /** It runs in our sandbox. Nothing may spare it a question there either, and a sandbox of its own cannot start. */
+  isConfined?: boolean | undefined;
 }
 
 export type McpServer =

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type SharedSignIn, shellWord } from "../../platform/sandbox-job.ts";
-import { type Copy, geminiAsking, qwenAsking } from "./always-asking.ts";
+import { type Copy, fitGemini, fitQwen } from "./fitted-settings.ts";
 
 type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -20,8 +20,8 @@ interface OwnFolder {
   linked?: string[];
   /** A sign-in whose token is replaced on use, so that a plain copy would sign the person out. */
   renewed?: string;
-  /** Has it ask about each command and edit. The other agents are told so as they start. */
-  asking?(copy: Copy): Promise<string[]>;
+  /** Changes the copy, where the agent cannot be told what the sandbox needs as it starts. */
+  fit?(copy: Copy): Promise<string[]>;
 }
 
 const SHARED = ["commands", "agents", "skills"];
@@ -53,7 +53,7 @@ const FOLDERS: Record<string, OwnFolder[]> = {
       below: ".gemini",
       copied: ["settings.json", ".env", "oauth_creds.json", "google_accounts.json", "gemini-credentials.json"],
       linked: [...SHARED, "GEMINI.md", "policies", "extensions"],
-      asking: geminiAsking,
+      fit: fitGemini,
     },
   ],
   opencode: [
@@ -73,7 +73,7 @@ const FOLDERS: Record<string, OwnFolder[]> = {
       copied: ["settings.json", ".env"],
       linked: [...SHARED, "QWEN.md", "extensions"],
       renewed: "oauth_creds.json",
-      asking: qwenAsking,
+      fit: fitQwen,
     },
   ],
 };
@@ -124,7 +124,7 @@ export async function privateFolder(
       // Claude's list of projects names no provider.
       if (isCopied && name !== ".claude.json") result.settings += await textOf(source);
     }
-    result.script.push(...((await folder.asking?.({ theirs, ours, cwd, env })) ?? []));
+    result.script.push(...((await folder.fit?.({ theirs, ours, cwd, env })) ?? []));
     // Git has the person's identity there.
     if (variable === "XDG_CONFIG_HOME")
       result.script.push(`ln -sfn ${shellWord(join(dirname(theirs), "git"))} ${shellWord(join(dirname(ours), "git"))}`);

@@ -204,8 +204,8 @@ export class AgentLink {
     const servers = await session.features.mcpServers(connection.info.accepts);
     run.lifetime.signal.throwIfAborted();
     run.controls ??= session.thread.controls;
-    const alwaysAsks = this.#onlyReads || session.features.confine !== undefined;
-    const restraint = { alwaysAsks, ignoresWorkspace: agent.launch.ignoresWorkspace };
+    const isConfined = session.features.confine !== undefined;
+    const restraint = { onlyReads: this.#onlyReads, isConfined, ignoresWorkspace: agent.launch.ignoresWorkspace };
     const setup = { cwd, additionalDirectories, ...servers, ...restraint };
     const sessionId = await opening.open(session.origin, setup).catch((error) => {
       run.lifetime.signal.throwIfAborted();

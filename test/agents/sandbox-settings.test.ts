@@ -12,24 +12,32 @@ const permissions = { allow: ["Bash", "Bash(mkdir:*)", "Edit", "Write"], deny: [
 const policy = (decision, priority, command) =>
   `[[rule]]\r\ntoolName = "run_shell_command"\r\ncommandPrefix = "${command}"\r\n\tdecision='${decision}' # Mine\r\npriority = ${priority}\r\n`;
 
-/** The settings of a person who lets the agent edit and run commands without a question, but never `rm`. */
+/** The settings of a person who lets the agent edit and run commands without a question, but never `rm`, in a sandbox of its own. */
 const ALL_BUT_RM = {
-  claude: (home) => writeFiles(home, { ".claude/settings.json": JSON.stringify({ permissions }) }),
+  claude: (home) =>
+    writeFiles(home, { ".claude/settings.json": JSON.stringify({ permissions, sandbox: { enabled: true } }) }),
   gemini(home) {
     const allowed = ["run_shell_command(cp)", "ShellTool(touch)", "write_file"];
-    addSettings(home, ".gemini/settings.json", { tools: { useRipgrep: false, allowed } });
+    addSettings(home, ".gemini/settings.json", {
+      tools: { useRipgrep: false, allowed, sandbox: true },
+      security: { auth: { selectedType: "gemini-api-key" }, toolSandboxing: true },
+    });
     writeFiles(home, { ".gemini/policies/my own.toml": policy("allow", 900, "mkdir") + policy("deny", 100, "rm") });
   },
   opencode: (home) =>
     addSettings(home, ".config/opencode/opencode.json", {
       permission: { edit: { "*.txt": "allow" }, bash: { "mkdir *": "allow", "cp *": "allow", "rm *": "deny" } },
     }),
-  qwen: (home) => addSettings(home, ".qwen/settings.json", { permissions }),
+  qwen: (home) =>
+    addSettings(home, ".qwen/settings.json", {
+      permissions,
+      tools: { sandbox: true, executionSandbox: { filesystem: "workspace-write", network: "closed" } },
+    }),
 };
 
 describe.runIf(isLoopbackOnly)("in the sandbox", () => {
   test.for(Object.keys(ALL_BUT_RM))(
-    "%s is held to the rules whatever its own settings allow, and to its own denials",
+    "%s works despite a sandbox of its own, and is held to its denials and to the rules, whatever its settings allow",
     async (id) => {
       const agent = await realAgent(id);
       onTestFinished(agent.dispose);
