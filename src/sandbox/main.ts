@@ -71,6 +71,8 @@ function reportWrites(): void {
     if (!path || path.startsWith(scratch) || /^\/(dev|proc|sys)\//.test(path)) return;
     // Programs make sure of a folder by making it.
     if (line.startsWith("deny mkdir") && existsSync(path)) return;
+    // We put back the links of a hidden folder, in the empty one that covers it.
+    if (line.startsWith("deny symlink") && job.visible.includes(path)) return;
     if (reported.has(path) || reported.size >= MOST_REPORTS) return;
     reported.add(path);
     void tell({ type: "blocked", path });

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { mkdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { git, writeFiles } from "../review/workspace.ts";
 import { answerRequests } from "../support/host.ts";
@@ -6,7 +7,7 @@ import { outline, text } from "../support/sessions.ts";
 import { isLoopbackOnly } from "./support/network.ts";
 import { addSettings } from "./support/own-settings.ts";
 import { entryForSandbox, realAgent } from "./support/real-agent.ts";
-import { sandboxMachine } from "./support/sandbox.ts";
+import { noticesOf, sandboxMachine } from "./support/sandbox.ts";
 
 const permissions = { allow: ["Bash", "Bash(mkdir:*)", "Edit", "Write"], deny: ["Bash(rm:*)"] };
 const policy = (decision, priority, command) =>
@@ -34,6 +35,13 @@ const ALL_BUT_RM = {
       tools: { sandbox: true, executionSandbox: { filesystem: "workspace-write", network: "closed" } },
     }),
 };
+
+function moveToDotfiles(home, name) {
+  const moved = join(home, "dotfiles", name);
+  mkdirSync(dirname(moved), { recursive: true });
+  renameSync(join(home, name), moved);
+  symlinkSync(moved, join(home, name));
+}
 
 describe.runIf(isLoopbackOnly)("in the sandbox", () => {
   test.for(Object.keys(ALL_BUT_RM))(
@@ -65,4 +73,41 @@ describe.runIf(isLoopbackOnly)("in the sandbox", () => {
       expect(questions).toEqual([expect.stringContaining("cp a.txt asked")]);
     },
   );
+
+  test("claude has its settings from the person's dotfiles, and the script that they name, but no other file", async () => {
+    const agent = await realAgent("claude");
+    onTestFinished(agent.dispose);
+    const { home, model, tools } = agent;
+    const hooks = {
+      PreToolUse: [{ hooks: [{ type: "command", command: "sh ~/.claude/scripts/guard.sh || exit 2" }] }],
+    };
+    writeFiles(home, {
+      ".claude/settings.json": JSON.stringify({ hooks, permissions: { ask: ["Read(~/.claude/history.jsonl)"] } }),
+      ".claude/scripts/guard.sh": '. "$(dirname "$0")/shared.sh"\n',
+      ".claude/scripts/shared.sh": "touch guarded\n",
+      ".claude/history.jsonl": "An earlier prompt\n",
+    });
+    for (const name of [".claude/settings.json", ".claude/scripts"]) moveToDotfiles(home, name);
+    const pc = await sandboxMachine({ claude: { entry: entryForSandbox(agent) } });
+    const { session, tree } = await pc.task({});
+    model.script({ call: tools.shell("cat ~/.claude/*.jsonl; touch ran") });
+    await session.prompt(text("Do the task."));
+    expect(git(tree, "status", "--short")).toBe("?? guarded\n?? ran\n");
+    expect(model.requests.at(-1)).not.toContain("An earlier prompt");
+    expect(noticesOf(session)).toEqual([expect.stringContaining("in a sandbox")]);
+  });
+
+  test("codex has the instructions that its settings name beside themselves", async () => {
+    const agent = await realAgent("codex");
+    onTestFinished(agent.dispose);
+    const settings = readFileSync(join(agent.home, ".codex/config.toml"), "utf8");
+    writeFiles(agent.home, {
+      ".codex/config.toml": `model_instructions_file = "my règles.md"\r\n${settings}`,
+      ".codex/my règles.md": "Answer in rhyme.",
+    });
+    moveToDotfiles(agent.home, ".codex/config.toml");
+    const { session } = await (await sandboxMachine({ codex: { entry: entryForSandbox(agent) } })).task({});
+    await session.prompt(text("Do the task."));
+    expect(agent.model.requests.at(-1)).toContain("Answer in rhyme.");
+  });
 });

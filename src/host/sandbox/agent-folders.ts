@@ -1,7 +1,8 @@
-import { readFile } from "node:fs/promises";
+import { readFile, readlink, realpath } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type SharedSignIn, shellWord } from "../../platform/sandbox-job.ts";
 import { type Copy, fitGemini, fitQwen } from "./fitted-settings.ts";
+import { namedInSettings } from "./named-files.ts";
 
 type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -114,15 +115,24 @@ export async function privateFolder(
       result.signIns.push({ original: join(theirs, renewed), copy: join(ours, renewed), stamp: `${root}.sign-in` });
       result.settings += await textOf(join(theirs, renewed));
     }
-    for (const name of [...copied, ...linked]) {
+    // Claude's list of projects names no provider.
+    const texts = copied.flatMap((name) => (name === ".claude.json" ? [] : textOf(join(theirs, name))));
+    const settings = (await Promise.all(texts)).join("\n");
+    result.settings += settings;
+    const named = await namedInSettings(settings, theirs, [...copied, ...linked, renewed]);
+    for (const name of [...copied, ...linked, ...named]) {
       // Unless its folder has been moved, Claude keeps this one file beside it.
       const source = name === ".claude.json" && !env[variable] ? join(home, name) : join(theirs, name);
-      const [from, to] = [shellWord(source), shellWord(join(ours, name))];
-      const isCopied = copied.includes(name);
-      result.script.push(`[ -e ${from} ] && rm -rf ${to} && ${isCopied ? "cp" : "ln -s"} ${from} ${to}`);
       result.visible.push(source);
-      // Claude's list of projects names no provider.
-      if (isCopied && name !== ".claude.json") result.settings += await textOf(source);
+      // Hiding a folder also hides the links in it, such as those to the person's dotfiles.
+      const target = await targetOf(source);
+      if (target) {
+        result.visible.push(target);
+        result.script.push(linkIfMissing(target, source));
+      }
+      const [from, to] = [shellWord(source), shellWord(join(ours, name))];
+      const anew = `[ -e ${from} ] && rm -rf ${to} && ${copied.includes(name) ? "cp" : "ln -s"} ${from} ${to}`;
+      result.script.push(named.includes(name) ? linkIfMissing(source, join(ours, name)) : anew);
     }
     result.script.push(...((await folder.fit?.({ theirs, ours, cwd, env })) ?? []));
     // Git has the person's identity there.
@@ -130,6 +140,17 @@ export async function privateFolder(
       result.script.push(`ln -sfn ${shellWord(join(dirname(theirs), "git"))} ${shellWord(join(dirname(ours), "git"))}`);
   }
   return result;
+}
+
+/** Undefined unless `path` is a link that leads somewhere. */
+function targetOf(path: string): Promise<string | undefined> {
+  return readlink(path)
+    .then(() => realpath(path))
+    .catch(() => undefined);
+}
+
+function linkIfMissing(target: string, link: string): string {
+  return `[ -e ${shellWord(link)} ] || { mkdir -p ${shellWord(dirname(link))} && ln -sf ${shellWord(target)} ${shellWord(link)}; }`;
 }
 
 /** Most of an agent's files need not exist. */
