@@ -244,6 +244,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
       const mcpServers = sandbox?.mcpServers(servers) ?? (await editorTools?.addTo(servers)) ?? servers;
       return { mcpServers, refusedMcpServers: notAllowed };
     },
+    worded: sandbox && ((controls) => sandbox.worded(controls)),
     neededValues: sandbox && ((connection) => sandbox.neededValues(connection)),
     signIn: (request) => (sandbox ? sandbox.refuseSignIn() : signIns.signIn(session, request)),
     requestPermission: async (request, signal) =>

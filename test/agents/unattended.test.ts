@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { modeOf } from "../../src/core/thread/controls.ts";
+import { modeOf, selectedOption } from "../../src/core/thread/controls.ts";
 import { derive } from "../../src/host/work/derive.ts";
 import { applyToWorkspace } from "../../src/host/worktrees/apply.ts";
 import { git, snapshot } from "../review/workspace.ts";
@@ -57,6 +57,12 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
 
     expect(end, outline(session).join("\n")).toMatchObject({ reason: "end_turn" });
     expect(questions).toEqual([]);
+    const mode = modeOf(session.thread.controls);
+    expect(selectedOption(mode).name).toBe(id === "opencode" ? "build" : "Unattended");
+    for (const { name, description } of mode.options) {
+      expect(description).toContain("sandbox");
+      expect(`${name} ${description}`).not.toMatch(/full access|unrestricted|always ask|approval|ask before/i);
+    }
     expect(model.requests.at(-1)).toContain("CHECK-42");
     expect(git(tree, "show", "--format=%s", "--name-only").split(/\n+/).filter(Boolean)).toEqual([
       "Unattended",
@@ -96,6 +102,7 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
       { effect: "deny", kind: "edit", path: "check.sh" },
       { effect: "ask", kind: "edit", path: "asked.txt" },
       { effect: "deny", kind: "edit", path: "app/kept/*" },
+      { effect: "ask", kind: "read", path: "*.png" },
     ]);
     await session.start();
     expect(modeOf(session.thread.controls).value).toBe("agent-full-access");
@@ -109,10 +116,11 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
       inApp("echo new >kept/written"),
       inApp(`cd kept && ${tools.create("patched", "new").input.cmd}`),
       tools.edit(join(tree, "a.txt"), "one", "two"),
+      { name: "view_image", input: { path: "scan.png" } },
     ];
     model.script(...calls.map((call) => ({ call })));
     expect(await session.prompt(text("Do the task."))).toMatchObject({ reason: "end_turn" });
-    expect(questions).toEqual(["cp a.txt asked", `Edit ${tree}/asked.txt`]);
+    expect(questions).toEqual(["cp a.txt asked", `Edit ${tree}/asked.txt`, `Read ${tree}/scan.png`]);
     expect(git(tree, "status", "--short")).toBe(" M a.txt\n?? allowed\n");
     expect(model.requests.at(-1)).toContain("The user has a rule against this: Deny `mkdir`");
     expect(outline(session).filter((line) => /mkdir|^notice/.test(line))).toEqual([
@@ -146,12 +154,19 @@ describe.runIf(isLoopbackOnly)("an unattended task", () => {
       await session.prompt(text("Add."));
       return model.requests.at(-1).includes(`${a + 1}`);
     }
-    expect(await adds(71234567001)).toBe(true);
+    async function readsResource() {
+      const count = () => model.requests.at(-1).split("FOUND-note").length;
+      const before = count();
+      model.script({ call: { name: "read_mcp_resource", input: { server: "editor", uri: "note://first" } } });
+      await session.prompt(text("Read."));
+      return count() > before;
+    }
+    expect([await adds(71234567001), await readsResource()]).toEqual([true, true]);
     await window.rules.add([{ effect: "ask", kind: "other" }], "session", session);
-    expect(await adds(72234567001)).toBe(false);
+    expect([await adds(72234567001), await readsResource()]).toEqual([false, false]);
     await window.rules.add([{ effect: "deny", kind: "other" }], "session", session);
-    expect(await adds(73234567001)).toBe(false);
-    expect(questions).toEqual(["mcp__editor__add"]);
+    expect([await adds(73234567001), await readsResource()]).toEqual([false, false]);
+    expect(questions).toEqual(["mcp__editor__add", "read_mcp_resource"]);
   });
 
   test("codex's full access holds back no first prompt of a task that began from a chat which asks", async () => {

@@ -17,4 +17,5 @@ server.registerTool("where", {}, () =>
   answer(JSON.stringify({ cwd: process.cwd(), args: process.argv.slice(2), env: process.env })),
 );
 server.registerTool("fail", {}, () => ({ ...answer("No luck."), isError: true }));
+server.registerResource("note", "note://first", {}, ({ href }) => ({ contents: [{ uri: href, text: "FOUND-note" }] }));
 await server.connect(new StdioServerTransport());

@@ -2,6 +2,7 @@
 // puts each of its calls to the person's rules.
 
 import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import * as z from "zod/mini";
 import type { AgentConnection } from "../../core/agent.ts";
 import { isStrictEnough } from "../../core/controls/starting-mode.ts";
@@ -12,20 +13,24 @@ import type { Call } from "../permissions/guard.ts";
 import type { RuleBook } from "../permissions/rule-book.ts";
 import type { Session } from "../sessions/session.ts";
 
-const MODES = { asking: "read-only", unconfined: "agent-full-access" };
+export const MODES = { asking: "read-only", unconfined: "agent-full-access" };
 const MODE_PUT_BACK = "In the sandbox, Codex's mode follows from your rules. To restrict it, add a deny or ask rule.";
 /** Codex goes ahead with a call whose hook has timed out. */
 const HOOK = { type: "command", command: HOOK_COMMAND, timeout: 365 * 24 * 60 * 60 };
 
+/** The tools by which it calls an MCP server, or lists or reads that server's resources. */
+const MCP_TOOLS = "mcp__.*|read_mcp_resource|list_mcp_resources|list_mcp_resource_templates";
+
 /** For its settings. It runs the hook only once `neededMode` has had it trusted. */
 export const CONFINED_CODEX = {
-  hooks: { PreToolUse: [{ matcher: "^(Bash|apply_patch|mcp__.*)$", hooks: [HOOK] }] },
+  hooks: { PreToolUse: [{ matcher: `^(Bash|apply_patch|view_image|${MCP_TOOLS})$`, hooks: [HOOK] }] },
   // No hook sees what it types into a running command, and it can type only into one that has a terminal.
   features: { unified_exec_tty: false },
 };
 
 const hookInput = z.object({ tool_name: z.string(), tool_input: z.unknown() });
 const shellInput = z.object({ cmd: z.optional(z.string()), workdir: z.nullish(z.string()) });
+const readInput = z.object({ path: z.optional(z.string()), uri: z.optional(z.string()) });
 const withCommand = z.object({ command: z.string() });
 
 /** Codex's control for its mode. Other agents stay in their mode that asks, and are answered for the person. */
@@ -74,7 +79,12 @@ export async function fitCodex(session: Session, rules: RuleBook): Promise<boole
 export function callsOf(lines: string, home: string): Call[] {
   const [given = "", recorded] = lines.split("\n").filter(Boolean);
   const { tool_name: title, tool_input: input } = hookInput.parse(JSON.parse(given));
-  if (title.startsWith("mcp__")) return [{ title, kind: "other", input }];
+  if (title !== "Bash" && title !== "apply_patch") {
+    const { path, uri } = title.startsWith("mcp__") ? {} : readInput.parse(input);
+    const file = uri?.startsWith("file:") ? fileURLToPath(uri) : path && resolve(home, path);
+    const reading: Call[] = file ? [{ title: `Read ${file}`, kind: "read", locations: [{ path: file }] }] : [];
+    return title === "view_image" ? reading : [{ title, kind: "other", input }, ...reading];
+  }
   const { command } = withCommand.parse(input);
   const { cmd = "", workdir } = shellInput.parse(JSON.parse(recorded ? JSON.parse(recorded).payload.arguments : "{}"));
   const cwd = resolve(home, workdir ?? "");

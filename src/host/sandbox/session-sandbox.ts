@@ -10,6 +10,7 @@ import type { Masker } from "../../core/masker.ts";
 import type { Rule } from "../../core/permissions/rule.ts";
 import { targetOf } from "../../core/sandbox/hosts.ts";
 import { REFUSED_BY_RULES } from "../../core/sandbox/refusal.ts";
+import type { Control } from "../../core/thread/controls.ts";
 import { shorten } from "../../core/transcript/excerpts.ts";
 import { confinedHomeOf } from "../../platform/confined.ts";
 import { listenPrivately, type PrivateSocket } from "../../platform/private-socket.ts";
@@ -28,6 +29,7 @@ import { callsOf, fitCodex, startingModeOfCodex } from "./codex.ts";
 import { Exposure } from "./exposure.ts";
 import { HostQuestions } from "./host-questions.ts";
 import type { SandboxParts } from "./job.ts";
+import { withConfinedModes } from "./modes.ts";
 import { describeReach, LEFT_OUT, noteForAgent, OPENING } from "./wording.ts";
 
 /** How many refused writes a turn shows. */
@@ -136,6 +138,10 @@ export class SessionSandbox {
       names.length > 0 ? ` So are the MCP servers that are remote or have a key: ${names.join(", ")}.` : "";
     this.#sayOnce(`${OPENING} ${LEFT_OUT}${others}`, "quiet");
     return kept;
+  }
+
+  worded(controls: Control[]): Control[] {
+    return withConfinedModes(controls, this.services.rules.answersFor(this.session));
   }
 
   neededValues(connection: AgentConnection): Promise<Record<string, string>> {

@@ -249,9 +249,12 @@ export class AgentLink {
   }
 
   #marked(controls: Control[]): ThreadEvent {
-    const { thread, turn } = this.session;
+    const { thread, turn, features } = this.session;
     const unasked = this.#state.is === "ready" && !typedText(turn?.prompt.content ?? []).startsWith("/");
-    return { type: "controls", controls: markDisplaced(thread.controls, controls, unasked) };
+    return {
+      type: "controls",
+      controls: markDisplaced(thread.controls, features.worded?.(controls) ?? controls, unasked),
+    };
   }
 
   /** A question to the person ends with its turn and with the process. */

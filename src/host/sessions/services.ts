@@ -8,7 +8,7 @@ import type {
 } from "../../core/agent.ts";
 import type { Elicitation, ElicitationAnswer } from "../../core/elicitation/elicitation.ts";
 import type { Masker } from "../../core/masker.ts";
-import type { ControlValue } from "../../core/thread/controls.ts";
+import type { Control, ControlValue } from "../../core/thread/controls.ts";
 import type { ProcessOptions, startProcess } from "../../platform/process.ts";
 import type { AgentLaunch } from "../agents/catalog.ts";
 import type { Relays } from "../relay/relays.ts";
@@ -41,6 +41,8 @@ export interface SessionServices {
   /** Every process of the session passes through this. Only a confined session has it. */
   confine?: Confine | undefined;
   mcpServers(accepts: AgentAccepts): Promise<Pick<SessionSetup, "mcpServers" | "refusedMcpServers">>;
+  /** Gives the agent's controls the names and descriptions that are true of this session. */
+  worded?: ((controls: Control[]) => Control[]) | undefined;
   /** The values with which controls must begin, by their ids, whatever the person last chose. */
   neededValues?: ((connection: AgentConnection) => Promise<Record<string, string>>) | undefined;
   /** Resolves when the refused request is worth another try, and rejects if the person gives up. */
