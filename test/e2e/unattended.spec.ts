@@ -43,7 +43,9 @@ test("an unattended task installs its sandbox, shows what that stops, and is app
   await test.step("a refused write is a line, and another host is a card", async () => {
     const commit = "git -c user.name=A -c user.email=a@example.invalid commit -qam Two";
     const edits = `echo two >a.txt; ${commit}; mkdir .vscode; echo {} >.vscode/tasks.json`;
-    await editor.send(JSON.stringify({ shell: `${edits}; touch '${workspace}/escaped'; curl -s ${host}` }));
+    await editor.send(
+      JSON.stringify({ shell: `${edits}; touch '${workspace}/escaped'; curl -s ${host}; echo " at ${host} "` }),
+    );
     await expect(transcript).toContainText(`The sandbox refused a write to ${workspace}/escaped.`);
     await chat
       .getByRole("region", { name: `Connect to ${host}` })
@@ -51,6 +53,8 @@ test("an unattended task installs its sandbox, shows what that stops, and is app
       .click();
     await expect(transcript).toContainText("reached");
     await editor.turnEnds();
+    await expect(transcript.getByTitle("This address is inside the sandbox").first()).toHaveText(host);
+    await expect(transcript.getByRole("link", { name: host })).toHaveCount(0);
     expect([existsSync(join(workspace, "escaped")), await editor.read("a.txt")]).toEqual([false, "one\n"]);
   });
 

@@ -6,6 +6,9 @@ export const sandboxIntents = [
 ] as const;
 
 export interface SandboxSlices {
-  /** Only for a confined session. `hosts` are those that wait for an answer, each with its port. */
-  sandbox: { hosts: string[] };
+  /**
+   * Only for a confined session. `hosts` are those that wait for an answer, each with its port. With `hasOwnLoopback`,
+   * no browser reaches its servers.
+   */
+  sandbox: { hosts: string[]; hasOwnLoopback: boolean };
 }

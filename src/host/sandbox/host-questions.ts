@@ -91,6 +91,9 @@ export class HostQuestions {
   }
 
   #publish(): void {
-    this.session.view.set("sandbox", { hosts: [...this.#waiting.keys()] });
+    this.session.view.set("sandbox", {
+      hosts: [...this.#waiting.keys()],
+      hasOwnLoopback: process.platform === "linux",
+    });
   }
 }
