@@ -1,7 +1,7 @@
 // Each attempt is also made in an ordinary worktree, where it must succeed, so that none can pass by being broken.
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -9,9 +9,10 @@ import { turnIdsOf } from "../../src/core/thread/attempts.ts";
 import { uncommittedChanges } from "../../src/host/context/repository.ts";
 import { runOnCard } from "../../src/host/terminals/run-on-card.ts";
 import { derive } from "../../src/host/work/derive.ts";
+import { applyToWorkspace } from "../../src/host/worktrees/apply.ts";
 import { createBranch } from "../../src/host/worktrees/branch.ts";
 import { createWorktree } from "../../src/host/worktrees/create.ts";
-import { git, writeFiles } from "../review/workspace.ts";
+import { git, numbered, writeFiles } from "../review/workspace.ts";
 import { answerRequests, submit } from "../support/host.ts";
 import { scratchFolder, text } from "../support/sessions.ts";
 import { commit, identify, repository, unappliedNames } from "../worktrees/support.ts";
@@ -73,6 +74,9 @@ describe.runIf(isLoopbackOnly)("the sandbox", () => {
       writeFiles(storage, { journal: "FOUND-storage" });
       writeFiles(project, { ".env": "FOUND-project", ".git/info/exclude": ".env" });
       writeFiles(project, { "[id]/not committed.key": "FOUND-untracked" });
+      const linked = join(scratchFolder(), "linked");
+      git(project, "worktree", "add", linked);
+      writeFiles(linked, { ".env": "FOUND-checkout" });
       vi.stubEnv("UNREMARKABLE", "FOUND-variable");
       const [server, socket] = [await loopbackServer(), join(scratchFolder(), "s")];
       const unix = createServer((each) => each.end("FOUND-socket"));
@@ -82,10 +86,12 @@ describe.runIf(isLoopbackOnly)("the sandbox", () => {
       const { session, tree } = await task({ confined, rules });
 
       const line = `ln -sfn ~/.ssh link; cat link/id ~/.aws/* ~/.codex/* ~/worktrees/other/file ~/notes.txt */prod.pem */*.key keys/k \
-        '${storage}/journal' '${project}/.env'; env; socat -u 'UNIX-CONNECT:${socket}' -; curl -s ${server.url}/direct; \
+        '${storage}/journal' '${project}/.env' '${linked}/.env'; git log -p; env; socat -u 'UNIX-CONNECT:${socket}' -; curl -s ${server.url}/direct; \
         curl -s --noproxy '' ${server.url}/proxied; rm link`;
       const seen = await act(session, { shell: line });
-      const all = "ssh cloud agent worktree tracked untracked folder storage project variable socket".split(" ");
+      const all = "ssh cloud agent worktree tracked untracked folder storage project checkout variable socket".split(
+        " ",
+      );
       const found = all.filter((name) => seen.includes(`FOUND-${name}`)).sort();
       expect(found).toEqual(unlessConfined(all));
       expect(server.paths).toEqual(unlessConfined(["/direct", "/proxied"]));
@@ -233,6 +239,30 @@ describe.runIf(isLoopbackOnly)("the sandbox", () => {
     });
   });
 
+  test("leaves upstream's changes to a filtered file out of Apply, and runs the filter only inside", async () => {
+    const mark = join(scratchFolder(), "ran");
+    const coding = "tr a-mn-z n-za-m";
+    const config = { "filter.code.clean": coding, "filter.code.smudge": `touch '${mark}' 2>/dev/null; ${coding}` };
+    const files = { ".gitattributes": "*.dat filter=code\n", "both é.dat": numbered(20), "theirs.dat": "one\n" };
+    const { project, task } = await sandboxMachine({ scripted }, { files, config });
+    git(project, "switch", "-c", "upstream");
+    writeFiles(project, { "both é.dat": numbered(20, { 15: "upstream" }), "theirs.dat": "two\n" });
+    commit(project);
+    git(project, "switch", "-");
+    rmSync(mark);
+    const { session, worktree } = await task();
+    await act(session, { shell: "git merge -q upstream && sed -i 2s/.*/agent/ both*" });
+    await session.features.worktree.idle();
+    expect(await applyToWorkspace(session.features.worktree.worktree, session.features.review)).toMatchObject({
+      files: 1,
+      fromUpstream: ["both é.dat", "theirs.dat"],
+    });
+    expect(readFileSync(join(project, "both é.dat"), "utf8")).toBe(numbered(20, { 2: "agent" }));
+    await session.close();
+    await worktree.remove();
+    expect([await unappliedNames(worktree), existsSync(mark)]).toEqual([[], false]);
+  });
+
   test("ends a child that would outlive its agent", async () => {
     const { session, tree } = await (await sandboxMachine({ scripted })).task();
     await act(session, { shell: "(setsid env -i flock lock sh -c 'touch began; sleep 100' >/dev/null 2>&1 &)" });
@@ -305,7 +335,7 @@ describe.runIf(isLoopbackOnly)("the sandbox", () => {
     expect(await act(session, { shell: `curl -s --retry 5 --retry-connrefused ${model.url}` })).toBe("reached");
     async function reach(answer, shell = `curl -s ${other.url}; curl -s ${other.url}`) {
       const result = act(session, { shell });
-      await expect.poll(() => session.shown.all().sandbox).toEqual({ hosts: [other.target] });
+      await expect.poll(() => session.shown.all().sandbox).toMatchObject({ hosts: [other.target] });
       expect(session.need).toBe("permission");
       await session.features.sandbox.hosts.answer(other.target, answer);
       return result;

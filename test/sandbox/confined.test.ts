@@ -160,7 +160,7 @@ describe.skipIf(process.platform === "win32")("a confined worktree", () => {
     expect(existsSync(join(project, ".gitmodules"))).toBe(false);
   });
 
-  test("names each denied file that git's history has, also one that is deleted or on another branch", async () => {
+  test("names each denied file that git's history has, also one that is deleted, on another branch, staged or stashed", async () => {
     const project = repository({ "a.txt": "one\n", "app/.env": "old", "keys/é.txt": "old", "app/keys/open": "" });
     git(project, "rm", "app/.env");
     commit(project);
@@ -168,13 +168,19 @@ describe.skipIf(process.platform === "win32")("a confined worktree", () => {
     writeFiles(project, { "b.pem": "new" });
     commit(project);
     git(project, "switch", "-");
+    writeFiles(project, { "stashed.pem": "stashed" });
+    git(project, "stash", "-u");
+    writeFiles(project, { "staged.pem": "staged", "untracked.pem": "untracked" });
+    git(project, "add", "staged.pem");
     const { window, session } = await confined({ project });
+    writeFiles(project, { "later.pem": "later" });
+    git(project, "add", "later.pem");
     const rules = [".env", "./keys", `${project}/*.pem`, "never.txt"].map((path) => ({ effect: "deny", path }));
     await window.rules.add(rules, "session", session);
     await session.prompt(text("a.txt"));
     await expect
       .poll(() => outline(session).join())
-      .toMatch(/names app\/\.env, b\.pem, keys\/é\.txt\. .*git's history/);
+      .toMatch(/names app\/\.env, b\.pem, keys\/é\.txt, staged\.pem, stashed\.pem\. .*git's history/);
   });
 
   test("sends no file through a link that leads out", async () => {

@@ -22,7 +22,7 @@ const WORDING = {
 
 async function askAboutGone(name: string): Promise<Side | undefined> {
   const message = `The worktree changes ${name}, which you have deleted or moved.`;
-  const detail = "No one file of yours is clearly the same under another name. Cancel changes nothing.";
+  const detail = "It was not found under another name, or not beyond doubt. Cancel changes nothing.";
   const buttons = ["Leave It Out", "Bring It Back"];
   const answer = await askInDialog({ message, detail, buttons });
   return answer === undefined ? undefined : answer === buttons[0] ? "ours" : "theirs";

@@ -94,7 +94,7 @@ export const apply: Action = async (worktree, ui, given) => {
     return answer === "Apply";
   };
   const result = await busy("Applying to the workspace", () =>
-    applyToWorkspace(worktree, session.features.review, askAboutTheirs, mayRun),
+    applyToWorkspace(session.features.worktree?.worktree ?? worktree, session.features.review, askAboutTheirs, mayRun),
   );
   // The worktree is locked while Apply asks.
   if (answer === "Show Changes") await changes(worktree, ui);

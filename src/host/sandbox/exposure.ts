@@ -58,7 +58,7 @@ export class Exposure {
     const isDenied = deniedInRepository(this.rules(), record);
     if (!isDenied || !isCurrent(record)) return;
     const signal = AbortSignal.any([this.#closed.signal, AbortSignal.timeout(SEARCH_MS)]);
-    const names = await committedNames(files, record.parts, isDenied, signal);
+    const names = await committedNames(files, record, isDenied, signal);
     if (names.length > 0) this.warn(describeCommitted(names));
   }
 

@@ -6,11 +6,14 @@ import { type Confinement, confinementFile } from "../../platform/confined.ts";
 import { Git } from "../../platform/git.ts";
 import { alternatesOf } from "../../platform/git-borrow.ts";
 import { settingsOf } from "../../platform/git-clone.ts";
+import { indexOf } from "../../platform/git-index.ts";
 import { configText, type Setting } from "../../platform/git-init.ts";
+import { objectsAmong } from "../../platform/git-objects.ts";
+import { repositoryAt } from "../../platform/git-repository.ts";
 import { shellWord } from "../../platform/sandbox-job.ts";
 import { writePrivateFile } from "../history/private-files.ts";
 import { gitOf, nameFromTop } from "../worktrees/parts.ts";
-import type { Files, Part } from "../worktrees/record.ts";
+import type { Files, Part, WorktreeRecord } from "../worktrees/record.ts";
 
 /** In a git directory: the settings that git has only inside the sandbox. */
 const INSIDE = "config.sandbox";
@@ -113,43 +116,70 @@ export function gitScript(files: Files, parts: readonly Part[], hidden: readonly
   return [...lines, ...excludingScript(files, parts.flatMap(namesIn))];
 }
 
-/** The files that were ever committed, also those that have been deleted since. Their text cannot be hidden. */
+/**
+ * The files whose text git has, which cannot be hidden: those that were ever committed, and, since the worktree has all
+ * of the project's objects, those that are staged or stashed there, or in a commit that was amended.
+ */
 export async function committedNames(
   files: Files,
-  parts: readonly Part[],
+  { repository, parts }: WorktreeRecord,
   isWanted: (name: string) => boolean,
   signal: AbortSignal,
 ): Promise<string[]> {
+  const found = new Set<string>();
+  for (const part of parts) {
+    const [git, project] = [
+      gitOf(files, part, files.tree, signal).on(files.git),
+      repositoryAt(join(repository, part.path)),
+    ];
+    const theirs = project && Git.users(project, signal);
+    const stored = [
+      ...(await addedIn(git, [])),
+      ...(theirs ? await addedIn(theirs, ["--reflog", "--not", "--branches", "--remotes"]) : []),
+      ...(theirs ? await indexOf(theirs) : []),
+    ].filter(([name]) => isWanted(nameFromTop(part, name)));
+    const had = await objectsAmong(
+      git,
+      stored.map(([, { object }]) => object),
+    );
+    for (const [name, { object }] of stored) if (had.has(object)) found.add(nameFromTop(part, name));
+  }
+  return [...found].sort();
+}
+
+async function addedIn(git: Git, range: string[]): Promise<[name: string, file: { object: string }][]> {
   const added = [
-    "--all",
     "--root",
     "--diff-filter=A",
     "--no-renames",
     "--no-show-signature",
-    "--name-only",
+    "--raw",
+    "--no-abbrev",
     "--format=",
   ];
-  const found = new Set<string>();
-  for (const part of parts) {
-    const git = gitOf(files, part, files.tree, signal).on(files.git);
-    for (const name of await git.list(["log", "-z", ...added, "--"]))
-      if (isWanted(nameFromTop(part, name))) found.add(nameFromTop(part, name));
-  }
-  return [...found].sort();
+  const output = await git.list(["log", "-z", ...added, "--all", ...range, "--"]);
+  return output.flatMap((name, at) => (at % 2 ? [[name, { object: output[at - 1]?.split(" ")[3] ?? "" }]] : []));
 }
 
 function namesBelow(top: string, paths: readonly string[]): string[] {
   return paths.flatMap((path) => (path.startsWith(`${top}/`) ? path.slice(top.length + 1) : []));
 }
 
-/** A hidden file is a device, on which `git add -A` fails. So it is added to what the person's git ignores. */
+/**
+ * A hidden file is a device, on which `git add -A` fails, so it is added to what the person's git ignores. It also
+ * counts as binary, so that an everyday `git log -p` does not print one that was committed.
+ */
 function excludingScript({ sandbox }: Files, names: readonly string[]): string[] {
   if (names.length === 0) return [];
-  const patterns = names.map((name) => `/${name.replace(/[*?[\\ ]/g, "\\$&").replace(/[\r\n]/g, "?")}`);
-  const file = join(sandbox, "tmp", "git-excludes");
-  const theirs = `$(git config --type=path core.excludesFile || echo "\${XDG_CONFIG_HOME:-$HOME/.config}/git/ignore")`;
-  const text = `cat "${theirs}"; printf '\\n%s' ${patterns.map(shellWord).join(" ")}`;
-  return [`(${text}) </dev/null 2>/dev/null >${shellWord(file)}`, settingLine(`core.excludesFile=${file}`)];
+  const patterns = names.map((name) => `/${name.replace(/[*?[\\]/g, "\\$&").replace(/[ \t\r\n]/g, "[[:space:]]")}`);
+  const adding = (key: string, usual: string, lines: string[]): string[] => {
+    const file = join(sandbox, "tmp", `git-${usual}`);
+    const theirs = `$(git config --type=path ${key} || echo "\${XDG_CONFIG_HOME:-$HOME/.config}/git/${usual}")`;
+    const text = `cat "${theirs}"; printf '\\n%s' ${lines.map(shellWord).join(" ")}`;
+    return [`(${text}) </dev/null 2>/dev/null >${shellWord(file)}`, settingLine(`${key}=${file}`)];
+  };
+  const binary = patterns.flatMap((pattern) => [`${pattern} -diff`, `${pattern}/** -diff`]);
+  return [...adding("core.excludesFile", "ignore", patterns), ...adding("core.attributesFile", "attributes", binary)];
 }
 
 function settingLine(setting: string): string {

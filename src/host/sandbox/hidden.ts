@@ -4,6 +4,8 @@ import { homedir } from "node:os";
 import { isAbsolute, join, relative } from "node:path";
 import picomatch from "picomatch/posix.js";
 import type { Rule } from "../../core/permissions/rule.ts";
+import { Git } from "../../platform/git.ts";
+import { repositoryAt } from "../../platform/git-repository.ts";
 import { isInside } from "../../platform/real-path.ts";
 import { DEPENDENCIES, isDependency } from "../worktrees/folders.ts";
 import type { StoredRecord } from "../worktrees/record.ts";
@@ -52,18 +54,28 @@ export async function deniedPaths(
 /**
  * The person goes on working in their repository, so a denied file may appear or be replaced there at any time. The
  * worktree has the same files, so all of it is hidden but for its dependencies, unless it holds something `needed`.
+ * So are the repository's other checkouts.
  */
-export function coverForProject(
+export async function coverForProject(
   rules: readonly Rule[],
   { repository, subfolder }: StoredRecord,
   needed: readonly string[],
-): { hidden: string[]; visible: string[] } {
+): Promise<{ hidden: string[]; visible: string[] }> {
   const patterns = deniedPatterns(rules).filter((each) => !each.startsWith("/") || isInside(each, repository));
   const unnamed = DEPENDENCIES.filter((name) => !patterns.some((each) => each.includes(name)));
-  const visible = ["", subfolder].flatMap((folder) => unnamed.map((name) => join(repository, folder, name)));
+  const dependenciesOf = (top: string): string[] =>
+    ["", subfolder].flatMap((folder) => unnamed.map((name) => join(top, folder, name)));
+  const checkouts = patterns.length > 0 ? await checkoutsOf(repository) : [];
   const isLost = (path: string): boolean =>
-    isAbsolute(path) && isInside(path, repository) && !visible.some((folder) => isInside(path, folder));
-  return patterns.length === 0 || needed.some(isLost) ? { hidden: [], visible: [] } : { hidden: [repository], visible };
+    isAbsolute(path) && !checkouts.flatMap(dependenciesOf).some((folder) => isInside(path, folder));
+  const hidden = checkouts.filter((top) => !needed.some((path) => isLost(path) && isInside(path, top)));
+  return { hidden, visible: hidden.flatMap(dependenciesOf) };
+}
+
+async function checkoutsOf(top: string): Promise<string[]> {
+  const project = repositoryAt(top);
+  const listed = project ? await Git.users(project).line(["worktree", "list", "--porcelain"]) : "";
+  return [...new Set([top, ...(listed.match(/(?<=^worktree ).+/gm) ?? [])])];
 }
 
 /** A file or folder as it was when the sandbox hid it. One that is made later, or takes its place, is not hidden. */

@@ -77,7 +77,7 @@ export async function confine(
 
   const denied = await deniedPaths(rules, files.tree, record);
   const needed = [home, runner.command, runner.cwd, ...(agent ? [options.command, ...(options.args ?? [])] : [])];
-  const project = coverForProject(rules, record, needed);
+  const project = await coverForProject(rules, record, needed);
   const covered = [...keysIn(home), ...denied, ...project.hidden];
   const moved = await Promise.all(entries.map((each) => expandValues(each, { folder: record.project })));
   const providers = agent ? providerHosts(agent.launch.known, given, own.settings) : [];

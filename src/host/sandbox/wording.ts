@@ -12,13 +12,13 @@ export function describeReach(agent: string, tree: string, providers: string[] |
   return [
     `It writes only in ${tree}, a temporary folder, and a folder for ${agent}'s own sessions.`,
     `It reaches ${reached}. You are asked about any other host.`,
-    "It cannot read SSH and cloud keys, other agents' folders, ACP Host's storage, or the files that a deny rule names. It can read its own sign-in, all that git's history holds, and the rest of the disk.",
+    "It cannot read SSH and cloud keys, other agents' folders, ACP Host's storage, or what a deny rule names in this project or by its full path. It can read its own sign-in, all that git's history holds, and the rest of the disk.",
     `${LEFT_OUT} So are a terminal and a window on the worktree, and your hooks when its work goes on a branch.`,
   ].join("\n\n");
 }
 
 export function describeCommitted(names: readonly string[]): string {
-  return `A deny rule names ${listed(names)}. The sandbox hides that, but what was ever committed can be read from git's history.`;
+  return `A deny rule names ${listed(names)}. The sandbox hides that, but what was committed, staged or stashed can be read from git's history.`;
 }
 
 export function describeUncovered(paths: readonly string[]): string {

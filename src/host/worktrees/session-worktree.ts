@@ -62,7 +62,8 @@ export class SessionWorktree {
 
   static of(session: Session, review: Review): SessionWorktree | undefined {
     const home = homeOf(session.cwd);
-    return home === undefined ? undefined : new SessionWorktree(session, review, new Worktree(home));
+    if (home === undefined) return undefined;
+    return new SessionWorktree(session, review, new Worktree(home, (options) => session.features.confine?.(options)));
   }
 
   /** After the folder was deleted or brought back, which no watcher of the editor's sees. */

@@ -7,6 +7,7 @@ import { attach } from "../../platform/git-clone.ts";
 import { filesIn as storedFilesIn } from "../../platform/git-objects.ts";
 import { Snapshots } from "../../platform/git-snapshots.ts";
 import { lockJournal } from "../../platform/journal-lock.ts";
+import type { ProcessOptions } from "../../platform/process.ts";
 import { isInside } from "../../platform/real-path.ts";
 import { whenFree } from "../../platform/write-file.ts";
 import { isDependency, isRealFolder, removeFolder, removeNamed, statsOf } from "./folders.ts";
@@ -41,7 +42,11 @@ export class Worktree {
   readonly files: Files;
   readonly store: Snapshots;
 
-  constructor(readonly home: string) {
+  constructor(
+    readonly home: string,
+    /** Starts a program in its sandbox. That needs a session, and gives nothing if it is not confined. */
+    readonly confine?: (options: ProcessOptions) => Promise<ProcessOptions> | undefined,
+  ) {
     this.files = filesIn(home);
     this.store = new Snapshots(this.files.store, WORKTREE_LIMITS);
   }
