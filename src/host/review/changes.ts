@@ -19,6 +19,7 @@ import { permissionsAt, StartModes } from "./modes.ts";
 import { breathe } from "./pace.ts";
 import { RecordFile } from "./record-file.ts";
 import { Snapshots } from "./snapshots.ts";
+import { Staging } from "./staging.ts";
 import { fingerprintOf, Weaves } from "./weaves.ts";
 
 const PROGRESS_MS = 400;
@@ -46,6 +47,7 @@ export class Changes {
   readonly copies: Copies;
   readonly weaves: Weaves;
   readonly startModes: StartModes;
+  readonly staging: Staging;
   /** A path in the record is the name that this gives. */
   readonly names = new FileNames();
   /** The real path of the work's folder. */
@@ -86,6 +88,7 @@ export class Changes {
     this.copies = new Copies(folder);
     this.weaves = new Weaves(this.copies, new Snapshots(folder, spacing));
     this.startModes = new StartModes(folder);
+    this.staging = new Staging(folder);
     this.#file = new RecordFile(folder);
     this.loaded = this.#serial.run(() => this.#load());
   }
@@ -106,6 +109,11 @@ export class Changes {
   /** Like `run`, for work that nobody waits on: a failure shows in the chat. */
   async inBackground(work: (job: Job) => unknown): Promise<void> {
     await this.run(work).catch((error) => this.#warn(error));
+  }
+
+  /** Shows a warning in the chat. */
+  say(text: string): void {
+    this.listener.onError(new Error(text));
   }
 
   idle(): Promise<void> {
@@ -228,7 +236,7 @@ export class Changes {
   /** A full disk fails every job, and once is enough to hear of it. */
   #warn(error: unknown): void {
     const cause = (error as NodeJS.ErrnoException).code ?? messageOf(error);
-    if (cause !== this.#warned) this.listener.onError(new Error(`Changes may not be undoable. ${messageOf(error)}`));
+    if (cause !== this.#warned) this.say(`Changes may not be undoable. ${messageOf(error)}`);
     this.#warned = cause;
   }
 

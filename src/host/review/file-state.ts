@@ -141,6 +141,12 @@ export function removeEmptyFolders(path: string, since: number): void {
   }
 }
 
+/** Git may change line ends between a commit and the disk. */
+export function withPlainLineEnds(state: FileState): FileState {
+  if (!isText(state) || !state.bytes.includes("\r\n")) return state;
+  return { ...state, bytes: Buffer.from(state.bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1") };
+}
+
 /** A three-way merge of whole files: their bytes, their run bit, and whether they exist. */
 export function mergeStates(
   ancestor: FileState,

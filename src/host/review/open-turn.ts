@@ -11,6 +11,7 @@ import { recordOutside } from "./outside.ts";
 import type { Presence } from "./presence.ts";
 import { TurnFiles } from "./turn-files.ts";
 import { TurnScans } from "./turn-scans.ts";
+import { noteFirstStaging, noteStaging } from "./turn-staging.ts";
 
 export interface TurnServices {
   changes: Changes;
@@ -69,7 +70,7 @@ export class OpenTurn {
    */
   async close(job: Job, { giveUp = false, onTaken = (): void => {} } = {}): Promise<string | undefined> {
     const { commits, folders } = this.services;
-    const taken = await this.#take();
+    const [taken] = await Promise.all([this.#take(), noteStaging(job, folders, this.record)]);
     await this.#scans.recordUncovered(job);
     const hasSwitched = haveSwitched(folders, this.record.branches);
     onTaken();
@@ -87,6 +88,7 @@ export class OpenTurn {
       () => {},
       (file) => recordOutside(job, file),
     );
+    await noteFirstStaging(job, folders, this.record);
     return missed;
   }
 

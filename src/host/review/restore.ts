@@ -16,6 +16,7 @@ import {
   sameState,
   writeState,
 } from "./file-state.ts";
+import { restage } from "./restage.ts";
 
 export const CHANGED = "it changed a moment ago";
 const SKIPPED_NAMED = 5;
@@ -63,8 +64,14 @@ export async function carryOut(
     const due = planned.filter(({ write }) => !outdated.has(write.path));
     return [...stale, ...(await writeAll(job, due, since, services, (path) => unwritten.delete(path)))];
   } finally {
-    job.record({ type: "wrote", unwritten: [...unwritten] });
+    await finish(job, event, unwritten);
   }
+}
+
+function finish(job: Job, event: EventOf<"undo" | "redo">, unwritten: ReadonlySet<string>): Promise<void> {
+  job.record({ type: "wrote", unwritten: [...unwritten] });
+  const written = event.writes.filter(({ path }) => !unwritten.has(path));
+  return restage(job, event, written);
 }
 
 /** Makes writes that are on record. If the record cannot be stored first, no file is touched. */
@@ -126,12 +133,12 @@ export async function recoverWrites(job: Job): Promise<void> {
     if (step) await wasWritten(changes, { ...step, path });
   });
   if (!writing) return;
-  const unwritten: string[] = [];
+  const unwritten = new Set<string>();
   await changes
     .each("Checking", writing.writes, async (write) => {
-      if (!(await wasWritten(changes, write))) unwritten.push(write.path);
+      if (!(await wasWritten(changes, write))) unwritten.add(write.path);
     })
-    .finally(() => job.record({ type: "wrote", unwritten }));
+    .finally(() => finish(job, writing, unwritten));
 }
 
 /** Finishes a file that is half written. One that has been edited since counts as the version that it is nearer to. */

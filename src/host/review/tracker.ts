@@ -20,6 +20,7 @@ import { OpenTurn, type TurnServices } from "./open-turn.ts";
 import { recordBetween, recordOutside } from "./outside.ts";
 import type { Presence } from "./presence.ts";
 import { TurnFiles } from "./turn-files.ts";
+import { noteStaging } from "./turn-staging.ts";
 import { sayWhatWasWiped } from "./wiped.ts";
 
 /** How long anyone waits for a checkpoint before being offered a way on. */
@@ -201,7 +202,9 @@ export class Tracker {
   }
 
   /** Opens the last turn again, from its latest checkpoint and not from a new one. */
-  #reopenLast(job: Job, session: Session): Promise<void> {
+  async #reopenLast(job: Job, session: Session): Promise<void> {
+    // What has been staged since that checkpoint may be the person's.
+    await noteStaging(job, session.folders);
     const { ledger } = this.changes;
     const last = ledger.turns.at(-1);
     const branches = last?.branches.length ? last.branches : this.review.folders.map(branchOf);
@@ -227,7 +230,7 @@ export class Tracker {
     const { session } = this.review;
     const earlier = changes.ledger.checkpoints;
     const start = async (): Promise<void> => {
-      const { checkpoints, problem } = await take();
+      const [{ checkpoints, problem }] = await Promise.all([take(), noteStaging(job, session.folders)]);
       job.record({ type: "turn", ...turn, checkpoints, branches: session.folders.map(branchOf) });
       this.open = new OpenTurn(changes.ledger.open as TurnRecord, this.#services);
       this.open.missed = problem && `it has no checkpoint (${problem})`;

@@ -7,6 +7,7 @@ import type { Job } from "./changes.ts";
 import type { FilePlan, Target } from "./file-plan.ts";
 import { CHANGED, carryOut, type RestoreServices, type Skipped } from "./restore.ts";
 import type { Tracker } from "./tracker.ts";
+import { noteStaging } from "./turn-staging.ts";
 import { UndoPlanner, type UndoRequest } from "./undo-planner.ts";
 import { askAboutOverlaps, questioned, type UndoQuestions } from "./undo-questions.ts";
 
@@ -160,7 +161,7 @@ export class Undo {
     cause: "undo" | "redo",
     eventOf: (writes: Write[], label: string) => EventOf<"undo" | "redo">,
   ): Promise<UndoResult> {
-    const { changes, questions } = this.services;
+    const { changes, questions, tracker } = this.services;
     const possible = plans.filter(({ uncopied }) => !uncopied);
     const overlapping = questioned(
       possible.filter(({ overlap }) => overlap),
@@ -180,6 +181,7 @@ export class Undo {
       const writes = planned.map(({ write }) => write);
       const label = labelOf(writes);
       const event = eventOf(writes, label);
+      if (tracker.open) await noteStaging(job, this.review.folders, tracker.open.record);
       const failed = await carryOut(job, event, planned, { since, outdated }, this.services);
       const left = new Set(failed.map(({ path }) => path));
       const written = writes.map(({ path }) => path).filter((path) => !left.has(path));

@@ -9,7 +9,7 @@ import { type Repository, repositoryOf } from "../../platform/git-repository.ts"
 import type { Session } from "../sessions/session.ts";
 import type { Changes, Job } from "./changes.ts";
 import { nameIn, withStates } from "./checkpoints.ts";
-import { type FileState, isRegular, isText, mergeStates, sameState } from "./file-state.ts";
+import { type FileState, isRegular, mergeStates, sameState, withPlainLineEnds } from "./file-state.ts";
 import type { OpenTurn } from "./open-turn.ts";
 
 const FILES_NAMED = 3;
@@ -135,10 +135,4 @@ async function wasResetOrCheckedOut(git: Git): Promise<boolean> {
     "--",
   ]);
   return /^(reset|checkout):/.test(stdout.toString());
-}
-
-/** Git may change line ends between a commit and the disk. */
-function withPlainLineEnds(state: FileState): FileState {
-  if (!isText(state) || !state.bytes.includes("\r\n")) return state;
-  return { ...state, bytes: Buffer.from(state.bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1") };
 }
