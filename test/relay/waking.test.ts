@@ -136,11 +136,7 @@ describe.runIf(process.platform !== "win32").each(["after a reload", "the next d
     await review.undo.lastTurn();
     expect(snapshot(cwd)).toEqual(BEFORE);
     expect(statSync(join(cwd, "private")).mode & 0o777).toBe(0o600);
-    expect(asked).toEqual([
-      expect.arrayContaining(["mine", "private"]),
-      [expect.stringMatching(/editor closed|by itself/)],
-    ]);
-    expect(asked[0]).not.toContain("a");
+    expect(asked).toEqual([["mine", "private"], [expect.stringMatching(/editor closed|by itself/)]]);
   });
 
   test.each([

@@ -20,6 +20,7 @@ import type { Changes, ChangesListener } from "./changes.ts";
 import { type Checkpoints, coveringCheckpoint } from "./checkpoints.ts";
 import { type FileState, isRegular, readState, readStateWhenFree } from "./file-state.ts";
 import type { Gap } from "./gap.ts";
+import { followGapCalls } from "./gap-calls.ts";
 import { keepFiles, keepHunk } from "./keep.ts";
 import { Presence } from "./presence.ts";
 import { publishReview, totalOf } from "./slices.ts";
@@ -114,9 +115,11 @@ export class Review {
     const { documents } = this.services;
     const onChanged: CardServices["onChanged"] = (...change) => this.#agentWrote(...change);
     const cards = new Cards(session, { changes, tracker, watch, documents, onChanged });
+    const onEntry = gap && followGapCalls(gap, changes, tracker);
     session.onEvent((event, [index = -1]) => {
       watch.agentSpoke();
       if (event.type === "notice" && event.rewind) this.#publish();
+      onEntry?.(session.thread.entries[index]);
       cards.onEvent(event, index);
     });
     session.onDidChange(() => this.#sessions.has(session) && this.#bounds.followOwnWork([...this.#sessions]));

@@ -19,6 +19,8 @@ export class TurnFiles {
   readonly byAgent = new Set<string>();
   /** The files that the checkpoints leave out, as they were when a call first named them. */
   readonly uncovered = new Map<string, FileState>();
+  /** The files that are on record for all their calls of a gap, while the cards of those calls are made. */
+  readonly chained = new Set<string>();
   /** Work with no prompt does not wait for its checkpoint. Then these are the ones before that. */
   earlier: readonly Checkpoint[] | undefined;
   #uncoveredBytes = 0;
@@ -119,6 +121,7 @@ export class TurnFiles {
     after: FileState,
     isWhole: boolean,
   ): Promise<FileState | undefined> {
+    if (this.chained.has(path)) return undefined;
     const { copies, ledger } = this.changes;
     const recorded = this.recorded(path);
     const version = copies.keep(after, ledger.files.get(path)?.current);
