@@ -1,9 +1,14 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { numbered, obedientAgent, script } from "../review/workspace.ts";
+import { isRunning } from "../support/processes.ts";
 import { expect, test } from "./support/index.ts";
 
-test("where the editor's file watcher reports nothing, as on a network drive", async ({ launch, workspace }) => {
+test("where the editor's file watcher reports nothing, as on a network drive", async ({
+  launch,
+  workspace,
+  scratch,
+}) => {
   const agent = obedientAgent();
   const editor = await launch({
     files: { "notes.txt": numbered(20), "marked.txt": "\uFEFFcafé\r\n", "western.txt": "old\n" },
@@ -80,6 +85,33 @@ test("where the editor's file watcher reports nothing, as on a network drive", a
     await editor.openFile("notes.txt");
     await editor.openFile("western.txt");
     await shows("western.txt", "newer\n", "windows1252");
+  });
+
+  await test.step("unsaved text takes up an edit made during a reload, and its save loses no earlier change", async () => {
+    const go = join(scratch, "go");
+    await editor.configure({ "acpHost.saveBeforePrompt": false });
+    await editor.openFile("notes.txt", [2, 0, 2, 0]);
+    await page.keyboard.type("typed ");
+    await expect(editor.activeTab).toContainClass("dirty");
+    fs.writeFileSync(join(workspace, "notes.txt"), `my ${numbered(20, { 6: "pulled" })}`);
+    await editor.send(
+      script(async (agent, go) => {
+        agent.say("Waiting.");
+        while (!agent.fs.existsSync(go)) await agent.sleep(20);
+        agent.replace("notes.txt", "line 9", "nine");
+      }, go),
+    );
+    await expect(editor.transcript).toContainText("Waiting.");
+    const pid = await editor.evaluate(() => process.pid);
+    const inGap = expect.poll(() => isRunning(pid), { timeout: 120_000 }).toBe(false);
+    await Promise.all([editor.reload(), inGap.then(() => fs.writeFileSync(go, ""))]);
+    const text = `my ${numbered(20, { 3: "typed line 3", 6: "pulled", 9: "nine" })}`;
+    await expect.poll(() => editor.documentOf("notes.txt")).toMatchObject({ text, dirty: true });
+    await editor.openFile("notes.txt");
+    await page.keyboard.press("ControlOrMeta+s");
+    await expect.poll(() => editor.read("notes.txt")).toBe(text);
+    await editor.openChat();
+    await editor.turnEnds();
   });
 
   await test.step("a new file can be mentioned", async () => {

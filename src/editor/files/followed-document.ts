@@ -7,6 +7,7 @@ import { findHunks, splitLines } from "../../core/review/hunks.ts";
 import type { UnsavedDocument } from "../../host/files/documents.ts";
 import type { Written } from "../../host/files/file-events.ts";
 import { realPathNow } from "../../host/files/paths.ts";
+import { hashOfText, type UnsavedBase } from "../../host/files/unsaved-bases.ts";
 import { ABSENT, type FileState, isRegular, readState, sameState, writeState } from "../../host/review/file-state.ts";
 import { decodeLike, diskText } from "./disk-text.ts";
 import { allowSaveOver, reload } from "./workarounds.ts";
@@ -14,7 +15,7 @@ import { allowSaveOver, reload } from "./workarounds.ts";
 /** A text document, with the text on disk that its unsaved edits build on. */
 export class FollowedDocument {
   readonly path: string;
-  /** Unknown if the unsaved edits are older than this window. */
+  /** Unknown if the unsaved edits are older than this window, and the one before has left no word of them. */
   #base: string | undefined;
   /** The base before the latest change, while that may be the first key typed and not a reload. */
   #unconfirmed: { base: string | undefined; version: number } | undefined;
@@ -32,6 +33,19 @@ export class FollowedDocument {
     this.path = realPathNow(document.uri.fsPath);
     this.#base = document.isDirty ? undefined : document.getText();
     this.#recent = new RecentTexts(document.getText());
+  }
+
+  /** What the next window needs to go on with the unsaved edits, if there are any. */
+  leave(): UnsavedBase | undefined {
+    const { document } = this;
+    if (!document.isDirty || this.#base === undefined) return undefined;
+    return { path: document.uri.fsPath, of: hashOfText(document.getText()), base: this.#base, merged: this.#merged };
+  }
+
+  takeUp({ of, base, merged }: UnsavedBase): void {
+    if (!this.document.isDirty || hashOfText(this.document.getText()) !== of) return;
+    this.#base = base;
+    this.#merged = merged;
   }
 
   async isUnsaved(): Promise<boolean> {
@@ -57,6 +71,8 @@ export class FollowedDocument {
         const from = normalized(document.getText());
         if (document.version !== version || !(await replaceText(document, text))) return false;
         this.#saving?.merges.push({ from, to: text });
+        // The disk may have more that the text lacks, so the editor must still ask at a save.
+        if (this.#base === undefined) return true;
         this.#base = base;
         this.#unconfirmed = undefined;
         this.#merged = true;

@@ -3,18 +3,32 @@ import { logged } from "../../base/log.ts";
 import type { Documents, UnsavedDocument } from "../../host/files/documents.ts";
 import type { FileEvents } from "../../host/files/file-events.ts";
 import { folded, isSameFile, realPathNow, speltIn } from "../../host/files/paths.ts";
+import { leaveBases, takeBases, type UnsavedBase } from "../../host/files/unsaved-bases.ts";
 import { FollowedDocument } from "./followed-document.ts";
 
 /** The editor's text documents, by the file that each shows. */
 export class OpenDocuments implements Documents {
   readonly #followed = new Map<vscode.TextDocument, FollowedDocument>();
   readonly #byName = new Map<string, FollowedDocument[]>();
+  /** Resolves once the documents that the window before left unsaved are back. */
+  readonly #restored: Promise<unknown>;
 
   /** Each save of a file that `isFollowed` goes to `events`. */
   constructor(context: vscode.ExtensionContext, events: FileEvents, isFollowed: (path: string) => boolean) {
     const { workspace } = vscode;
     for (const document of workspace.textDocuments) this.#add(document);
+    const left = vscode.Uri.joinPath(context.storageUri ?? context.globalStorageUri, "unsaved.json").fsPath;
+    this.#restored = Promise.all(
+      takeBases(left).map((each) => this.#restore(each).catch(logged("A document is gone"))),
+    );
     context.subscriptions.push(
+      {
+        dispose: () =>
+          leaveBases(
+            left,
+            [...this.#followed.values()].flatMap((each) => each.leave() ?? []),
+          ),
+      },
       workspace.onDidOpenTextDocument((document) => this.#add(document)),
       // It also fires, with an opening after it, when only the language changes.
       workspace.onDidCloseTextDocument((document) => document.isClosed && this.#remove(document)),
@@ -34,6 +48,7 @@ export class OpenDocuments implements Documents {
   }
 
   async diskIsNewer(document: vscode.TextDocument): Promise<boolean> {
+    await this.#restored;
     return (await this.#followed.get(document)?.diskIsNewer()) ?? false;
   }
 
@@ -49,6 +64,7 @@ export class OpenDocuments implements Documents {
   }
 
   async unsaved(path: string): Promise<UnsavedDocument | undefined> {
+    await this.#restored;
     for (const followed of this.#at(path)) if (await followed.isUnsaved()) return followed.snapshot();
     return undefined;
   }
@@ -64,6 +80,12 @@ export class OpenDocuments implements Documents {
     const isInView = ({ document }: FollowedDocument): boolean =>
       vscode.window.visibleTextEditors.some((editor) => editor.document === document);
     await this.#at(path).find(isInView)?.reload();
+  }
+
+  /** The editor may not have got to it yet. Opening it brings its unsaved text back. */
+  async #restore(left: UnsavedBase): Promise<void> {
+    const document = await vscode.workspace.openTextDocument(vscode.Uri.file(left.path));
+    this.#followed.get(document)?.takeUp(left);
   }
 
   #at(path: string): FollowedDocument[] {

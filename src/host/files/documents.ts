@@ -12,7 +12,7 @@ export interface Documents {
 
 export interface UnsavedDocument {
   text: string;
-  /** The disk's text that the unsaved edits were made on. Unknown if they are older than this window. */
+  /** The disk's text that the unsaved edits were made on. Unknown after a crash, and then it stays so until a save. */
   base: string | undefined;
   decode(bytes: Uint8Array): Promise<string>;
   /** Makes one undoable edit, after which `base` is the given one. False if the person has typed meanwhile. */

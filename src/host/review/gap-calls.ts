@@ -9,7 +9,8 @@ import type { Tracker } from "./tracker.ts";
  * A call that is heard after its gap finds its file as the gap's last call left it, so the calls are judged together.
  * Tell the result of each entry that changes, before the cards hear of it.
  */
-export function followGapCalls({ session, heard }: Gap, changes: Changes, tracker: Tracker): (entry?: Entry) => void {
+export function followGapCalls(gap: Gap, changes: Changes, tracker: Tracker): (entry?: Entry) => void {
+  const { session, heard } = gap;
   const calls = new Map<Entry, LateCall>();
   let state: "waiting" | "hearing" | "over" = heard ? "waiting" : "over";
   void heard?.then(() => {
@@ -18,7 +19,7 @@ export function followGapCalls({ session, heard }: Gap, changes: Changes, tracke
     state = "over";
   });
   return (entry) => {
-    if (state === "over" || entry?.type !== "tool") return;
+    if (state === "over" || entry?.type !== "tool" || !gap.hasBegun()) return;
     // The diffs are taken now, since the turn's end trims them.
     if (entry.status === "completed") calls.set(entry, reportedDiffs(entry));
     if (state === "hearing") return;

@@ -13,6 +13,8 @@ export interface Gap {
   hasTurn: boolean;
   /** Resolves once the session has all that its agent said in that time. */
   heard: Promise<void> | undefined;
+  /** False until the first of that is heard. Before then, the session may still wait for its review. */
+  hasBegun(): boolean;
   /** Resolves once the work's other sessions with such a time have joined. */
   othersOpened: Promise<unknown> | undefined;
   /** The calls that the session will not hear, since they are in its journal by now. */
@@ -29,7 +31,17 @@ export function gapOf(session: Session, { lastWords, othersOpened }: Partial<Ope
   const mayHaveWritten = (): boolean =>
     lastWords?.mayHaveWritten ?? hasWritingCall(thread.entries.slice(known), carried.get("ownCalls") ?? []);
   const hasTurn = session.turn !== undefined;
-  return { session, hasTurn, heard: relay?.heard, othersOpened, calls: lastWords?.calls ?? [], mayHaveWritten };
+  const firstLine = relay?.tape.place.line;
+  const hasBegun = (): boolean => relay?.tape.place.line !== firstLine;
+  return {
+    session,
+    hasTurn,
+    heard: relay?.heard,
+    hasBegun,
+    othersOpened,
+    calls: lastWords?.calls ?? [],
+    mayHaveWritten,
+  };
 }
 
 /** Whether a call among these may have changed files, other than those with the ids in `except`. */
