@@ -103,8 +103,21 @@ test("where the editor's file watcher reports nothing, as on a network drive", a
     );
     await expect(editor.transcript).toContainText("Waiting.");
     const pid = await editor.evaluate(() => process.pid);
-    const inGap = expect.poll(() => isRunning(pid), { timeout: 120_000 }).toBe(false);
-    await Promise.all([editor.reload(), inGap.then(() => fs.writeFileSync(go, ""))]);
+    const editInGap = async () => {
+      await expect.poll(() => isRunning(pid), { timeout: 120_000 }).toBe(false);
+      fs.writeFileSync(go, "");
+    };
+    // In a browser, only what the editor has backed up by then outlives a reload.
+    const data = join(editor.globalStorage, "../../..");
+    await expect(() => {
+      const backups = fs
+        .readdirSync(data, { recursive: true, withFileTypes: true })
+        .filter((each) => each.isFile() && each.parentPath.includes("Backups"));
+      expect(backups.map((each) => fs.readFileSync(join(each.parentPath, each.name), "utf8")).join()).toContain(
+        "typed line 3",
+      );
+    }).toPass({ timeout: 60_000 });
+    await Promise.all([editor.reload(), editInGap()]);
     const text = `my ${numbered(20, { 3: "typed line 3", 6: "pulled", 9: "nine" })}`;
     await expect.poll(() => editor.documentOf("notes.txt")).toMatchObject({ text, dirty: true });
     await editor.openFile("notes.txt");

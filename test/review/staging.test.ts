@@ -61,6 +61,30 @@ test("what the person stages after a turn, or after its undo, stays staged", asy
   expect(git(cwd, "ls-files")).toBe("a\nb\n");
 });
 
+test("an editor that is killed during the turn, and again during its undo, still gets to unstage", async () => {
+  const cwd = repository({ a: "a\n" });
+  const storage = scratchFolder();
+  const first = staging(cwd, { id: "killed" });
+  const asKilled = async () => {
+    await first.review.settled();
+    fs.cpSync(first.storage, storage, { recursive: true });
+  };
+  await first.turn({ a: "A\n" }, asKilled, "add a");
+  await first.sessions.close(first.session);
+  const second = staging(cwd, { storage, id: "killed" });
+  await second.review.settled();
+  const [record, staged] = ["record.jsonl", "staging.json"].map((name) => path.join(storage, "sessions/killed", name));
+  const beforeUndo = [staged, path.join(cwd, ".git/index")].map((file) => [file, fs.readFileSync(file)]);
+  await second.undo.lastTurn();
+  expect(git(cwd, "status", "--short")).toBe("");
+  await second.sessions.close(second.session);
+
+  for (const [file, bytes] of beforeUndo) fs.writeFileSync(file, bytes);
+  fs.writeFileSync(record, fs.readFileSync(record, "utf8").replace(/\{"type":"wrote".*\n/, ""));
+  await staging(cwd, { storage, id: "killed" }).review.settled();
+  expect(git(cwd, "status", "--short")).toBe("");
+});
+
 test("a turn that leaves the index alone does not have git read it", async () => {
   const { turn, undo } = staging(repository({ a: "a\n" }));
   await turn({ a: "one\n" });

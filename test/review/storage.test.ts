@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { Changes } from "../../src/host/review/changes.ts";
 import { Copies } from "../../src/host/review/copies.ts";
 import { StartModes } from "../../src/host/review/modes.ts";
 import { outline, scratchFolder } from "../support/sessions.ts";
@@ -226,6 +227,33 @@ test.each([
   if (process.platform !== "win32") expect(fs.statSync(at("key")).mode & 0o777).toBe(0o640);
 });
 
+test("a long list of ignored files is stored once, however many turns have it", async () => {
+  const ignored = Object.fromEntries(Array.from({ length: 300 }, (_, at) => [`object-${at}.o`, ""]));
+  const made = reviewed({ ".gitignore": "*.o\n", ...ignored });
+  for (const text of ["one\n", "two\n"]) await made.run((agent, text) => agent.write("a", text), text);
+  const record = fs.readFileSync(recordOf(made), "utf8");
+  const copies = new Set(record.match(/"leftOutCopy":"\w+"/g));
+  expect([copies.size, record.includes("object-7"), record.match(/"format":\d/g)?.at(-1)]).toEqual([
+    1,
+    false,
+    '"format":4',
+  ]);
+});
+
+test("the fixture of format 4 opens with its ignored files, and with no checkpoint if their list is lost", async () => {
+  const cwd = scratchFolder();
+  const folder = path.join(copyStoredFixture("review-v4", scratchFolder(), cwd), "sessions/format-4");
+  async function leftOut() {
+    const changes = new Changes(folder, cwd, { onError: expect.unreachable });
+    await changes.loaded;
+    expect(changes.ledger.turns).toHaveLength(1);
+    return changes.ledger.checkpoints.map((each) => each.leftOut.toSorted());
+  }
+  expect(await leftOut()).toEqual([Array.from({ length: 201 }, (_, at) => `${at}.o`).sort()]);
+  fs.rmSync(path.join(folder, "copies.pack"));
+  expect(await leftOut()).toEqual([]);
+});
+
 test("the permissions that were stored for a running turn in format 1 are read", async () => {
   const folder = scratchFolder();
   const modes = new StartModes(path.join(copyStoredFixture("review-v3", scratchFolder(), folder), "sessions/format-3"));
@@ -244,7 +272,7 @@ test("a record from a newer version is refused and left as it is, and a damaged 
     fs.writeFileSync(recordOf({ ...first, storage }), content);
     return reviewed({}, { cwd: first.cwd, storage, id: first.session.id });
   }
-  const future = record.replace('"format":3', '"format":4');
+  const future = record.replace('"format":3', '"format":5');
   const newer = reopenWith(future);
   await newer.run(() => {});
   await expect(newer.undo.lastTurn()).rejects.toThrow("newer ACP Host");

@@ -1,7 +1,9 @@
 import * as z from "zod/mini";
 
 /** The record of a work's changes only grows. All that review shows or does is derived from these events. */
-export const RECORD_FORMAT = 3;
+export const RECORD_FORMAT = 4;
+/** A record stays in this format until it has a `leftOutCopy`, so that the release before can still open it. */
+export const USUAL_FORMAT = 3;
 
 export const KINDS = ["absent", "file", "executable", "link", "uncopied"] as const;
 
@@ -23,6 +25,8 @@ export const checkpoint = z.object({
   folder: z.string(),
   commit: z.string().check(z.regex(/^[0-9a-f]+$/)),
   leftOut: z.array(z.string()),
+  /** The id of a copy that has `leftOut`, with NULs between its names. The list here is then empty. */
+  leftOutCopy: z.optional(z.string()),
   stamps: z.array(z.tuple([z.string(), z.string()])),
 });
 

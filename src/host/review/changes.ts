@@ -89,7 +89,7 @@ export class Changes {
     this.weaves = new Weaves(this.copies, new Snapshots(folder, spacing));
     this.startModes = new StartModes(folder);
     this.staging = new Staging(folder);
-    this.#file = new RecordFile(folder);
+    this.#file = new RecordFile(folder, this.copies);
     this.loaded = this.#serial.run(() => this.#load());
   }
 

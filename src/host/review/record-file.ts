@@ -4,10 +4,12 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { withoutBom } from "../../base/bom.ts";
 import { eventsOfFormat1, ledgerOfFormat1 } from "../../core/review/format-1.ts";
-import { RECORD_FORMAT, type RecordEvent, recordEvent } from "../../core/review/record.ts";
+import { RECORD_FORMAT, type RecordEvent, recordEvent, USUAL_FORMAT } from "../../core/review/record.ts";
 import { JournalWriter } from "../../platform/journal.ts";
 import { readJournal } from "../../platform/journal-reader.ts";
 import { replaceFile } from "../../platform/write-file.ts";
+import type { Copies } from "./copies.ts";
+import { readLatestLists, withListsCopied } from "./left-out.ts";
 
 export const RECORD_NAME = "record.jsonl";
 
@@ -19,10 +21,13 @@ export class RecordFile {
   readonly #writer: JournalWriter;
   /** What a file that does not exist yet begins with. It is written in one step, so a migration is never half there. */
   #beginning: unknown[] | undefined;
-  /** An older record gets a second format line before its first new event, so that an older release refuses it. */
-  #isOlder = false;
+  /** A record gets a further format line before its first event of a later format, so that an older release refuses it. */
+  #format = USUAL_FORMAT;
 
-  constructor(private readonly folder: string) {
+  constructor(
+    private readonly folder: string,
+    private readonly copies: Copies,
+  ) {
     this.#path = join(folder, RECORD_NAME);
     this.#writer = new JournalWriter(this.#path);
   }
@@ -35,27 +40,30 @@ export class RecordFile {
   async read(warn: (problem: Error) => void): Promise<RecordEvent[]> {
     if (!existsSync(this.#path)) {
       const migrated = await this.#readFormat1(warn);
-      this.#beginning = [{ format: RECORD_FORMAT }, ...migrated];
+      this.#beginning = [{ format: USUAL_FORMAT }, ...migrated];
       return migrated;
     }
     const events: RecordEvent[] = [];
     let damaged = 0;
-    this.#isOlder = true;
+    this.#format = 0;
     for await (const lines of readJournal(this.#path))
       for (const line of lines) {
         const { data } = recordEvent.safeParse(line);
         if (data) events.push(data);
         else if (!isHeader(line, RECORD_FORMAT)) damaged++;
-        else if (header.parse(line).format === RECORD_FORMAT) this.#isOlder = false;
+        else this.#format = header.parse(line).format;
       }
     if (damaged > 0) warn(new Error(`Damaged lines in ${this.#path} were left out: ${damaged}.`));
+    readLatestLists(events, this.copies);
     return events;
   }
 
   append(event: RecordEvent): void {
-    if (this.#isOlder) this.#writer.append([JSON.stringify({ format: RECORD_FORMAT })]);
-    this.#isOlder = false;
-    this.#writer.append([JSON.stringify(event)]);
+    const stored = withListsCopied(event, this.copies);
+    const format = stored === event ? USUAL_FORMAT : RECORD_FORMAT;
+    if (format > this.#format) this.#writer.append([JSON.stringify({ format })]);
+    this.#format = Math.max(format, this.#format);
+    this.#writer.append([JSON.stringify(stored)]);
   }
 
   async save(durable: boolean): Promise<void> {
