@@ -204,7 +204,7 @@ test("a record of format 2 is only added to, and then says that it has format 3"
   const path = recordOf({ storage, session: { id: "format-2" } });
   const old = fs.readFileSync(path, "utf8");
   await reviewed({ moved: "OLD\n" }, { cwd, storage, id: "format-2" }).review.keep();
-  expect(fs.readFileSync(path, "utf8").startsWith(`${old}{"format":3}\n`)).toBe(true);
+  expect(fs.readFileSync(path, "utf8").startsWith(`${old}{"format":4}\n`)).toBe(true);
 });
 
 test.each([
@@ -272,7 +272,7 @@ test("a record from a newer version is refused and left as it is, and a damaged 
     fs.writeFileSync(recordOf({ ...first, storage }), content);
     return reviewed({}, { cwd: first.cwd, storage, id: first.session.id });
   }
-  const future = record.replace('"format":3', '"format":5');
+  const future = record.replace('"format":4', '"format":5');
   const newer = reopenWith(future);
   await newer.run(() => {});
   await expect(newer.undo.lastTurn()).rejects.toThrow("newer ACP Host");

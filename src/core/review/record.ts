@@ -2,8 +2,6 @@ import * as z from "zod/mini";
 
 /** The record of a work's changes only grows. All that review shows or does is derived from these events. */
 export const RECORD_FORMAT = 4;
-/** A record stays in this format until it has a `leftOutCopy`, so that the release before can still open it. */
-export const USUAL_FORMAT = 3;
 
 export const KINDS = ["absent", "file", "executable", "link", "uncopied"] as const;
 

@@ -4,10 +4,10 @@ import type { Copies } from "./copies.ts";
 /** A longer list is stored among the copies, where an unchanged one takes no further room. */
 const NAMES_IN_RECORD = 200;
 
-/** The event as it is stored. It is the same object unless one of its checkpoints leaves out many names. */
+/** The event as it is stored. */
 export function withListsCopied(event: RecordEvent, copies: Copies): RecordEvent {
   const isLong = ({ leftOut }: RecordedCheckpoint): boolean => leftOut.length > NAMES_IN_RECORD;
-  if (!("checkpoints" in event) || !event.checkpoints.some(isLong)) return event;
+  if (!("checkpoints" in event)) return event;
   const checkpoints = event.checkpoints.map((each) =>
     isLong(each) ? { ...each, leftOut: [], leftOutCopy: copies.add(Buffer.from(each.leftOut.join("\0"))) } : each,
   );

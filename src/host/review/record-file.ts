@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { withoutBom } from "../../base/bom.ts";
 import { eventsOfFormat1, ledgerOfFormat1 } from "../../core/review/format-1.ts";
-import { RECORD_FORMAT, type RecordEvent, recordEvent, USUAL_FORMAT } from "../../core/review/record.ts";
+import { RECORD_FORMAT, type RecordEvent, recordEvent } from "../../core/review/record.ts";
 import { JournalWriter } from "../../platform/journal.ts";
 import { readJournal } from "../../platform/journal-reader.ts";
 import { replaceFile } from "../../platform/write-file.ts";
@@ -21,8 +21,8 @@ export class RecordFile {
   readonly #writer: JournalWriter;
   /** What a file that does not exist yet begins with. It is written in one step, so a migration is never half there. */
   #beginning: unknown[] | undefined;
-  /** A record gets a further format line before its first event of a later format, so that an older release refuses it. */
-  #format = USUAL_FORMAT;
+  /** An older record gets a second format line before its first new event, so that an older release refuses it. */
+  #isOlder = false;
 
   constructor(
     private readonly folder: string,
@@ -40,18 +40,18 @@ export class RecordFile {
   async read(warn: (problem: Error) => void): Promise<RecordEvent[]> {
     if (!existsSync(this.#path)) {
       const migrated = await this.#readFormat1(warn);
-      this.#beginning = [{ format: USUAL_FORMAT }, ...migrated];
+      this.#beginning = [{ format: RECORD_FORMAT }, ...migrated];
       return migrated;
     }
     const events: RecordEvent[] = [];
     let damaged = 0;
-    this.#format = 0;
+    this.#isOlder = true;
     for await (const lines of readJournal(this.#path))
       for (const line of lines) {
         const { data } = recordEvent.safeParse(line);
         if (data) events.push(data);
         else if (!isHeader(line, RECORD_FORMAT)) damaged++;
-        else this.#format = header.parse(line).format;
+        else if (header.parse(line).format === RECORD_FORMAT) this.#isOlder = false;
       }
     if (damaged > 0) warn(new Error(`Damaged lines in ${this.#path} were left out: ${damaged}.`));
     readLatestLists(events, this.copies);
@@ -59,11 +59,9 @@ export class RecordFile {
   }
 
   append(event: RecordEvent): void {
-    const stored = withListsCopied(event, this.copies);
-    const format = stored === event ? USUAL_FORMAT : RECORD_FORMAT;
-    if (format > this.#format) this.#writer.append([JSON.stringify({ format })]);
-    this.#format = Math.max(format, this.#format);
-    this.#writer.append([JSON.stringify(stored)]);
+    if (this.#isOlder) this.#writer.append([JSON.stringify({ format: RECORD_FORMAT })]);
+    this.#isOlder = false;
+    this.#writer.append([JSON.stringify(withListsCopied(event, this.copies))]);
   }
 
   async save(durable: boolean): Promise<void> {
