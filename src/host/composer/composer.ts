@@ -11,7 +11,8 @@ import { toChips } from "./chips.ts";
 import { type Attached, attachmentsInUse, attachTo, type Draft, isBlank, newDraft } from "./draft.ts";
 import type { OurCommand, OurCommands } from "./our-commands.ts";
 import { type ContentServices, prepareContent } from "./prepare.ts";
-import { type Outgoing, type Prepare, PromptQueue } from "./queue.ts";
+import { PromptQueue } from "./queue.ts";
+import type { Outgoing, Prepare } from "./queue-entry.ts";
 import { draftOf, publishEarlierPrompts } from "./sent-prompts.ts";
 
 const SHOW_PROGRESS_AFTER_MS = 200;

@@ -7,7 +7,7 @@ import type { Prompt } from "../../core/thread/events.ts";
 import type { LiveSession } from "../sessions/services.ts";
 import type { Session } from "../sessions/session.ts";
 import { toBlocks, type UnsavedText } from "./blocks.ts";
-import type { Outgoing } from "./queue.ts";
+import type { Outgoing } from "./queue-entry.ts";
 
 const TEXT_ONLY: PromptAccepts = { image: false, audio: false, embeddedContext: false };
 

@@ -1,41 +1,28 @@
 import { randomUUID } from "node:crypto";
-import { goalIn } from "../../core/composer/commands.ts";
 import type { QueuedPrompt } from "../../core/composer/messages.ts";
 import { Emitter, type Subscription, until } from "../../core/emitter.ts";
 import { messageOf } from "../../core/errors.ts";
 import { isPrompt } from "../../core/thread/attempts.ts";
 import type { Purpose, TurnEndEntry } from "../../core/thread/entries.ts";
-import type { Prompt } from "../../core/thread/events.ts";
-import { hasOwnWork } from "../../core/thread/thread.ts";
 import type { Session } from "../sessions/session.ts";
 import type { StopReason, Turn } from "../sessions/turn.ts";
 import type { Draft } from "./draft.ts";
+import { isAboutGoal, makeWay, waitsForOwnWork } from "./own-work.ts";
+import {
+  type Entry,
+  isPersons,
+  isToGo,
+  type Outgoing,
+  type Prepare,
+  putBack,
+  queued,
+  type Stage,
+} from "./queue-entry.ts";
 
 const PREVIEW_LENGTH = 300;
 const STOPPED = "Not delivered: it was stopped before the agent had it.";
 const MAYBE_STEERED = "The agent may have this already: the window closed while it was being sent.";
 const NOT_SENT: TurnEndEntry = { type: "turnEnd", reason: "cancelled" };
-
-/** Makes a prompt ready to go. Rejects, with the reason, if it cannot. */
-export type Prepare = (entry: Outgoing, signal: AbortSignal) => Promise<Pick<Prompt, "content" | "comments">>;
-
-export interface Outgoing {
-  prompt: Draft;
-  purpose: Purpose;
-  /** The feature that waits for the outcome of its turn. */
-  asker?: { resolve(end: TurnEndEntry): void; reject(error: unknown): void } | undefined;
-}
-
-type Stage =
-  /** `next` passes the others, even while the queue is paused. `now` also steers or stops the running turn. */
-  | { is: "queued"; goes: "inOrder" | "next" | "now" }
-  | { is: "preparing"; cancel: AbortController }
-  /** The session has it, and is about to record it. */
-  | { is: "leaving" };
-
-interface Entry extends Outgoing {
-  stage: Stage;
-}
 
 /**
  * Every prompt passes through here. One that the person queued is stored until the session has recorded it, and comes
@@ -63,7 +50,7 @@ export class PromptQueue {
     const wasSent = ({ id }: Draft): boolean => session.thread.entries.some((each) => isPrompt(each) && each.id === id);
     const stored = session.saved.get("queue") ?? [];
     this.#entries = stored.flatMap((prompt) => (wasSent(prompt) ? [] : queued({ ...prompt }, "inOrder")));
-    if (session.turn || this.#waitsForOwnWork) this.#rejoin();
+    if (session.turn || waitsForOwnWork(session)) this.#rejoin();
     session.onEvent((event) => {
       if (event.type === "prompt") this.#onRecorded(event.id);
       else if (event.type === "turnEnd" && event.undelivered) this.#onUndelivered(event);
@@ -276,14 +263,10 @@ export class PromptQueue {
 
   #advance(): void {
     const { session } = this;
-    const next = this.isSending || session.isClosed ? undefined : this.#next();
-    if (next && this.#waitsForOwnWork) {
-      next.stage = { is: "queued", goes: "now" };
-      void session.stop("toSendNow");
-    } else if (next && session.turn && (!session.turn.canSteer || next.prompt.restoreTo))
-      void session.stop("toSendNow");
-    // An agent that waits for an answer puts a steering prompt aside, and drops it if the turn is stopped.
-    else if (next && !(session.turn && session.need)) void this.#leave(next, session.turn);
+    const ready =
+      this.isSending || session.isClosed ? [] : this.#entries.filter(({ prompt }) => prompt.id !== this.#editedId);
+    if (waitsForOwnWork(session)) makeWay(session, ready, this.#paused);
+    else this.#sendOneOf(ready);
     const prompts = this.#entries.filter(isPersons).map((entry) => this.#describe(entry));
     const worker = session.ownWork ? session : session.work.worker;
     const waitsFor = session.turn || prompts.length === 0 ? undefined : worker?.agentName;
@@ -291,31 +274,23 @@ export class PromptQueue {
     session.view.set("queue", { prompts, paused: this.#paused, ...(waitsFor && { waitsFor }) });
   }
 
-  /**
-   * An agent puts aside a prompt that comes in the middle of its own work, and drops it if it is then stopped. After a
-   * command, Codex cannot be stopped at all. So that work ends first, unless the agent ignores the stop.
-   */
-  get #waitsForOwnWork(): boolean {
-    const { turn, ownWork, thread, live, relay } = this.session;
-    if (ownWork) return ownWork.is === "working" || !ownWork.isIgnored;
-    // As a turn ends or a window opens, the thread knows of it first.
-    return !turn && Boolean(live ?? relay) && hasOwnWork(thread);
+  #sendOneOf(ready: readonly Entry[]): void {
+    const { session } = this;
+    const { turn } = session;
+    const next = this.#next(ready);
+    if (!next) return;
+    if (turn && (!turn.canSteer || next.prompt.restoreTo)) void session.stop("toSendNow");
+    // An agent that waits for an answer puts a steering prompt aside, and drops it if the turn is stopped.
+    else if (!(turn && session.need)) void this.#leave(next, turn);
   }
 
-  #next(): Entry | undefined {
+  #next(ready: readonly Entry[]): Entry | undefined {
     const { turn, work } = this.session;
-    const going = (...ways: string[]): Entry[] =>
-      this.#entries.filter(
-        ({ prompt, stage }) => "goes" in stage && ways.includes(stage.goes) && prompt.id !== this.#editedId,
-      );
-    if (turn) return turn.state.is === "sent" ? going("now")[0] : undefined;
-    if (this.#waitsForOwnWork) {
-      const due = this.#paused ? going("next") : going("next", "inOrder");
-      return going("now")[0] ?? due.find(({ prompt }) => isAboutGoal(prompt));
-    }
+    if (turn) return turn.state.is === "sent" ? ready.find((entry) => isToGo(entry, "now")) : undefined;
     if (!work.isFree) return undefined;
     const [first] = this.#entries;
-    return going("now", "next")[0] ?? (this.#paused || first?.prompt.id === this.#editedId ? undefined : first);
+    const hurried = ready.find((entry) => isToGo(entry, "now", "next"));
+    return hurried ?? (this.#paused || first !== ready[0] ? undefined : first);
   }
 
   async #leave(entry: Entry, steered: Turn | undefined): Promise<void> {
@@ -369,24 +344,6 @@ function goesOn({ reason }: TurnEndEntry): boolean {
   return reason === "end_turn" || reason === "cancelled";
 }
 
-/** It would be of no use to set, pause or clear a goal only once the agent has met it. */
-function isAboutGoal({ text }: Draft): boolean {
-  return goalIn(text) !== "";
-}
-
 function whyUndelivered({ error }: TurnEndEntry): string {
   return error === undefined ? STOPPED : `Not delivered: ${error}`;
-}
-
-function queued(prompt: Draft, goes: "inOrder" | "next"): Entry {
-  return { prompt, purpose: "person", stage: { is: "queued", goes } };
-}
-
-function isPersons({ purpose, asker }: Entry): boolean {
-  return purpose === "person" && !asker;
-}
-
-function putBack(entry: Entry, problem: string, waits: boolean): void {
-  entry.stage = { is: "queued", goes: waits ? "inOrder" : "next" };
-  entry.prompt.problem = problem;
 }
