@@ -1,3 +1,4 @@
+import { OwnWorkSteps } from "../sessions/own-work-steps.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Turn } from "../sessions/turn.ts";
 import type { Changes, Job } from "./changes.ts";
@@ -13,8 +14,7 @@ export class Bounds {
   #gaps: Gap[] | undefined;
   /** Set until all of the gap is heard. Its calls have changed their files already, so no checkpoint may come before them. */
   #hearing: Promise<void> | undefined;
-  /** Whether the turn that is open on record is work with no prompt. */
-  #isResumed = false;
+  readonly #ownWork = new OwnWorkSteps({ begin: (worker) => this.#resume(worker), end: () => void this.end() });
   /** How many entries each session had when it was last seen at rest, or at the end of its gap. */
   readonly #restedAt = new WeakMap<Session, number>();
 
@@ -67,15 +67,14 @@ export class Bounds {
   followOwnWork(sessions: readonly Session[]): void {
     for (const session of sessions)
       if (!session.turn && !session.ownWork) this.#restedAt.set(session, session.thread.entries.length);
-    // A turn's own steps close whatever is open, so nothing falls between the two.
-    if (sessions.some(({ turn }) => turn)) {
-      this.#isResumed = false;
-      return;
-    }
-    const worker = sessions.find(({ ownWork }) => ownWork);
-    if (this.#isResumed === (worker !== undefined)) return;
-    this.#isResumed = !this.#isResumed;
-    if (!worker) return void this.end();
+    this.#ownWork.follow(sessions);
+  }
+
+  settled(): Promise<void> {
+    return this.#afterGap(() => this.changes.idle());
+  }
+
+  #resume(worker: Session): void {
     this.watch.turnBegan();
     void this.#afterGap(() => {
       const from = this.#restedAt.get(worker);
@@ -83,14 +82,10 @@ export class Bounds {
     });
   }
 
-  settled(): Promise<void> {
-    return this.#afterGap(() => this.changes.idle());
-  }
-
   /** Ends the turn that was taken up, unless its agent is still at it, and brings the record up to the disk. */
   #catchUp(gaps: readonly Gap[]): Promise<void> {
     const { changes, tracker } = this;
-    const goesOn = this.#isResumed;
+    const goesOn = this.#ownWork.isUnderWay;
     return changes.inBackground(async (job) => {
       for (const { session, calls } of gaps)
         if (calls.some(({ size }) => size > 0)) await recordLateCalls(job, tracker.turnFiles(job), session.cwd, calls);
