@@ -61,8 +61,8 @@ export class Cards {
     const hasDiffs = blocks.some(({ type }) => type === "diff");
     const hasPaths = hasDiffs || (event.type === "tool" && Boolean(event.locations?.length));
 
-    // In a replay, the files have moved on since. An agent that has outlived its window can be heard before it is ready.
-    if (!(this.session.live || this.session.relay?.earlier) || !(hasPaths || isFinished(tool.status))) return;
+    // In a replay, the files have moved on since.
+    if (!this.session.hearsNewWork || !(hasPaths || isFinished(tool.status))) return;
     const justFinished = isFinished(tool.status) && (hasPaths || (event.type === "tool" && event.status !== undefined));
     const onlyReads =
       (tool.kind === "read" || tool.kind === "search") && !tool.content.some(({ type }) => type === "diff");

@@ -126,6 +126,11 @@ export class Session<Features extends SessionFeatures = SessionFeatures> extends
     return this.#link.state.is === "ready" ? this.#link.state.live : undefined;
   }
 
+  /** The agent runs, and is not opening its session, which is when it replays earlier work. */
+  get hearsNewWork(): boolean {
+    return "run" in this.#link.state && this.#link.state.is !== "opening";
+  }
+
   get origin(): Origin {
     return this.#memory.origin;
   }
