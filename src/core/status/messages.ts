@@ -52,6 +52,8 @@ export interface StatusSlices {
     /** A turn is under way, which it can be while the agent starts, or else the agent's own work. */
     busy: boolean;
     canSteer: boolean;
+    /** It is busy, or speaks between turns. */
+    canStop: boolean;
     /** The agent has ignored Stop for long enough to offer ending its process. */
     canForceStop: boolean;
   };

@@ -13,7 +13,9 @@ export function whatApplies(active: OpenSession | undefined, editHere: EditHere)
     hasConversation: active?.isUnused === false,
     // A session that continues another has that one's work before it has a turn.
     hasWork: active?.isUnused === false || hasChangingTurn || hasUnreviewed,
-    canStop: Boolean(active && (active.turn || active.ownWork || waitsUntil(active) || worktree?.running)),
+    canStop: Boolean(
+      active && (active.turn || active.ownWork || active.unannouncedWork || waitsUntil(active) || worktree?.running),
+    ),
     hasChangingTurn,
     hasUnreviewed,
     canRedo: reviews.some(({ turns }) => turns.lastUndoAt !== undefined),

@@ -18,6 +18,7 @@ import { type ContentInit, SessionContent } from "./session-content.ts";
 import { unmarked } from "./starting-controls.ts";
 import type { StopReason, Turn, TurnSteps } from "./turn.ts";
 import { type PromptOptions, TurnRunner } from "./turn-runner.ts";
+import { UnannouncedWork } from "./unannounced-work.ts";
 
 export interface SessionInit extends ContentInit {
   /** Goes on with this session of the agent. With an empty thread, the agent's replay is shown. */
@@ -50,6 +51,7 @@ export class Session<Features extends SessionFeatures = SessionFeatures> extends
   readonly #memory: AgentMemory;
   readonly #turns: TurnRunner;
   readonly #ownWork = new OwnWork(this, () => this.changed());
+  readonly #unannounced = new UnannouncedWork(this, () => this.changed());
   readonly #inWork: Subscription;
   /** Stands in for the link's until the features are built. */
   #earlierRelay: Relay | undefined;
@@ -58,6 +60,7 @@ export class Session<Features extends SessionFeatures = SessionFeatures> extends
     super(init, launcher);
     this.#launcher = launcher;
     this.onDidChange(() => this.#ownWork.follow());
+    this.onDidChange(() => this.#unannounced.follow());
     this.onEvent(({ type }) => OWN_WORK_EVENTS.has(type) && this.#ownWork.follow());
     this.#inWork = this.work.join(this);
     const [kept, copied] = [init.agentSessionId, init.forkOf];
@@ -94,6 +97,11 @@ export class Session<Features extends SessionFeatures = SessionFeatures> extends
   /** Set while the agent works with no prompt. */
   get ownWork(): OwnWorkState | undefined {
     return this.#ownWork.state;
+  }
+
+  /** Set while the agent speaks between turns with no other sign of work. */
+  get unannouncedWork(): UnannouncedWork["state"] {
+    return this.#unannounced.state;
   }
 
   get state(): SessionState {
@@ -174,6 +182,7 @@ export class Session<Features extends SessionFeatures = SessionFeatures> extends
   async stop(reason: StopReason = "byPerson"): Promise<void> {
     this.turn?.stop();
     const ownWorkEnded = this.#ownWork.stop();
+    this.#unannounced.stop();
     this.#stops.emit(reason);
     await Promise.all([this.#turns.ended, ownWorkEnded]);
   }
@@ -234,6 +243,7 @@ export class Session<Features extends SessionFeatures = SessionFeatures> extends
     if (event.type === "title" && this.saved.get("keepsTitle")) return;
     const isReading = event.type === "usage" && event.usage.limits;
     this.apply(isReading ? { ...event, usage: { ...event.usage, limitsAt: Date.now() } } : event);
+    this.#unannounced.hear(event);
     if (!this.turn || (event.type !== "chunk" && event.type !== "message" && event.type !== "tool")) return;
     this.turn.heard();
     if (this.turn.state.is === "sent") this.#memory.keep(this.live);

@@ -10,11 +10,19 @@ export function publishSlices(session: Session): void {
     view.set("usage", usage);
   };
   const publishStatus = (): void => {
-    const { title, state, failure, turn, ownWork } = session;
+    const { title, state, failure, turn, ownWork, unannouncedWork } = session;
     const work = turn?.state ?? ownWork;
-    const canForceStop = work?.is === "stopping" && work.isIgnored;
+    const canStop = Boolean(work ?? unannouncedWork);
+    const canForceStop = work?.is === "stopping" ? work.isIgnored : unannouncedWork === "ignoresStop";
     view.set("session", { id, agentId, agentName, cwd, title });
-    view.set("status", { state, failure, busy: Boolean(work), canSteer: Boolean(turn?.canSteer), canForceStop });
+    view.set("status", {
+      state,
+      failure,
+      busy: Boolean(work),
+      canSteer: Boolean(turn?.canSteer),
+      canStop,
+      canForceStop,
+    });
   };
   session.onEvent(({ type }, changed) => {
     if (changed.length === 0 || type === "prompt" || type === "notice" || type === "usage") publishThread();

@@ -7,7 +7,7 @@ import { send, slice } from "../store.ts";
 import { attachPasted } from "./attach-files.ts";
 import { Completions, LIST_ID, optionId } from "./Completions.tsx";
 import { isShellCommand, isUnchanged, selectionToSend, setText, submit, text } from "./draft.ts";
-import { isBusy } from "./Queue.tsx";
+import { canStop } from "./Queue.tsx";
 import { recall } from "./recall.ts";
 import { useCompletions } from "./use-completions.ts";
 import { useFocus } from "./use-focus.ts";
@@ -70,7 +70,7 @@ export function PromptInput({
     else if (key !== "Escape" || repeat) return false;
     else if (slice("draft").value?.editing && isUnchanged()) send({ type: "cancelEdit" });
     else if (slice("aside").value) send({ type: "closeAside" });
-    else if (isBusy()) send({ type: "stop" });
+    else if (canStop()) send({ type: "stop" });
     else if (latestCommand) send({ type: "stopShellCommand", id: latestCommand.id });
     else return false;
     setTyped(undefined);

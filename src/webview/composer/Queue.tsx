@@ -16,6 +16,10 @@ export function isBusy(): boolean {
   return slice("status").value?.busy ?? false;
 }
 
+export function canStop(): boolean {
+  return slice("status").value?.canStop ?? false;
+}
+
 /** Says what sending at once does to the running turn. */
 export function sendNowLabel(): string {
   if (!isBusy()) return "Send";

@@ -10,7 +10,7 @@ import { KEYS } from "./keys.ts";
 import { Meter } from "./Meter.tsx";
 import { MoreMenu } from "./MoreMenu.tsx";
 import { typeInto } from "./PromptInput.tsx";
-import { isBusy, sendNowLabel } from "./Queue.tsx";
+import { canStop, isBusy, sendNowLabel } from "./Queue.tsx";
 import { useFit } from "./use-fit.ts";
 
 interface Tool {
@@ -52,7 +52,13 @@ export function Toolbar({ input }: { input: RefObject<HTMLTextAreaElement | null
   const others = controls.filter((control) => !main.includes(control));
 
   const movable = tools.length + others.length;
-  const ending = [isBusy(), isBusy() && isEmpty(), !slice("permissions").value?.length, !slice("usage").value?.used];
+  const ending = [
+    canStop(),
+    isBusy(),
+    isBusy() && isEmpty(),
+    !slice("permissions").value?.length,
+    !slice("usage").value?.used,
+  ];
   const contents = [controls.map(({ value }) => value), slice("grants").value?.length, ending];
   const steps = useFit(row, movable + 1, contents.join());
   const inRow = Math.max(0, movable - steps);
@@ -118,7 +124,7 @@ function SendButtons({ tight }: { tight: boolean }): VNode {
           {nowLabel}
         </Button>
       )}
-      {busy && (
+      {canStop() && (
         <IconButton icon="stop-circle" label="Stop" title="Stop (Escape)" onClick={run(() => send({ type: "stop" }))} />
       )}
       {!(busy && empty) && (

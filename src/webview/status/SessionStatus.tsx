@@ -22,7 +22,7 @@ export function SessionStatus(): VNode | null {
       </div>
     );
   }
-  if (status?.state !== "stopping") return null;
+  if (status?.state !== "stopping" && !status?.canForceStop) return null;
   return (
     <div class="session-wait" role="status">
       <Spinner />
