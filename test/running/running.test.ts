@@ -52,6 +52,16 @@ onPosix(
   },
 );
 
+onPosix("Stop also ends the program that a script starts as it is being ended", async () => {
+  const { session, running } = start();
+  const file = (name) => join(session.cwd, name);
+  const script = "trap 'sleep 600 & echo $! > next; exit' TERM; touch ready; while :; do sleep 600 & wait; done";
+  await session.prompt(text(`own ${script}`));
+  await expect.poll(async () => fs.existsSync(file("ready")) && (await running.look()).length).toBe(1);
+  await running.stop(running.commands[0].id);
+  expect(isRunning(Number(fs.readFileSync(file("next"), "utf8")))).toBe(false);
+});
+
 /** Like Codex toward a goal, it runs a command with no prompt, and leaves that running when it is stopped. */
 function runsOnItsOwn(agent) {
   const status = (type) =>
