@@ -6,6 +6,7 @@ import { Cursors, cursorsSchema } from "./cursors.ts";
 import { type Fields, fields, text } from "./json.ts";
 import type { Quirks } from "./quirks.ts";
 import { readCommands } from "./read/session.ts";
+import { Refusal } from "./refusal.ts";
 import { type Scope, Subagents, subagentsSchema } from "./subagents.ts";
 import { ToolCalls, type ToolEvent, toolCallsSchema } from "./tool-calls.ts";
 import { UPDATES } from "./updates.ts";
@@ -88,11 +89,12 @@ export class Conversation {
     }
     const { rewrite, plans, trouble } = this.quirks;
     if (scope.parentId === undefined && trouble?.hides?.(fields(sent))) {
-      // Work with no prompt has no answer that could carry its error.
-      const title = this.prompting ? undefined : trouble.takeHidden?.("end_turn");
-      if (title) this.emit({ type: "notice", severity: "error", title, endsOwnWork: true });
+      const message = this.prompting ? undefined : trouble.takeHidden?.("end_turn");
+      if (message) this.failOwnWork({ message });
       return;
     }
+    const error = this.prompting ? undefined : trouble?.ofOwnWork?.(fields(sent));
+    if (error) this.failOwnWork(error);
     let update = rewrite ? rewrite(fields(sent), this.prompting) : fields(sent);
     if (plans && update?.sessionUpdate === "plan_update") update = plans(update, this.prompting);
     if (!update) return;
@@ -126,6 +128,13 @@ export class Conversation {
     if (!event) return;
     if (event.type === "chunk" || event.type === "tool") this.written++;
     this.#onEvent(event);
+  }
+
+  /** Work with no prompt has no answer that could carry its error. It counts to the last turn, which is cut off then. */
+  failOwnWork(error: unknown): void {
+    const { message, kind, trouble } = new Refusal(error, this.quirks);
+    this.emit({ type: "notice", severity: "error", title: message, endsOwnWork: true });
+    this.emit({ type: "cutOff", cutOff: trouble ?? { cause: kind === "signInRequired" ? "signIn" : "error" } });
   }
 
   /** Says that nothing runs any more. */

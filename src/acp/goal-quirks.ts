@@ -1,3 +1,4 @@
+import type { AgentConnection } from "../core/agent.ts";
 import type { ThreadEvent } from "../core/thread/events.ts";
 import { type Fields, fields, text } from "./json.ts";
 
@@ -7,10 +8,13 @@ export interface GoalQuirk {
   updated(update: Fields, inTurn: boolean): ThreadEvent | undefined;
   /** Hears that a prompt has been answered in full. Only for an agent that reports its rest before that answer. */
   answered?(): ThreadEvent | undefined;
-  whenTurnBegins?(): Promise<void>;
+  goals?: AgentConnection["goals"];
 }
 
-/** Codex does not tell us of a goal, which its model can also set. It shows as a thread that is active with no prompt. */
+/**
+ * Codex does not tell us of a goal, which its model can also set, nor whether it was met, is blocked or is out of budget.
+ * It shows only as a thread that is active with no prompt.
+ */
 export function codexGoal(): GoalQuirk {
   return ownTurns(
     (meta) => text(fields(fields(meta.codex).threadStatus).type),
@@ -29,10 +33,11 @@ export function claudeWakes(): GoalQuirk {
   return { updated };
 }
 
-/** Gives a message of Claude's SDK as the update that `claudeWakes` reads, if it is about the state. */
-export function claudeStateUpdate({ subtype, state }: Fields): Fields | undefined {
-  if (subtype !== "session_state_changed") return undefined;
-  return { sessionUpdate: "session_info_update", _meta: { sdkState: state } };
+/** Gives a message of Claude's SDK as an update, if it is about the state or is the result of a turn. */
+export function claudeSdkUpdate(message: Fields): Fields | undefined {
+  if (message.type !== "result" && message.subtype !== "session_state_changed") return undefined;
+  const _meta = message.type === "result" ? { sdkResult: message } : { sdkState: message.state };
+  return { sessionUpdate: "session_info_update", _meta };
 }
 
 function ownTurns(
@@ -61,9 +66,11 @@ function ownTurns(
       return isOn === isReported ? undefined : report(isOn);
     },
     answered: () => (isActive ? report(true) : undefined),
-    whenTurnBegins: () =>
-      new Promise((resolve) => {
-        onActive = resolve;
-      }),
+    goals: {
+      whenTurnBegins: () =>
+        new Promise((resolve) => {
+          onActive = resolve;
+        }),
+    },
   };
 }

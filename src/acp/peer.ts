@@ -12,11 +12,12 @@ import type { TurnEndEntry } from "../core/thread/entries.ts";
 import { Conversation } from "./conversation.ts";
 import { type Fields, fields, isFields, list, present, text } from "./json.ts";
 import { Questions } from "./questions.ts";
-import { type Quirks, quirksOf } from "./quirks.ts";
+import { quirksOf } from "./quirks.ts";
 import { Quota } from "./quota.ts";
 import { readAccount } from "./read/auth.ts";
-import { REQUEST_CANCELLED, readError, readTrouble } from "./read/errors.ts";
+import { REQUEST_CANCELLED } from "./read/errors.ts";
 import { readSessionInfo } from "./read/session.ts";
+import { Refusal } from "./refusal.ts";
 import type { Tape } from "./tape.ts";
 import { Transport, type TransportListener } from "./transport.ts";
 
@@ -52,20 +53,6 @@ export interface Link {
   known?: string | undefined;
   trace: (line: TraceLine) => void;
   tape?: Tape | undefined;
-}
-
-/** An error from the agent that keeps its JSON-RPC code. */
-export class Refusal extends AgentError {
-  readonly code: unknown;
-
-  constructor(error: unknown, { meansSignIn, trouble }: Quirks = {}) {
-    const { code, data } = fields(error);
-    const { kind, message } = readError(error);
-    super(meansSignIn?.(code, message) ? "signInRequired" : kind, message);
-    this.code = code;
-    const [stated, known] = [readTrouble(error), trouble?.of({ code, message, data: fields(data) })];
-    this.trouble = stated ? { ...stated, resetsAt: stated.resetsAt ?? known?.resetsAt } : known;
-  }
 }
 
 const MAX_LIST_PAGES = 1000;
@@ -221,7 +208,7 @@ export class Peer<Message> {
         this.#questions.withdraw();
       },
       trustHook: this.conversation.quirks.trustHook?.bind(undefined, this),
-      whenTurnBegins: this.conversation.quirks.goal?.whenTurnBegins,
+      goals: this.conversation.quirks.goal?.goals,
       stopWork: async ({ type, id }) => {
         if (type === "subagent") return this.#cancel(id);
         const { sessionId, toolCallId, canCancel, terminal } = this.conversation.tools.running.get(id) ?? {};

@@ -9,7 +9,7 @@ import {
   openCodeAnswer,
   qwenAnswer,
 } from "./answer-quirks.ts";
-import { claudeStateUpdate, claudeWakes, codexGoal, type GoalQuirk } from "./goal-quirks.ts";
+import { claudeSdkUpdate, claudeWakes, codexGoal, type GoalQuirk } from "./goal-quirks.ts";
 import { trustCodexHook } from "./hook-quirks.ts";
 import { type Fields, fields, list, number, text } from "./json.ts";
 import { claudePlans, codexPlans, geminiPlans, type PlanQuirk } from "./plan-quirks.ts";
@@ -77,6 +77,8 @@ export interface Quirks {
 const CLAUDE_RAW_MESSAGES = [
   { type: "user", origin: "human" },
   { type: "system", subtype: "session_state_changed" },
+  // An error of the model's provider has this subtype too.
+  { type: "result", subtype: "success" },
 ];
 
 function claude(): Quirks {
@@ -115,7 +117,7 @@ function claude(): Quirks {
       return { ...update, content };
     },
     notification: (method, { authStatus, sessionId, message }) => {
-      const update = method === "_claude/sdkMessage" && claudeStateUpdate(fields(message));
+      const update = method === "_claude/sdkMessage" && claudeSdkUpdate(fields(message));
       if (update) return { method: "session/update", params: { sessionId, update } };
       // It names its account in a notification that predates the protocol's.
       if (method !== "_auth/status_update") return undefined;

@@ -40,7 +40,7 @@ export function claudeSteering(): SteeringQuirk {
       if (isFromModel(update)) begin?.();
     },
     notified(method, params) {
-      if (method !== "_claude/sdkMessage" || fields(params.message).type === "system") return false;
+      if (method !== "_claude/sdkMessage" || fields(params.message).type !== "user") return false;
       repeats = true;
       begin?.();
       const repeated = list(fields(fields(params.message).message).content, (block) => text(block.text));

@@ -9,6 +9,8 @@ export interface TroubleQuirk {
   hides?(update: Fields): boolean;
   /** The error of a turn that the agent ended with this reason, and not as an error. */
   takeHidden?(reason?: string): string | undefined;
+  /** The error in which work with no prompt has ended, if this update tells of one. */
+  ofOwnWork?(update: Fields): Fields | undefined;
 }
 
 type Cause = Trouble["cause"];
@@ -39,9 +41,16 @@ export const claudeTrouble: TroubleQuirk = {
       ofWords(message, {
         contextFull: /^Prompt is too long/,
         limit: /^Credit balance is too low|specified API usage limits/,
-      }) ?? ofWords(text(data.errorKind) ?? "", { limit: /^rate_limit$/, unavailable: /^(server_error|overloaded)$/ });
+      }) ??
+      ofWords(text(data.errorKind) ?? "", { limit: /^rate_limit$/, unavailable: /^(server_error|overloaded)$/ }) ??
+      ofStatus(data.status);
     // Before it had the protocol's quota, only its sentence named the reset of a limit that a first request met.
     return cause === "limit" ? { cause, resetsAt: readClaudeReset(message) } : trouble(cause);
+  },
+  ofOwnWork({ _meta }) {
+    const { is_error, origin, result, api_error_status } = fields(fields(_meta).sdkResult);
+    if (!is_error || (fields(origin).kind ?? "human") === "human") return undefined;
+    return { message: result, data: { status: api_error_status } };
   },
 };
 
@@ -81,13 +90,17 @@ export const qwenTrouble: TroubleQuirk = {
     trouble(ofStatus(code) ?? ofStatus(/^\d{3}(?= )/.exec(message)?.[0]) ?? ofWords(message, PROVIDERS)),
 };
 
+/** In a turn toward a goal, only its words tell of a limit. */
+const CODEX_AT_LIMIT =
+  /^(?:You.ve hit your usage limit|You hit your spend cap|Your workspace is out of credits|Quota exceeded)/;
+
 /** For most errors it sets its thread's status, writes the error as a message, and ends the turn as `end_turn`. */
 export function codexTrouble(): TroubleQuirk {
   let failure: { said?: string } | undefined;
   return {
     of({ code, message, data }) {
       // Its error has a reset only if its quota shows which limit was reached.
-      if (code === QUOTA_EXCEEDED || data.codexErrorInfo === "usageLimitExceeded")
+      if (code === QUOTA_EXCEEDED || data.codexErrorInfo === "usageLimitExceeded" || CODEX_AT_LIMIT.test(message))
         return { cause: "limit", resetsAt: readCodexReset(message) };
       const [, status] = /^(?:unexpected status|exceeded retry limit, last status:) (\d{3})/.exec(message) ?? [];
       const words = {

@@ -38,8 +38,8 @@ export interface AgentConnection {
   setControl(sessionId: string, id: string, value: ControlValue): Promise<void>;
   /** Has the agent trust a hook that it was started with, and resolves to whether it will run that as given. */
   trustHook?: ((cwd: string, hook: { command: string; timeout: number }) => Promise<boolean>) | undefined;
-  /** Only of an agent that takes its controls as a prompt's turn begins, and not for a goal. */
-  whenTurnBegins?: (() => Promise<void>) | undefined;
+  /** Only of an agent that works toward a goal in turns of its own. It takes its controls as a prompt's turn begins. */
+  goals?: { whenTurnBegins(): Promise<void> } | undefined;
   authenticate(methodId: string, signal: AbortSignal): Promise<void>;
   logout?: (() => Promise<void>) | undefined;
   dispose(): void;

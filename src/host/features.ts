@@ -39,8 +39,8 @@ import { Rewind } from "./rewind/rewind.ts";
 import { type ConfirmEnding, Running } from "./running/running.ts";
 import type { SandboxParts } from "./sandbox/job.ts";
 import { SessionSandbox } from "./sandbox/session-sandbox.ts";
+import { Goal } from "./sessions/goal.ts";
 import { giveGoalItsControls } from "./sessions/goal-controls.ts";
-import { awaitGoal } from "./sessions/own-work.ts";
 import type { Session, SessionFeatures, SessionInit } from "./sessions/session.ts";
 import type { Sessions } from "./sessions/sessions.ts";
 import { publishSlices } from "./sessions/slices.ts";
@@ -149,6 +149,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
     unfinishedOutput: () => shell.takeUnfinished(),
   });
   const continuing = new Continuing(session, composer.queue);
+  const goal = new Goal(session, () => composer.queue.hasOurs || composer.queue.prompts.length > 0);
   const grants = new Grants(session, requests);
   const follower = new Follower(session, shared.showLocation);
   const traffic = new TrafficLog(masker);
@@ -211,6 +212,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
         (turn) => undoNote.addTo(turn),
         (turn) => composer.queue.addNote(turn),
         giveGoalItsControls(session, (text) => composer.queue.add(newDraft(text))),
+        (turn) => goal.beginTurn(turn),
         () => outliving.beforeSend(),
       ],
       onRejoin: [
@@ -228,7 +230,7 @@ export function buildFeatures(session: Session, stored: OpenedSession | undefine
         (_, end) => worktree?.afterTurn(end.reason),
         (turn) => comments.endTurn(turn),
         (turn) => newErrors?.endTurn(turn),
-        (_, end) => awaitGoal(session, end),
+        (turn, end) => goal.endTurn(turn, end),
       ],
       next: (_, end) => composer.queue.afterTurn(end),
     },

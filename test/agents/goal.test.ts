@@ -4,6 +4,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { allow, questionOf, relayMachine } from "../relay/machine.ts";
 import { submit } from "../support/host.ts";
 import { text } from "../support/sessions.ts";
+import { FAILURES, RESETS_AT } from "./support/failing-provider.ts";
+import { impatientAgent } from "./support/impatient-agent.ts";
 import { realAgent } from "./support/real-agent.ts";
 
 test("codex is seen to work toward a goal between prompts, and only then, until it is stopped", async () => {
@@ -31,6 +33,30 @@ test("codex is seen to work toward a goal between prompts, and only then, until 
   const asked = agent.model.requests.length;
   await back.stop();
   expect([back.state, agent.model.requests.length]).toEqual(["idle", asked]);
+});
+
+test("a goal that codex's model has set gets the card at a limit, goes on, and is not called finished when blocked", async () => {
+  const agent = await impatientAgent("codex");
+  agent.provider.rewrite = (answer) => answer.replace(/"name":"\w+_goal"/g, '"namespace":"goals",$&');
+  const window = relayMachine({ agent }).window();
+  const session = window.add();
+  const news = [];
+  window.attention.onNews((_, call) => news.push(call));
+  const reachLimit = () => {
+    agent.provider.failure = FAILURES.codex.limit;
+    return { say: "More is needed." };
+  };
+  agent.model.script({ call: { name: "create_goal", input: { objective: "Win" } } }, { say: "Set." }, reachLimit);
+  submit(session, "Make it your goal to win");
+  await expect.poll(() => session.view.get("interruption")).toMatchObject({ cause: "limit", resetsAt: RESETS_AT });
+
+  agent.provider.failure = undefined;
+  const block = { call: { name: "update_goal", input: { status: "blocked" } } };
+  agent.model.script({ say: "Again." }, block, { say: "I am stuck." });
+  session.features.continuing.continueNow();
+  await expect.poll(() => JSON.stringify(session.thread.entries.at(-1))).toContain("I am stuck.");
+  await expect.poll(() => [news.at(-1), session.thread.goal]).toEqual(["goalEnded", "over"]);
+  expect(session.view.get("interruption")).toBeUndefined();
 });
 
 async function codexAfterFullAccess() {
@@ -71,21 +97,29 @@ test("a mode that is chosen in the middle of codex's goal holds at once", async 
   await session.release(0);
 });
 
-test("claude is seen to work when a command's end wakes it, until it is stopped", async () => {
-  const agent = await realAgent("claude");
-  onTestFinished(() => agent.dispose());
+test("claude is seen to work when a command's end wakes it, until it is stopped or at a limit", async () => {
+  const agent = await impatientAgent("claude");
   const machine = relayMachine({ agent });
   const window = machine.window();
   const session = window.add();
-  const input = { command: "until [ -e over ]; do sleep 0.1; done; touch seen", run_in_background: true };
-  const held = agent.model.hold({ call: { name: "Bash", input } }, { say: "Started." });
-  const turn = session.prompt(text("Go"));
-  allow(await questionOf(window, session));
-  await turn;
-  expect(session.state).toBe("idle");
+  async function runUntil(file) {
+    const input = { command: `until [ -e ${file} ]; do sleep 0.1; done; touch seen`, run_in_background: true };
+    const held = agent.model.hold({ call: { name: "Bash", input } }, { say: "Started." });
+    const turn = session.prompt(text("Go"));
+    allow(await questionOf(window, session));
+    await turn;
+    expect(session.state).toBe("idle");
+    return { held };
+  }
+  const { held } = await runUntil("over");
   machine.touch("over");
   await held;
   await expect.poll(() => session.state).toBe("working");
   await session.stop();
-  expect(session.state).toBe("idle");
+  expect([session.state, session.view.get("interruption")]).toEqual(["idle", undefined]);
+
+  await runUntil("again");
+  agent.provider.failure = FAILURES.claude.limit;
+  machine.touch("again");
+  await expect.poll(() => session.view.get("interruption")?.cause).toBe("limit");
 });

@@ -1,10 +1,11 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { standingOf } from "../../src/host/history/attention.ts";
+import { GAP_MS } from "../../src/host/sessions/own-work.ts";
 import { machine, submit } from "../support/host.ts";
 import { memoryAgent } from "../support/memory-agent.ts";
 import { text } from "../support/sessions.ts";
 
-/** Like Codex, it goes on after "/goal Win" and answers other commands on the side. A mode ends that work. */
+/** Like Codex, it goes on after "/goal Win" and answers other commands on the side. A mode ends or begins that work. */
 function script(agent) {
   const status = (type) =>
     agent.update({ sessionUpdate: "session_info_update", _meta: { codex: { threadStatus: { type } } } });
@@ -17,32 +18,48 @@ function script(agent) {
   });
   agent.on("session/cancel", () => status("idle"));
   agent.on("session/set_mode", ({ modeId }) => {
-    status(modeId === "Bad" ? "systemError" : "idle");
-    if (modeId === "Bad") agent.say("Out of credit.");
+    const error = { Bad: "Out of credit.", Limit: "rate limit exceeded" }[modeId];
+    if (modeId === "Rejected") agent.tool({ toolCallId: "edit", title: "Edit", status: "in_progress" });
+    status(error ? "systemError" : modeId === "Busy" ? "active" : "idle");
+    if (error) agent.say(error);
     return {};
   });
   agent.session = {
-    modes: { currentModeId: "None", availableModes: ["None", "Bad", "Good"].map((id) => ({ id, name: id })) },
+    modes: {
+      currentModeId: "None",
+      availableModes: ["None", "Bad", "Limit", "Rejected", "Good", "Busy"].map((id) => ({ id, name: id })),
+    },
   };
   agent.on("session/prompt", ({ prompt }) => {
     const availableCommands = [{ name: "goal", description: "" }];
     agent.update({ sessionUpdate: "available_commands_update", availableCommands });
     if (prompt.length === 0 || prompt[0].text === "/goal Win") status("active");
+    else if (prompt[0].text.startsWith("/goal ")) status("idle");
     return { stopReason: "end_turn" };
   });
 }
 
-async function atGoal(...queued) {
+function start() {
   const agent = memoryAgent(script);
   const window = machine({ agent }).window();
   const session = window.add();
   const news = [];
   window.attention.onNews((_, call) => news.push(call));
-  for (const typed of ["/goal Win", ...queued]) submit(session, typed);
-  await expect.poll(() => session.ownWork).toBeDefined();
   const heard = () => agent.received("session/prompt").flatMap(({ prompt }) => prompt[0]?.text ?? []);
   const end = (how) => session.setControl(session.thread.controls[0].id, how);
   return { agent, session, news, heard, end, queue: () => session.view.get("queue") };
+}
+
+async function atGoal(...queued) {
+  const started = start();
+  for (const typed of ["/goal Win", ...queued]) submit(started.session, typed);
+  await expect.poll(() => started.session.ownWork).toBeDefined();
+  return started;
+}
+
+function holdTimers() {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
 }
 
 const said = ({ thread }) => thread.entries.flatMap((entry) => entry.title ?? entry.content?.[0].text ?? []);
@@ -101,6 +118,78 @@ test("own work that ends in an error is told and listed as failed, and keeps the
   await end("Bad");
   await expect.poll(() => news).toEqual(["failed"]);
   expect(session.thread.entries.at(-1)).toMatchObject({ severity: "error", title: "Out of credit." });
+  expect(session.view.get("interruption")).toMatchObject({ cause: "error" });
   expect(standingOf(session.features.recorder.summary, session)).toBe("failed");
   expect(queue()).toMatchObject({ paused: true, prompts: [{ preview: "Later" }] });
+});
+
+test("a goal that reaches a limit gets the card, and Continue resumes it and then the queue", async () => {
+  const { session, heard, end } = await atGoal("Later");
+  const resetsAt = Date.now() + 3_600_000;
+  session.record({ type: "usage", usage: { limits: [{ name: "Week", used: 1, resetsAt }] } });
+  await end("Limit");
+  await expect.poll(() => session.view.get("interruption")).toMatchObject({ cause: "limit", resetsAt });
+  session.features.continuing.continueNow();
+  await expect.poll(heard).toEqual(["/goal Win", "/goal resume", "Later"]);
+});
+
+test("own work whose agent dies is cut short", async () => {
+  const { session } = await atGoal();
+  session.connection.dispose();
+  await expect.poll(() => session.view.get("interruption")?.cause).toBe("cutShort");
+});
+
+test("the end of a goal is not told as finished, even in its first turn, and a later turn's is", async () => {
+  const { session, news, end } = await atGoal();
+  await end("Good");
+  await expect.poll(() => news).toEqual(["goalEnded"]);
+  submit(session, "/goal Be quick");
+  await expect.poll(() => news).toEqual(["goalEnded", "goalEnded"]);
+  submit(session, "Thanks");
+  await expect.poll(() => news.at(2)).toBe("finished");
+});
+
+test.each([
+  ["Good", "over"],
+  ["Limit", "over"],
+  ["Rejected", "open"],
+])("after the end %s a goal is %s, and only an open one is waited for at the next start", async (how, goal) => {
+  const { session, end } = await atGoal();
+  await end(how);
+  await expect.poll(() => session.ownWork).toBeUndefined();
+  expect(session.thread.goal).toBe(goal);
+});
+
+test("a command that is queued waits for the first turn of a goal that the model has set", async () => {
+  const { session, heard, end } = start();
+  // The last step's wait gets a timer that never runs out, and the goal begins only then.
+  session.features.steps.afterEnd.splice(-1, 0, () => {
+    if (heard().length > 1) return;
+    holdTimers();
+    process.nextTick(() => {
+      vi.useRealTimers();
+      void end("Busy");
+    });
+  });
+  submit(session, "Make it your goal to win");
+  submit(session, "/status");
+  await expect.poll(() => session.ownWork).toBeDefined();
+  expect(heard()).toEqual(["Make it your goal to win"]);
+});
+
+test("two turns of a goal count as one piece of work, and a Stop between them holds for the second", async () => {
+  const { session } = await atGoal();
+  const cancel = vi.spyOn(session.connection, "cancel");
+  holdTimers();
+  session.record({ type: "ownGoal", pursues: false });
+  vi.advanceTimersByTime(GAP_MS - 1);
+  expect(session.state).toBe("working");
+  void session.stop();
+  session.record({ type: "ownGoal", pursues: true });
+  vi.advanceTimersByTime(GAP_MS);
+  expect([session.state, cancel.mock.calls.length]).toEqual(["stopping", 2]);
+  session.record({ type: "ownGoal", pursues: false });
+  vi.advanceTimersByTime(GAP_MS);
+  vi.useRealTimers();
+  expect(session.state).toBe("idle");
 });

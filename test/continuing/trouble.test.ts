@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Refusal } from "../../src/acp/peer.ts";
 import { quirksOf } from "../../src/acp/quirks.ts";
+import { Refusal } from "../../src/acp/refusal.ts";
 import { readClaudeReset, readCodexReset } from "../../src/acp/trouble-quirks.ts";
 
 const CODEX = "@agentclientprotocol/codex-acp";
@@ -16,6 +16,8 @@ test.each([
   ["some-agent", { code: -32004, message: "Busy" }, "unavailable"],
   [CODEX, { message: "Selected model is at capacity. Please try a different model." }, "unavailable"],
   [CODEX, { message: "We’re currently experiencing high demand, which may cause temporary errors." }, "unavailable"],
+  [CODEX, { message: "You’ve hit your usage limit." }, "limit"],
+  [CODEX, { message: "Quota exceeded. Check your plan and billing details." }, "limit"],
   [CODEX, { message: "rate limit exceeded: slow down" }, "limit"],
 ])("%s's error %j has the cause %s", (name, error, cause) => {
   expect(new Refusal(error, quirksOf(name)).trouble?.cause).toBe(cause);

@@ -129,7 +129,7 @@ test("sessions run side by side, outlast a reload and a kill, and go on", async 
     await fillPicker("Open Session…", "Open Session", "TICK2 tick3", choose("tick2 tick3"));
     await expect(composer).toHaveValue("a draft to keep");
     await writeFile(gate, "");
-    await expect(row("done, unread")).toBeVisible();
+    await expect(row("ended, unread")).toBeVisible();
     await editor.notifications
       .filter({ hasText: "Counter has finished" })
       .getByRole("button", { name: "Show" })

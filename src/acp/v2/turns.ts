@@ -1,8 +1,9 @@
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { Conversation } from "../conversation.ts";
 import { type Fields, list, text } from "../json.ts";
-import { closedError, Refusal } from "../peer.ts";
+import { closedError } from "../peer.ts";
 import { readTurnEnd } from "../read/session.ts";
+import { Refusal } from "../refusal.ts";
 
 interface Turn {
   /** The agent has answered the prompt. */
@@ -79,13 +80,7 @@ export class Turns {
     this.#working = state.state !== "idle";
     this.#conversation.emit({ type: "ownWork", isOn: this.#working && state.state !== "unknown" });
     if (this.#working) return;
-    if (worked && state.stopReason === "error")
-      this.#conversation.emit({
-        type: "notice",
-        severity: "error",
-        title: new Refusal(state.error).message,
-        endsOwnWork: true,
-      });
+    if (worked && state.stopReason === "error") this.#conversation.failOwnWork(state.error);
     if (this.#backgroundOf(state).length > 0) this.#hasBackground = true;
     else if (worked || this.#hasBackground) {
       this.#hasBackground = false;

@@ -54,6 +54,12 @@ export function goalIn(text: string): string {
   return command?.name === "goal" ? command.rest.trim() : "";
 }
 
+export const RESUME_GOAL = "/goal resume";
+
+export function beginsGoal(text: string): boolean {
+  return !/^(clear|pause|)$/i.test(goalIn(text));
+}
+
 /** The command of ours that this text asks for, and what follows it. */
 export function ourCommandIn(
   ofAgent: readonly SlashCommand[],

@@ -46,6 +46,8 @@ export type ThreadEvent =
   | { type: "settled" }
   /** The agent has begun or ended a turn toward a goal of its own, with no prompt. */
   | { type: "ownGoal"; pursues: boolean }
+  /** The agent is given a goal, or has left it: it is met, cleared, paused, blocked or at a limit. */
+  | { type: "goal"; is: "open" | "over" }
   /** The agent has begun or ended work with no prompt, for whatever reason. */
   | { type: "ownWork"; isOn: boolean }
   | { type: "usage"; usage: Usage }

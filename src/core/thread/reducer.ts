@@ -64,6 +64,10 @@ export function applyEvent(thread: Thread, event: ThreadEvent): number[] {
       return [];
     case "ownGoal":
       thread.pursuesGoal = event.pursues;
+      if (event.pursues) thread.goal = "open";
+      return [];
+    case "goal":
+      thread.goal = event.is;
       return [];
     case "usage": {
       const changed = noteSpending(thread, event.usage);
@@ -100,6 +104,7 @@ function addPrompt(thread: Thread, { id, content, at, steering, purpose, comment
     thread.suggestions = [];
     thread.pursuesGoal &&= false;
     thread.worksAlone &&= false;
+    if (thread.goal === "over") thread.goal = undefined;
     beginSpending(thread);
   }
   return index;

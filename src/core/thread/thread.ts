@@ -15,6 +15,8 @@ export interface Thread {
   suggestions: Content[][];
   /** The agent is in a turn toward a goal of its own. */
   pursuesGoal?: boolean | undefined;
+  /** The agent goes on with an `open` goal when it can. One that it has left is `over` until the next prompt. */
+  goal?: "open" | "over" | undefined;
   /** The agent says that it works with no prompt. */
   worksAlone?: boolean | undefined;
   /** The index of the prompt that began the latest turn. */

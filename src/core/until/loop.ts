@@ -115,7 +115,7 @@ export function hasOwnGoal(thread: Thread): boolean {
 }
 
 /** What the person has typed after each `/goal`, if the agent has that command. */
-export function goalCommandsIn({ entries, commands }: Thread): string[] {
+function goalCommandsIn({ entries, commands }: Thread): string[] {
   if (!commands.some(({ name }) => name === "goal")) return [];
   return currentAttempt(entries).flatMap((entry) => (isPersonsPrompt(entry) && goalIn(typedText(entry.content))) || []);
 }

@@ -20,7 +20,7 @@ export const LOOKS: Record<Standing, { icon: string; color?: string; word?: stri
   passed: { icon: "pass", color: "testing.iconPassed", word: "passed" },
   checkChanged: { icon: "warning", color: "list.warningForeground", word: "check changed" },
   gaveUp: { icon: "circle-slash", color: "list.errorForeground", word: "gave up" },
-  unread: { icon: "circle-filled", color: "textLink.foreground", word: "done, unread" },
+  unread: { icon: "circle-filled", color: "textLink.foreground", word: "ended, unread" },
   open: { icon: "comment-discussion" },
   closed: { icon: "history" },
 };

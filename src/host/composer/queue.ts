@@ -54,7 +54,6 @@ export class PromptQueue {
     session.onEvent((event) => {
       if (event.type === "prompt") this.#onRecorded(event.id);
       else if (event.type === "turnEnd" && event.undelivered) this.#onUndelivered(event);
-      else if (event.type === "notice" && event.endsOwnWork) this.pause();
     });
     session.onStop((reason) => this.#onStop(reason));
     this.#followingWork = session.work.onDidChange(() => this.#advance());

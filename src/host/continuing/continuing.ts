@@ -1,3 +1,5 @@
+import { beginsGoal, RESUME_GOAL } from "../../core/composer/commands.ts";
+import { typedText } from "../../core/content.ts";
 import { type Cause, RESET_MARGIN_MS, WAITS_MS } from "../../core/continuing/interruption.ts";
 import type { Wait } from "../../core/continuing/messages.ts";
 import { CONTINUE, continuationNote, GO_ON, interruptionNote } from "../../core/continuing/note.ts";
@@ -8,6 +10,7 @@ import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import { COMPACTING, workTurnsBackwards } from "../../core/thread/turns.ts";
 import { newDraft } from "../composer/draft.ts";
 import type { PromptQueue } from "../composer/queue.ts";
+import { afterOwnWork } from "../sessions/own-work-steps.ts";
 import type { Session } from "../sessions/session.ts";
 import type { StopReason, Turn } from "../sessions/turn.ts";
 
@@ -33,7 +36,10 @@ export class Continuing {
       saved.set("resumesQueue", undefined);
     });
     saved.onDidChange((key) => key === "wait" && this.#follow());
-    session.onEvent(({ type }, [index]) => {
+    afterOwnWork(session, (reason) => this.#endOwnWork(reason));
+    session.onEvent((event, [index]) => {
+      const { type } = event;
+      if (type === "notice" && event.endsOwnWork) this.#holdQueue();
       if (type === "cutOff" || type === "turnEnd" || rewindOf(session.thread.entries[index ?? -1])) this.#follow();
     });
     session.onDidChange(() => this.#follow());
@@ -41,10 +47,10 @@ export class Continuing {
     this.#follow();
   }
 
-  /** Nothing while a prompt is on its way. */
+  /** Nothing while a prompt is on its way, or the agent works without one. */
   get unfinished(): Unfinished | undefined {
     const { session, queue } = this;
-    const isOnItsWay = session.turn || queue.isSending || queue.hasOurs;
+    const isOnItsWay = session.turn || session.ownWork || queue.isSending || queue.hasOurs;
     return isOnItsWay ? undefined : unfinishedIn(session.thread.entries);
   }
 
@@ -54,8 +60,9 @@ export class Continuing {
     const { purpose } = turn.prompt;
     if (purpose === "aside" || purpose === "compact") return;
     const unfinished = purpose === "continue" && unfinishedIn(thread.entries.slice(0, thread.turnStart));
-    if (unfinished) turn.context.push(...continuationNote(unfinished, Boolean(saved.get("needsHandOver"))));
-    else this.cancelWait();
+    if (!unfinished) this.cancelWait();
+    else if (!beginsGoal(typedText(turn.prompt.content)))
+      turn.context.push(...continuationNote(unfinished, Boolean(saved.get("needsHandOver"))));
     saved.set("resumesQueue", !this.queue.isPaused || undefined);
     turn.continuation = () => {
       const steps = stepsIn(thread.entries.slice(thread.turnStart));
@@ -132,6 +139,31 @@ export class Continuing {
     clearTimeout(this.#timer);
   }
 
+  #holdQueue(): void {
+    if (!this.queue.isPaused) this.session.saved.set("resumesQueue", true);
+    this.queue.pause();
+  }
+
+  /** The adapter has recorded an error of such work, but knows neither of a crash nor of a reset that was reported earlier. */
+  #endOwnWork(reason: string): void {
+    const { session } = this;
+    if (reason === "cancelled") return;
+    const { cause, resetsAt } = unfinishedIn(session.thread.entries) ?? {};
+    if (cause === "limit" && !resetsAt)
+      session.record({ type: "cutOff", cutOff: { cause, resetsAt: this.#reportedReset() } });
+    if (cause || !session.failure) return;
+    this.#holdQueue();
+    session.record({ type: "cutOff", cutOff: { cause: "cutShort" } });
+  }
+
+  /** After an error, Codex takes a goal up again only on a command. An ordinary prompt would get a single turn. */
+  get #wasTowardGoal(): boolean {
+    const { thread, saved } = this.session;
+    const [latest] = workTurnsBackwards(thread.entries);
+    const isOfGoal = latest?.end?.reason === "end_turn" || beginsGoal(typedText(latest?.prompt?.content ?? []));
+    return thread.goal !== undefined && isOfGoal && !saved.get("needsHandOver");
+  }
+
   #forget(): void {
     this.cancelWait();
     this.session.saved.set("resumesQueue", undefined);
@@ -160,7 +192,7 @@ export class Continuing {
   #send(waits: number | undefined, compact?: string): void {
     const { queue, session } = this;
     if (compact) queue.addOurs({ prompt: newDraft(compact), purpose: "compact" });
-    queue.addOurs({ prompt: newDraft(CONTINUE), purpose: "continue" });
+    queue.addOurs({ prompt: newDraft(this.#wasTowardGoal ? RESUME_GOAL : CONTINUE), purpose: "continue" });
     if (session.saved.get("resumesQueue")) queue.resume();
     session.saved.set("wait", waits ? { waits } : undefined);
   }

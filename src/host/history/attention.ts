@@ -84,7 +84,8 @@ export class Attention {
       const loop = session.saved.get("until.v1");
       if (outcome === undefined || outcome === "cancelled" || isLooping(loop)) return;
       const goesOnAt = waitsUntil(session);
-      if (!goesOnAt) tell(outcome === "error" || isOpen(loop) ? "failed" : "finished");
+      const unfailed = session.thread.goal ? "goalEnded" : "finished";
+      if (!goesOnAt) tell(outcome === "error" || isOpen(loop) ? "failed" : unfailed);
       else if (goesOnAt - Date.now() > LONG_WAIT_MS) tell("limit");
     });
   }

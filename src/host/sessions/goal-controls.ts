@@ -1,5 +1,5 @@
 import { abortable } from "../../core/abort.ts";
-import { goalIn, slashIn } from "../../core/composer/commands.ts";
+import { beginsGoal, RESUME_GOAL, slashIn } from "../../core/composer/commands.ts";
 import { typedText } from "../../core/content.ts";
 import type { LiveSession } from "./services.ts";
 import type { Session } from "./session.ts";
@@ -16,25 +16,24 @@ export function giveGoalItsControls(session: Session, send: (text: string) => vo
   const valuesNow = (): string => JSON.stringify(valuesOf(session.thread.controls));
   const follow = (): void => {
     const { connection } = session.live ?? {};
-    if (!connection?.whenTurnBegins || session.ownWork?.is !== "working" || !session.thread.pursuesGoal) return;
+    if (!connection?.goals || session.ownWork?.is !== "working" || !session.thread.pursuesGoal) return;
     // A goal that an earlier window has begun runs with the controls that it left.
     const had = taken.get(connection) ?? valuesNow();
     if (had === valuesNow()) return void taken.set(connection, had);
     taken.delete(connection);
-    send("/goal resume");
+    send(RESUME_GOAL);
   };
   session.onDidChange(follow);
   session.onEvent(({ type }) => (type === "controls" || type === "ownGoal") && follow());
   return async ({ prompt, signal }) => {
     const { connection, sessionId = "" } = session.live ?? {};
-    if (!connection?.whenTurnBegins) return;
+    if (!connection?.goals) return;
     const values = valuesNow();
     const typed = typedText(prompt.content);
-    const beginsGoal = !/^(clear|pause|)$/i.test(goalIn(typed));
-    if (taken.get(connection) === values || (slashIn(typed) && !beginsGoal)) return;
+    if (taken.get(connection) === values || (slashIn(typed) && !beginsGoal(typed))) return;
     taken.delete(connection);
-    const begun = connection.whenTurnBegins().then(() => taken.set(connection, values));
-    if (!beginsGoal) return;
+    const begun = connection.goals.whenTurnBegins().then(() => taken.set(connection, values));
+    if (!beginsGoal(typed)) return;
     const answer = connection.prompt(sessionId, []);
     await Promise.allSettled([abortable(Promise.race([begun, answer]), signal)]);
     connection.cancel(sessionId);

@@ -1,20 +1,12 @@
-import { until } from "../../core/emitter.ts";
-import type { TurnEndEntry } from "../../core/thread/entries.ts";
 import type { ThreadEvent } from "../../core/thread/events.ts";
 import { hasOwnWork, type Thread } from "../../core/thread/thread.ts";
-import { goalCommandsIn, hasOwnGoal } from "../../core/until/loop.ts";
 import type { LiveSession } from "./services.ts";
-import type { SessionContent } from "./session-content.ts";
 import { STOP_PATIENCE_MS, type Turn } from "./turn.ts";
 
 /** Toward a goal, one turn of the agent's own follows another within this time. A stop in between holds for the next. */
-const GAP_MS = 300;
-/** Codex takes up a goal within this time after its session has opened. */
-const TAKING_UP_MS = 700;
+export const GAP_MS = 300;
 
 export const OWN_WORK_EVENTS = new Set<ThreadEvent["type"]>(["ownGoal", "ownWork", "settled"]);
-
-export type Followed = Pick<SessionContent, "thread" | "onEvent">;
 
 export type OwnWorkState = { is: "working" } | { is: "stopping"; isIgnored: boolean };
 
@@ -23,30 +15,6 @@ interface Owner {
   readonly turn: Turn | undefined;
   readonly live: LiveSession | undefined;
   record(event: ThreadEvent): void;
-}
-
-/** The last step of a turn. Otherwise the session would seem done, and a queued prompt could cross the goal's next turn. */
-export async function awaitGoal(session: Followed, { reason }: TurnEndEntry): Promise<void> {
-  if (reason !== "end_turn" || hasOwnWork(session.thread)) return;
-  if (hasOwnGoal(session.thread)) await untilOwnWork(session, true, GAP_MS);
-}
-
-/**
- * Codex takes up a goal as its session opens, even a stopped one. That is stopped again, since nobody has asked for it,
- * and a command such as `/goal clear` that crossed it would leave it running with no way to stop it.
- */
-export async function holdGoal(session: Followed, { connection, sessionId }: LiveSession): Promise<void> {
-  if (goalCommandsIn(session.thread).length > 0) await untilOwnWork(session, true, TAKING_UP_MS);
-  // It says that it is at work a moment before it has a turn to cancel.
-  for (let waited = 0; session.thread.pursuesGoal && waited < STOP_PATIENCE_MS; waited += GAP_MS) {
-    connection.cancel(sessionId);
-    await untilOwnWork(session, false, GAP_MS);
-  }
-}
-
-async function untilOwnWork({ thread, onEvent }: Followed, isOn: boolean, atMostMs: number): Promise<void> {
-  const isSo = (): true | undefined => hasOwnWork(thread) === isOn || undefined;
-  await Promise.allSettled([until(onEvent, isSo, AbortSignal.timeout(atMostMs))]);
 }
 
 /** Follows the work that an agent does with no prompt, and stops it. */

@@ -45,10 +45,10 @@ export const FAILURES = {
 
 /**
  * Stands before the mock model at `url`, and answers with `failure` while that is set. It notes `keys` and `bodies`, and
- * adds what `headers` gives to each answer.
+ * adds what `headers` gives to each answer, after `rewrite` has had its text.
  */
 export async function failingProvider(url) {
-  const provider = { failure: undefined, keys: new Set(), bodies: [], headers: () => ({}) };
+  const provider = { failure: undefined, keys: new Set(), bodies: [], headers: () => ({}), rewrite: (text) => text };
   const server = createServer(async (request, response) => {
     const body = await buffer(request);
     provider.bodies.push(body.toString());
@@ -62,7 +62,7 @@ export async function failingProvider(url) {
     const answer = await fetch(url + request.url, { method, headers, ...(method === "POST" && { body }) });
     response
       .writeHead(answer.status, { "content-type": answer.headers.get("content-type") ?? "", ...provider.headers() })
-      .end(await answer.text());
+      .end(provider.rewrite(await answer.text()));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return Object.assign(provider, {
