@@ -93,8 +93,9 @@ export class Conversation {
       if (message) this.failOwnWork({ message });
       return;
     }
-    const error = this.prompting ? undefined : trouble?.ofOwnWork?.(fields(sent));
-    if (error) this.failOwnWork(error);
+    const error = this.prompting || scope.parentId !== undefined ? undefined : trouble?.ofOwnWork?.(fields(sent));
+    if (error?.message) this.failOwnWork(error);
+    else if (error) this.emit({ type: "cutOff", cutOff: { cause: "error" } });
     let update = rewrite ? rewrite(fields(sent), this.prompting) : fields(sent);
     if (plans && update?.sessionUpdate === "plan_update") update = plans(update, this.prompting);
     if (!update) return;

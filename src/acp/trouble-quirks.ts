@@ -9,7 +9,7 @@ export interface TroubleQuirk {
   hides?(update: Fields): boolean;
   /** The error of a turn that the agent ended with this reason, and not as an error. */
   takeHidden?(reason?: string): string | undefined;
-  /** The error in which work with no prompt has ended, if this update tells of one. */
+  /** The error in which work with no prompt has ended, if this update tells of one. Its message may come later or never. */
   ofOwnWork?(update: Fields): Fields | undefined;
 }
 
@@ -97,6 +97,8 @@ const CODEX_AT_LIMIT =
 /** For most errors it sets its thread's status, writes the error as a message, and ends the turn as `end_turn`. */
 export function codexTrouble(): TroubleQuirk {
   let failure: { said?: string } | undefined;
+  let hasJustFailed = false;
+  let isActive = false;
   return {
     of({ code, message, data }) {
       // Its error has a reset only if its quota shows which limit was reached.
@@ -112,12 +114,16 @@ export function codexTrouble(): TroubleQuirk {
     },
     hides(update) {
       const status = fields(fields(fields(update._meta).codex).threadStatus).type;
+      hasJustFailed = isActive && status === "systemError";
+      if (status) isActive = status === "active";
       if (status === "systemError" || status === "active") failure = status === "active" ? undefined : {};
       // Unlike the model's own words, the error has no id.
       if (!failure || update.sessionUpdate !== "agent_message_chunk" || update.messageId) return false;
       failure.said = readError({ message: text(fields(update.content).text)?.trim() }).message;
       return true;
     },
+    // Of an expired sign-in it says no more than this.
+    ofOwnWork: () => (hasJustFailed ? {} : undefined),
     takeHidden(reason) {
       const said = reason === "end_turn" ? failure?.said : undefined;
       failure = undefined;

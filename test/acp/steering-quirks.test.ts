@@ -6,7 +6,8 @@ const words = (text) => [{ type: "text", text }];
 
 test("Claude has the steering prompt that it repeats, and gives no sign until it has repeated any message", () => {
   const { follow, notified } = claudeSteering();
-  const repeat = (text) => notified("_claude/sdkMessage", { message: { message: { content: words(text) } } });
+  const repeat = (text) =>
+    notified("_claude/sdkMessage", { message: { type: "user", message: { content: words(text) } } });
   const prompts = [follow(words("Use tabs")), follow(words("Be brief"))];
   expect(prompts.map((has) => has())).toEqual([undefined, undefined]);
   repeat("The turn's own prompt");
@@ -16,7 +17,7 @@ test("Claude has the steering prompt that it repeats, and gives no sign until it
 });
 
 test.each([
-  ["repeats its prompt", ({ notified }) => notified("_claude/sdkMessage", {})],
+  ["repeats its prompt", ({ notified }) => notified("_claude/sdkMessage", { message: { type: "user" } })],
   ["answers", ({ updated }) => updated({ sessionUpdate: "agent_thought_chunk" })],
 ])("Claude's turn can be steered once it %s", async (_, begin) => {
   const quirk = claudeSteering();

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { standingOf } from "../../src/host/history/attention.ts";
+import { holdGoal } from "../../src/host/sessions/goal.ts";
 import { GAP_MS } from "../../src/host/sessions/own-work.ts";
 import { machine, submit } from "../support/host.ts";
 import { memoryAgent } from "../support/memory-agent.ts";
@@ -20,14 +21,14 @@ function script(agent) {
   agent.on("session/set_mode", ({ modeId }) => {
     const error = { Bad: "Out of credit.", Limit: "rate limit exceeded" }[modeId];
     if (modeId === "Rejected") agent.tool({ toolCallId: "edit", title: "Edit", status: "in_progress" });
-    status(error ? "systemError" : modeId === "Busy" ? "active" : "idle");
+    status(error || modeId === "Mute" ? "systemError" : modeId === "Busy" ? "active" : "idle");
     if (error) agent.say(error);
     return {};
   });
   agent.session = {
     modes: {
       currentModeId: "None",
-      availableModes: ["None", "Bad", "Limit", "Rejected", "Good", "Busy"].map((id) => ({ id, name: id })),
+      availableModes: ["None", "Bad", "Mute", "Limit", "Rejected", "Good", "Busy"].map((id) => ({ id, name: id })),
     },
   };
   agent.on("session/prompt", ({ prompt }) => {
@@ -133,6 +134,12 @@ test("a goal that reaches a limit gets the card, and Continue resumes it and the
   await expect.poll(heard).toEqual(["/goal Win", "/goal resume", "Later"]);
 });
 
+test("a goal that fails without a word, as when the sign-in has expired, gets a card too", async () => {
+  const { session, end } = await atGoal();
+  await end("Mute");
+  await expect.poll(() => session.view.get("interruption")?.cause).toBe("error");
+});
+
 test("own work whose agent dies is cut short", async () => {
   const { session } = await atGoal();
   session.connection.dispose();
@@ -158,6 +165,10 @@ test.each([
   await end(how);
   await expect.poll(() => session.ownWork).toBeUndefined();
   expect(session.thread.goal).toBe(goal);
+  holdTimers();
+  void holdGoal(session, session.live);
+  expect(vi.getTimerCount() > 0).toBe(goal === "open");
+  vi.useRealTimers();
 });
 
 test("a command that is queued waits for the first turn of a goal that the model has set", async () => {
