@@ -133,8 +133,9 @@ describe.skipIf(!isLoopbackOnly)("with no network but loopback", () => {
     expect(session.thread.entries.flatMap(({ by }) => by ?? [])).toEqual(
       [selectedOption(model), other].map((option) => `${agent.entry.name} · ${modelName(option)}`),
     );
-    const told = agent.provider.bodies.filter((body) => /usage limit was reached.*Go\./s.test(body));
-    const [first, last] = [agent.provider.bodies.find((body) => body.includes("Go.")), told.at(-1)];
-    expect(JSON.parse(last).model).not.toBe(JSON.parse(first).model);
+    // Codex asks another model for a title, with the same prompt, and that request can come first.
+    const asked = agent.provider.bodies.filter((body) => body.includes("Go.") && !body.includes("a very short title"));
+    const told = asked.findLast((body) => /usage limit was reached.*Go\./s.test(body));
+    expect(JSON.parse(told).model).not.toBe(JSON.parse(asked[0]).model);
   });
 });
