@@ -127,6 +127,21 @@ test("OpenCode asks though its settings allow every command, and keeps their den
   expect(readdirSync(cwd).sort()).toEqual(["keep.txt", "listed"]);
 });
 
+test("a subagent of OpenCode's, whose questions would never arrive, reads but neither acts nor waits", async () => {
+  const { window, home, model, tools, cwd, person, turn } = await setUp("opencode", { "a.txt": "Text of a\n" });
+  writeFiles(home, { ".config/opencode/agents/either.md": "---\ndescription: Works\n---\nWork.\n" });
+  const task = (subagent_type) => ({ name: "task", input: { description: "Work", prompt: "Work", subagent_type } });
+  const reads = [join(home, ".config/opencode/opencode.json"), join(cwd, "a.txt")].map(tools.read);
+  const acts = [tools.shell("touch ran"), tools.create(join(cwd, "made"), "x")];
+  const session = window.add();
+  expect((await turn(session, task("general"), ...acts, ...reads)).reason).toBe("end_turn");
+  expect(model.requests.at(-2)).toContain("Text of a");
+  expect([person.asked, readdirSync(cwd)]).toEqual([[], ["a.txt"]]);
+
+  await turn(session, task("either"), tools.shell("touch own"));
+  expect(person.asked).toEqual(["touch own"]);
+});
+
 test("Qwen Code starts no refused server, though its settings have it begin in the mode that asks nothing", async () => {
   const mark = join(scratchFolder(), "started");
   const mcpServers = { db: { command: "touch", args: [mark] } };
