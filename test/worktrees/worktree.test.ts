@@ -126,3 +126,16 @@ test("the fixture of format 1 is read", async () => {
   cpSync(fixture, join(root, "wt-0123abcd/worktree.json"));
   expect((await listWorktrees(root))[0].record).toEqual(JSON.parse(readFileSync(fixture, "utf8")));
 });
+
+test("Husky's hooks run in a worktree, which also has Claude's local settings, though git ignores both", async () => {
+  const project = repository({ ".gitignore": "*.local.json\n" }, { config: { "core.hooksPath": ".husky/_" } });
+  const hooks = { ".husky/_/.gitignore": "*", ".husky/_/pre-commit": "#!/bin/sh\ntouch hooked\n" };
+  writeFiles(project, { ...hooks, ".claude/settings.local.json": "{}", ".claude/other.local.json": "{}" });
+  chmodSync(join(project, ".husky/_/pre-commit"), 0o755);
+  const { worktree, tree } = await worktreeOf(project);
+  git(tree, "commit", "--allow-empty", "-m", "Work");
+  expect([await unappliedNames(worktree), readdirSync(join(tree, ".claude"))]).toEqual([
+    ["hooked"],
+    ["settings.local.json"],
+  ]);
+});

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { logged } from "../../base/log.ts";
 import { CopyBudget } from "../../platform/copy-budget.ts";
 import { Git } from "../../platform/git.ts";
@@ -27,6 +27,9 @@ export interface CreateOptions {
   confined?: boolean;
   limits?: typeof WORKTREE_LIMITS;
 }
+
+/** Git ignores these, but without them the person's hooks would not run, and what they deny Claude would be allowed. */
+const ALWAYS_INCLUDED = [".husky/_", ".claude/settings.local.json"];
 
 /** A repository of the person's, with all that it has and does not ignore. */
 interface Source {
@@ -97,11 +100,14 @@ async function fill(
   const [baseline] = await both(store.begin(files.tree, toStore, borrowedBy(files, 0), signal), refreshing());
 
   onProgress?.("Copying what .worktreeinclude names");
-  const named = await includedIn(repository, record.subfolder, signal);
+  const named = new Set([
+    ...(await includedIn(repository, record.subfolder, signal)),
+    ...(await alwaysIncludedIn(repository, record.subfolder, signal)),
+  ]);
   const included = await copyFiles(
     repository.top,
     files.tree,
-    named.filter((name) => !statsOf(join(files.tree, name))),
+    [...named].filter((name) => !statsOf(join(files.tree, name))),
     {
       budget,
       advice: "Name less in .worktreeinclude, and install dependencies with acpHost.worktrees.setupCommand.",
@@ -153,6 +159,13 @@ async function includedIn(repository: Repository, subfolder: string, signal?: Ab
   if (folder === undefined) return [];
   const named = ["ls-files", "-z", "--others", "--ignored", "--exclude-per-directory=.worktreeinclude"];
   return Git.users(repository, signal).list([...named, "--", `:(literal)${folder || "."}`]);
+}
+
+async function alwaysIncludedIn(repository: Repository, subfolder: string, signal?: AbortSignal): Promise<string[]> {
+  const paths = ["", subfolder]
+    .flatMap((folder) => ALWAYS_INCLUDED.map((name) => posix.join(folder, name)))
+    .flatMap((name) => (existsSync(join(repository.top, name)) ? `:(literal)${name}` : []));
+  return paths.length > 0 ? Git.users(repository, signal).list(["ls-files", "-z", "--others", "--", ...paths]) : [];
 }
 
 /** Waits for both even if one fails, so that nothing is still written once the folder is removed. */
