@@ -1,8 +1,8 @@
 import { readFile, readlink, realpath } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type SharedSignIn, shellWord } from "../../platform/sandbox-job.ts";
-import { type Copy, fitGemini, fitQwen } from "./fitted-settings.ts";
-import { namedInSettings } from "./named-files.ts";
+import { type Copy, fitClaude, fitCodexRules, fitGemini, fitQwen } from "./fitted-settings.ts";
+import { importsIn, namedInSettings } from "./named-files.ts";
 
 type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -36,6 +36,7 @@ const FOLDERS: Record<string, OwnFolder[]> = {
       copied: ["settings.json", ".claude.json"],
       linked: [...SHARED, "CLAUDE.md", "rules", "hooks", "plugins", "output-styles"],
       renewed: ".credentials.json",
+      fit: fitClaude,
     },
   ],
   "codex-acp": [
@@ -43,8 +44,9 @@ const FOLDERS: Record<string, OwnFolder[]> = {
       variable: "CODEX_HOME",
       usual: ".codex",
       copied: ["config.toml", "hooks.json", ".env"],
-      linked: ["AGENTS.md", "prompts", "rules", "skills"],
+      linked: ["AGENTS.md", "AGENTS.override.md", "agents", "prompts", "rules", "skills"],
       renewed: "auth.json",
+      fit: fitCodexRules,
     },
   ],
   gemini: [
@@ -64,7 +66,7 @@ const FOLDERS: Record<string, OwnFolder[]> = {
       usual: ".config",
       below: "opencode",
       copied: ["opencode.json", "opencode.jsonc", "config.json"],
-      linked: [...SHARED, "AGENTS.md", "agent", "command", "plugin", "plugins", "tool", "tools"],
+      linked: [...SHARED, "AGENTS.md", "agent", "command", "plugin", "plugins", "skill", "tool", "tools"],
     },
   ],
   "qwen-code": [
@@ -119,7 +121,9 @@ export async function privateFolder(
     const texts = copied.flatMap((name) => (name === ".claude.json" ? [] : textOf(join(theirs, name))));
     const settings = (await Promise.all(texts)).join("\n");
     result.settings += settings;
-    const named = await namedInSettings(settings, theirs, [...copied, ...linked, renewed]);
+    const instructions = linked.flatMap((name) => (name.endsWith(".md") ? textOf(join(theirs, name)) : []));
+    const imports = importsIn((await Promise.all(instructions)).join("\n"));
+    const named = await namedInSettings(settings + imports, theirs, [...copied, ...linked, renewed]);
     for (const name of [...copied, ...linked, ...named]) {
       // Unless its folder has been moved, Claude keeps this one file beside it.
       const source = name === ".claude.json" && !env[variable] ? join(home, name) : join(theirs, name);
@@ -134,7 +138,7 @@ export async function privateFolder(
       const anew = `[ -e ${from} ] && rm -rf ${to} && ${copied.includes(name) ? "cp" : "ln -s"} ${from} ${to}`;
       result.script.push(named.includes(name) ? linkIfMissing(source, join(ours, name)) : anew);
     }
-    result.script.push(...((await folder.fit?.({ theirs, ours, cwd, env })) ?? []));
+    result.script.push(...((await folder.fit?.({ theirs, ours, home, cwd, env })) ?? []));
     // Git has the person's identity there.
     if (variable === "XDG_CONFIG_HOME")
       result.script.push(`ln -sfn ${shellWord(join(dirname(theirs), "git"))} ${shellWord(join(dirname(ours), "git"))}`);

@@ -29,7 +29,7 @@ import { callsOf, fitCodex, startingModeOfCodex } from "./codex.ts";
 import { Exposure } from "./exposure.ts";
 import { HostQuestions } from "./host-questions.ts";
 import type { SandboxParts } from "./job.ts";
-import { withConfinedModes } from "./modes.ts";
+import { keepAsking, withConfinedModes } from "./modes.ts";
 import { describeReach, LEFT_OUT, noteForAgent, OPENING } from "./wording.ts";
 
 /** How many refused writes a turn shows. */
@@ -152,6 +152,7 @@ export class SessionSandbox {
     this.#blocked.clear();
     // A running sandbox cannot be told to hide more or to reach less, so the agent goes on in a new one.
     if ((await this.#exposure.isOutdated()) || this.hosts.revoked.length > 0) await this.session.relaunch();
+    await keepAsking(this.session);
     const mustEscalate = await fitCodex(this.session, this.services.rules);
     if (turn.prompt.purpose === "person") this.hosts.forgetAnswers();
     const refused = this.hosts.takeUntold();
