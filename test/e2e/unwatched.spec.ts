@@ -127,6 +127,27 @@ test("where the editor's file watcher reports nothing, as on a network drive", a
     await editor.turnEnds();
   });
 
+  await test.step("text that was unsaved when its file was renamed stays through the agent's write, and saves", async () => {
+    fs.writeFileSync(join(workspace, "old.txt"), numbered(20));
+    await editor.openFile("old.txt", [2, 0, 2, 0]);
+    await page.keyboard.type("typed ");
+    await expect(editor.activeTab).toContainClass("dirty");
+    await editor.evaluate(async ({ Uri, WorkspaceEdit, workspace }, folder) => {
+      const edit = new WorkspaceEdit();
+      edit.renameFile(Uri.file(`${folder}/old.txt`), Uri.file(`${folder}/renamed.txt`));
+      await workspace.applyEdit(edit);
+    }, workspace);
+    const typed = { text: numbered(20, { 3: "typed line 3" }), dirty: true };
+    await expect.poll(() => editor.documentOf("renamed.txt")).toMatchObject(typed);
+    await editor.send(script((agent) => agent.replace("renamed.txt", "line 9", "nine")));
+    const text = numbered(20, { 3: "typed line 3", 9: "nine" });
+    await expect.poll(() => editor.documentOf("renamed.txt")).toMatchObject({ text, dirty: true });
+    await editor.turnEnds();
+    await editor.openFile("renamed.txt");
+    await page.keyboard.press("ControlOrMeta+s");
+    await expect.poll(() => editor.read("renamed.txt")).toBe(text);
+  });
+
   await test.step("a new file can be mentioned", async () => {
     await composer.fill("@notes");
     await expect(chat.getByRole("option", { name: /notes\.txt/ })).toBeVisible();

@@ -32,6 +32,8 @@ export class FollowedDocument {
   constructor(readonly document: vscode.TextDocument) {
     this.path = realPathNow(document.uri.fsPath);
     this.#base = document.isDirty ? undefined : document.getText();
+    // A renamed document opens with its unsaved text, and is said to be dirty only afterwards.
+    this.#unconfirmed = { base: undefined, version: document.version };
     this.#recent = new RecentTexts(document.getText());
   }
 
@@ -43,7 +45,7 @@ export class FollowedDocument {
   }
 
   takeUp({ of, base, merged }: UnsavedBase): void {
-    if (!this.document.isDirty || hashOfText(this.document.getText()) !== of) return;
+    if (this.#base !== undefined || !this.document.isDirty || hashOfText(this.document.getText()) !== of) return;
     this.#base = base;
     this.#merged = merged;
   }

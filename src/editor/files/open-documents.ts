@@ -12,6 +12,8 @@ export class OpenDocuments implements Documents {
   readonly #byName = new Map<string, FollowedDocument[]>();
   /** Resolves once the documents that the window before left unsaved are back. */
   readonly #restored: Promise<unknown>;
+  /** What the unsaved edits built on before the latest rename, which makes new documents of them. */
+  #beforeRename: UnsavedBase[] = [];
 
   /** Each save of a file that `isFollowed` goes to `events`. */
   constructor(context: vscode.ExtensionContext, events: FileEvents, isFollowed: (path: string) => boolean) {
@@ -22,17 +24,18 @@ export class OpenDocuments implements Documents {
       takeBases(left).map((each) => this.#restore(each).catch(logged("A document is gone"))),
     );
     context.subscriptions.push(
-      {
-        dispose: () =>
-          leaveBases(
-            left,
-            [...this.#followed.values()].flatMap((each) => each.leave() ?? []),
-          ),
-      },
+      { dispose: () => leaveBases(left, this.#bases()) },
+      workspace.onWillRenameFiles(() => {
+        this.#beforeRename = this.#bases();
+      }),
       workspace.onDidOpenTextDocument((document) => this.#add(document)),
       // It also fires, with an opening after it, when only the language changes.
       workspace.onDidCloseTextDocument((document) => document.isClosed && this.#remove(document)),
-      workspace.onDidChangeTextDocument((event) => this.#followed.get(event.document)?.changed(event)),
+      workspace.onDidChangeTextDocument((event) => {
+        const followed = this.#followed.get(event.document);
+        followed?.changed(event);
+        if (event.contentChanges.length === 0) for (const each of this.#beforeRename) followed?.takeUp(each);
+      }),
       workspace.onWillSaveTextDocument((event) => this.#followed.get(event.document)?.willSave(event)),
       workspace.onDidSaveTextDocument((document) => {
         const followed = this.#followed.get(document);
@@ -86,6 +89,10 @@ export class OpenDocuments implements Documents {
   async #restore(left: UnsavedBase): Promise<void> {
     const document = await vscode.workspace.openTextDocument(vscode.Uri.file(left.path));
     this.#followed.get(document)?.takeUp(left);
+  }
+
+  #bases(): UnsavedBase[] {
+    return [...this.#followed.values()].flatMap((each) => each.leave() ?? []);
   }
 
   #at(path: string): FollowedDocument[] {
