@@ -156,12 +156,31 @@ test("under autocrlf=true, one line is staged of a CRLF file and of an LF file t
   expect([git(cwd, "diff", "--cached", "--numstat"), questions]).toEqual(["1\t1\tdos\n1\t1\tunix\n", []]);
 });
 
+test("an undo takes only its own change out of what was staged for a commit, and a redo puts it back", async () => {
+  const { run, cwd, undo, stage, staged, status } = inRepository({ "a.txt": numbered(9), gone: "gone\n" });
+  writeFiles(cwd, { "a.txt": numbered(9, { 8: "mine" }) });
+  git(cwd, "add", "a.txt");
+  await run(editLine, [2, "two"]);
+  await run((agent) => {
+    agent.replace("a.txt", "line 5", "five");
+    agent.write("new.txt", "new\n");
+    agent.fs.rmSync("gone");
+  });
+  await stage({ alreadyStaged: true });
+  await undo.lastTurn();
+  expect([status(), staged("a.txt")]).toEqual(["M a.txt", numbered(9, { 2: "two", 8: "mine" })]);
+  await undo.redo();
+  expect(status()).toBe("M a.txt D gone A new.txt");
+  await undo.files();
+  expect([status(), staged("a.txt")]).toEqual(["M a.txt", numbered(9, { 8: "mine" })]);
+});
+
 test("after an undo, running it again takes the hunk or the file out, and leaves what the person staged", async () => {
   const { run, cwd, at, undo, hunks, stage, staged, status, questions } = inRepository();
   await run(editLine, [2, "two"]);
   await run(editLine, [5, "five"]);
   await run((agent) => agent.write("new.txt", "new\n"));
-  await stage();
+  git(cwd, "add", ".");
   await undo.lastTurn();
   await undo.files([at("a.txt")], (await hunks("a.txt"))[1].id);
   await stage();
@@ -273,6 +292,10 @@ test("a correction and an undo that come between staging and committing are stag
   await run((agent) => ["junk.txt", "b.txt"].map((name) => agent.write(name, "junk\n")));
   await stage();
   await save("a.txt", read("a.txt").replace("10", "20").replace("line 8", "mine"));
+  // What the person has staged outlasts an undo.
+  git(cwd, "reset", "junk.txt", "b.txt");
+  await run(() => {});
+  git(cwd, "add", "junk.txt", "b.txt");
   await undo.files([at("junk.txt"), at("b.txt")]);
   git(cwd, "commit", "-m", "As it was staged");
   expect((await uncommitted()).sort()).toEqual(["a.txt", "b.txt", "junk.txt"]);

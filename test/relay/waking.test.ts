@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { derive } from "../../src/host/work/derive.ts";
-import { numbered, snapshot, writeFiles } from "../review/workspace.ts";
+import { git, numbered, snapshot, writeFiles } from "../review/workspace.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { refusing } from "../support/host.ts";
 import { isRunning } from "../support/processes.ts";
@@ -73,7 +73,7 @@ function sleeper(agent, signals) {
 const BEFORE = { a: `- ${numbered(9)}`, mine: "- mine\nand more\n", private: "- key\n" };
 
 /** With `earlier`, the session goes on with the work of one that had that prompt, and which is opened again first. */
-async function beforeGap(prompt, earlier) {
+async function beforeGap(prompt, earlier, prepare) {
   const signals = scratchFolder();
   const agent = fakeAgent(sleeper, signals);
   agent.entry.protocol = 2;
@@ -90,6 +90,7 @@ async function beforeGap(prompt, earlier) {
   const isLate = prompt.endsWith("late");
   writeFiles(cwd, { a: numbered(9), mine: isLate ? "mine\nand more\n" : "mine\n" });
   writeFileSync(join(cwd, "private"), "key\n", { mode: 0o600 });
+  prepare?.(cwd);
   const signal = (name) => writeFileSync(join(signals, name), "");
   const window = machine.window();
   const first = window.add();
@@ -162,6 +163,19 @@ describe.runIf(process.platform !== "win32").each(["after a reload", "the next d
     await review.undo.lastTurn();
     expect(snapshot(cwd)).toEqual({ ...BEFORE, a: `- ${numbered(9, { 9: "pulled" })}`, mine: "- pulled\n" });
   });
+});
+
+test("what is staged with no window is unstaged by the undo, and what the person staged before is not", async () => {
+  const { window, cwd, wake, comeBack } = await beforeGap("Work", undefined, (cwd) => {
+    git(cwd, "init");
+    git(cwd, "add", ".");
+  });
+  git(cwd, "add", "mine");
+  await window.close();
+  await wake();
+  git(cwd, "add", "-A");
+  await (await comeBack("after a reload")).undo.lastTurn();
+  expect(git(cwd, "status", "--short")).toBe("A  a\nA  mine\nA  private\n");
 });
 
 test("if the window took no checkpoint as it ended, an undo since the last one still holds", async () => {

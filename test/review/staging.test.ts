@@ -47,15 +47,16 @@ test("a hunk's undo unstages only that hunk, whichever turn staged it", async ()
   expect(git(cwd, "show", ":a")).toBe(numbered(20, { 2: "two" }));
 });
 
-test("what the person stages after a turn, or after its undo, stays staged", async () => {
+test("what the person stages after a turn, or after its undo, stays staged, and the chat says so", async () => {
   const cwd = repository({ a: numbered(9), b: "b\n", c: "c\n" });
-  const { turn, undo } = staging(cwd);
+  const { turn, undo, notices } = staging(cwd);
   await turn({ a: numbered(9, { 2: "two" }), b: "B\n", c: "C\n" }, "add a c");
   writeFiles(cwd, { a: numbered(9, { 2: "two", 8: "mine" }) });
   git(cwd, "add", "a", "b");
   await turn({});
   await undo.lastTurn();
   expect(git(cwd, "show", ":a", ":b", ":c")).toBe(`${numbered(9, { 2: "two", 8: "mine" })}B\nc\n`);
+  expect(notices()).toEqual([expect.stringContaining("The undone change is still staged in a, b.")]);
   git(cwd, "rm", "--cached", "c");
   await undo.redo();
   expect(git(cwd, "ls-files")).toBe("a\nb\n");
@@ -111,4 +112,14 @@ test("the fixture of format 1 tells what was staged and undone, and a newer form
   fs.writeFileSync(file, '{"format":2}');
   await staging(cwd, { storage, id: "staging" }).turn({ a: "again\n" }, "add a");
   expect(fs.readFileSync(file, "utf8")).toBe('{"format":2}');
+});
+
+test("what the person saves and stages during a turn stays staged, though the turn adds that file too", async () => {
+  const cwd = repository({ a: numbered(9) });
+  const { turn, undo, save, notices } = staging(cwd);
+  const mine = numbered(9, { 8: "mine" });
+  const edit = () => writeFiles(cwd, { a: numbered(9, { 2: "two", 8: "mine" }) });
+  await turn({}, () => save("a", mine), "add a", edit, "add a");
+  await undo.lastTurn();
+  expect([git(cwd, "show", ":a"), notices()]).toEqual([mine, []]);
 });

@@ -14,7 +14,7 @@ import { isChanged, type WorkFile } from "../review/uncommitted.ts";
 import { homeOf, projectOf } from "../worktrees/record.ts";
 import { type LeftOut, type Planned, planStaging } from "./plan.ts";
 import type { StoredFiles } from "./stored-files.ts";
-import { exclusively, filesOfAll } from "./together.ts";
+import { exclusively, filesOfAll, onRecord } from "./together.ts";
 
 /** A file as it is committed, and as it would be staged. */
 export interface Unclear {
@@ -88,7 +88,7 @@ export function stageChanges(
     if (chosen.some(hasWork) && others.length > 0 && !(await questions.alreadyStaged(others))) return undefined;
 
     const leftOut = [...plan.leftOut, ...refused.map(({ name }) => ({ name, reason: "you left it out" }))];
-    const staged = await write(repository, chosen, plan.stored);
+    const staged = await onRecord(reviews, repository, () => write(repository, chosen, plan.stored));
     const named = new Set([...staged, ...leftOut.map(({ name }) => name)]);
     for (const name of which === "known" ? names : [])
       if (!named.has(name)) leftOut.push({ name, reason: "its author is unknown" });

@@ -1,3 +1,4 @@
+import type { Repository } from "../../platform/git-repository.ts";
 import { type FileState, mergeStates, readState } from "../review/file-state.ts";
 import type { Review } from "../review/review.ts";
 import { isChanged, type WorkFile } from "../review/uncommitted.ts";
@@ -7,6 +8,15 @@ export function exclusively<T>(reviews: readonly Review[], run: () => Promise<T>
   // Two commits take them in the same order, so neither waits for the other for ever.
   const [first, ...rest] = reviews.toSorted((a, b) => a.id.localeCompare(b.id));
   return first ? first.work.exclusive("commit", () => exclusively(rest, run)) : run();
+}
+
+/** Lets each of these works know what `stage` has staged. */
+export function onRecord<T>(
+  [first, ...rest]: readonly Review[],
+  repository: Repository,
+  stage: () => Promise<T>,
+): Promise<T> {
+  return first ? first.uncommitted.staging(repository, () => onRecord(rest, repository, stage)) : stage();
 }
 
 /** The files of several works, as if one work had changed them. */

@@ -44,6 +44,7 @@ export class OpenTurn {
     private readonly services: TurnServices,
   ) {
     const { changes, checkpoints } = services;
+    changes.staging.savedInTurn.clear();
     this.files = new TurnFiles(record, changes.ledger.checkpoints, changes, checkpoints);
     this.#scans = new TurnScans(this.files, changes, checkpoints);
     this.#scannedAt = record.resumedFrom ? Date.now() : record.at;

@@ -1,19 +1,18 @@
 import { join } from "node:path";
-import { firstOf } from "../../core/and-more.ts";
+import { logged } from "../../base/log.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { EventOf, Write } from "../../core/review/record.ts";
 import { isConfined } from "../../platform/confined.ts";
 import type { Git } from "../../platform/git.ts";
 import { indexOf } from "../../platform/git-index.ts";
 import { objectsAmong } from "../../platform/git-objects.ts";
-import { repositoryAt } from "../../platform/git-repository.ts";
+import { type Repository, repositoryAt, repositoryOf } from "../../platform/git-repository.ts";
 import { changeIndex, type Entry, fileOf, INTENT } from "../../platform/git-staged.ts";
 import type { Changes, Job } from "./changes.ts";
 import { isRegular } from "./file-state.ts";
 import { entriesIn, type KnownIndex, leadsTo, stateOf, type Trail } from "./staging.ts";
+import { namesOf, sayWhatIsStillStaged } from "./still-staged.ts";
 import { type Restaged, storeState, withoutUndone } from "./unstage.ts";
-
-const FILES_NAMED = 5;
 
 /** A name that is to get another entry, if it still has the one that `trail` has left. */
 type Due = Pick<Restaged, "name" | "write" | "trail">;
@@ -23,10 +22,14 @@ type Due = Pick<Restaged, "name" | "write" | "trail">;
  * stages that again. An entry that anyone has changed or committed since stays as it is.
  */
 export async function restage({ changes }: Job, event: EventOf<"undo" | "redo">, writes: Write[]): Promise<void> {
-  const { staging } = changes;
+  const { staging, ledger } = changes;
   const byFile = new Map(writes.map((write) => [changes.fileAt(write.path), write]));
   byFile.delete(undefined);
+  const applied = ledger.broughtTo && repositoryOf(ledger.broughtTo);
+  if (applied) await staging.note([applied]);
   for (const [top, known] of await staging.known()) {
+    const repository = repositoryAt(top);
+    if (!repository) continue;
     const undone = new Map(known.undone.flatMap((each) => (each.undo === event.id ? [[each.name, each]] : [])));
     const trails =
       event.type === "undo"
@@ -36,34 +39,44 @@ export async function restage({ changes }: Job, event: EventOf<"undo" | "redo">,
       const write = byFile.get(changes.fileAt(join(top, name)));
       return write ? [{ name, write, trail }] : [];
     });
-    const repository = due.length > 0 && repositoryAt(top);
-    if (!repository) continue;
-    let done: Restaged[] = [];
     try {
-      await changeIndex(repository, async (git) => {
-        const state = await stateOf(repository, git);
-        const at = await entriesIn(
-          git,
-          state,
-          due.map(({ name }) => name),
-        );
-        const untouched = due.filter(({ name, trail }) => leadsTo(trail, state, at(name)));
-        const wanted =
+      if (due.length > 0) {
+        const wanted = async (git: Git, untouched: Due[]): Promise<Restaged[]> =>
           event.type === "undo"
-            ? await withoutUndone(changes, git, event.id, untouched)
+            ? withoutUndone(changes, git, event.id, untouched)
             : untouched.map((each) => ({ ...each, next: undone.get(each.name)?.trail as Trail }));
-        done = await harmless(git, await available(changes, git, wanted, event.type));
-        return new Map(done.map(({ name, next }) => [name, next.left]));
-      });
-      remember(known, event, done);
-      await staging.note([repository]);
-      await staging.save();
+        remember(known, event, await setEntries(changes, repository, event.type, due, wanted));
+        await staging.note([repository]);
+        await staging.save();
+      }
     } catch (error) {
-      const names = firstOf(due.map(({ write }) => changes.label(write.path)).sort(), FILES_NAMED).join(", ");
       const state = event.type === "undo" ? "may still be staged" : "was not staged again";
-      changes.say(`The change to ${names} ${state}. Check that before you commit. ${messageOf(error)}`);
+      changes.say(`The change to ${namesOf(changes, due)} ${state}. Check that before you commit. ${messageOf(error)}`);
+      continue;
     }
+    if (event.type === "undo")
+      await sayWhatIsStillStaged(changes, repository, writes).catch(logged(`The index of ${top} was not read`));
   }
+}
+
+/** Gives the `wanted` entries to those names that nobody has touched since, and returns the ones that changed. */
+async function setEntries(
+  changes: Changes,
+  repository: Repository,
+  type: "undo" | "redo",
+  due: readonly Due[],
+  wanted: (git: Git, untouched: Due[]) => Promise<Restaged[]>,
+): Promise<Restaged[]> {
+  let done: Restaged[] = [];
+  await changeIndex(repository, async (git) => {
+    const state = await stateOf(repository, git);
+    const names = due.map(({ name }) => name);
+    const at = await entriesIn(git, state, names);
+    const untouched = due.filter(({ name, trail }) => leadsTo(trail, state, at(name)));
+    done = await harmless(git, await available(changes, git, await wanted(git, untouched), type));
+    return new Map(done.map(({ name, next }) => [name, next.left]));
+  });
+  return done;
 }
 
 function remember(known: KnownIndex, { type, id }: EventOf<"undo" | "redo">, done: readonly Restaged[]): void {

@@ -22,6 +22,8 @@ const trail = z.object({
   /** Each turn with the entry that it found, the earliest first. */
   steps: z.array(z.object({ turn: z.string(), before: entry })),
   left: entry,
+  /** The person may have meant the rest of the entry to be staged, so an undo takes out only its own lines. */
+  isShared: z.optional(z.boolean()),
   /** A trail holds only while the commit that is checked out has this, and the same merge or rebase is `unfinished`. */
   committed: entry,
   unfinished: z.optional(z.string()),
@@ -46,6 +48,8 @@ export type IndexState = Pick<KnownIndex, "commit" | "unfinished" | "staged">;
 
 /** What a work's turns have staged, found by comparing each index at a turn's start and end. Only a job may use it. */
 export class Staging {
+  /** The files that the person has saved while the latest turn ran, and so may have staged. */
+  readonly savedInTurn = new Set<string>();
   readonly #path: string;
   readonly #stamps = new Map<string, string>();
   #known: Promise<Map<string, KnownIndex>> | undefined;
@@ -64,8 +68,11 @@ export class Staging {
     return this.#known;
   }
 
-  /** Counts what has been staged since the last call to `turn`, or else to the person. If nothing was, git is not run. */
-  async note(repositories: readonly Repository[], turn?: string): Promise<void> {
+  /**
+   * Counts what has been staged since the last call to `turn`, or else to the person. If nothing was, git is not run.
+   * With `isShared`, the person may have had a hand in all of it.
+   */
+  async note(repositories: readonly Repository[], turn?: string, isShared = false): Promise<void> {
     const known = await this.known();
     let hasChanged = false;
     for (const repository of repositories) {
@@ -73,7 +80,10 @@ export class Staging {
       const stamp = [fileStamp(join(gitDir, "index")), headStamp(repository), unfinishedIn(repository)].join();
       if (this.#stamps.get(top) === stamp) continue;
       this.#stamps.set(top, stamp);
-      const now = await followed(repository, known.get(top), turn).catch(logged(`The index of ${top} was not read`));
+      const shares = (name: string): boolean => isShared || this.savedInTurn.has(join(top, name));
+      const now = await followed(repository, known.get(top), turn, shares).catch(
+        logged(`The index of ${top} was not read`),
+      );
       if (now) known.set(top, now);
       else known.delete(top);
       hasChanged = true;
@@ -120,7 +130,12 @@ export function leadsTo(trail: Trail, { unfinished }: IndexState, { committed, e
   return trail.left === entry && trail.committed === committed && trail.unfinished === unfinished;
 }
 
-async function followed(repository: Repository, earlier: KnownIndex | undefined, turn?: string): Promise<KnownIndex> {
+async function followed(
+  repository: Repository,
+  earlier: KnownIndex | undefined,
+  turn: string | undefined,
+  isShared: (name: string) => boolean,
+): Promise<KnownIndex> {
   const git = Git.users(repository);
   const now = await stateOf(repository, git);
   const trails = new Map<string, Trail>();
@@ -139,9 +154,11 @@ async function followed(repository: Repository, earlier: KnownIndex | undefined,
     const before: Entry = isOutdated && was.entry !== entry ? committed : was.entry;
     const old = earlier.trails.get(name);
     const found = turn && !hasBegun ? before : entry;
-    const steps = old && leadsTo(old, now, { committed, entry: found }) ? [...old.steps] : [];
+    const held = old && leadsTo(old, now, { committed, entry: found }) ? old : undefined;
+    const steps = [...(held?.steps ?? [])];
     if (turn && found !== entry && steps.at(-1)?.turn !== turn) steps.push({ turn, before });
-    if (steps.length > 0) trails.set(name, { steps, left: entry, committed, unfinished });
+    const shared = held?.isShared || (found !== entry && isShared(name));
+    if (steps.length > 0) trails.set(name, { steps, left: entry, isShared: shared, committed, unfinished });
   }
   return { ...now, trails, undone: earlier.undone };
 }

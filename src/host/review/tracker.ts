@@ -90,6 +90,7 @@ export class Tracker {
       await this.closeForGood(job);
       const earlier = this.changes.ledger.checkpoints;
       const taken = await this.#services.take(session.folders);
+      await noteStaging(job, session.folders);
       if (earlier.length > 0 && hasBegun()) return this.#reopenLast(job, session).then(() => this.announce());
       await this.#open(job, startToResume(job, session), async () => taken);
       if (this.open) this.open.files.earlier = earlier;
@@ -128,6 +129,7 @@ export class Tracker {
     const { ledger, startModes } = this.changes;
     const last = ledger.turns.at(-1);
     if (!last || this.open) return;
+    await noteStaging(job, this.review.folders);
     await this.commits.around(
       job,
       () => this.#checkpointBetween(job),
@@ -203,12 +205,12 @@ export class Tracker {
 
   /** Opens the last turn again, from its latest checkpoint and not from a new one. */
   async #reopenLast(job: Job, session: Session): Promise<void> {
-    // What has been staged since that checkpoint may be the person's.
-    await noteStaging(job, session.folders);
     const { ledger } = this.changes;
     const last = ledger.turns.at(-1);
     const branches = last?.branches.length ? last.branches : this.review.folders.map(branchOf);
     job.record({ type: "turn", ...startToResume(job, session), checkpoints: ledger.checkpoints, branches });
+    // Some of what has been staged since that checkpoint may be the person's.
+    await noteStaging(job, session.folders, ledger.open, true);
     return this.#takeUp(
       "The agent went on by itself, so other changes since its last checkpoint are included.",
       last?.id,

@@ -9,11 +9,16 @@ import { nameIn } from "./checkpoints.ts";
 import type { Copies } from "./copies.ts";
 
 /** Counts what has been staged in a work's folders since the last call to `turn`, or else to the person. */
-export async function noteStaging(job: Job, folders: readonly string[], turn?: TurnRecord): Promise<void> {
+export async function noteStaging(
+  job: Job,
+  folders: readonly string[],
+  turn?: TurnRecord,
+  isShared = false,
+): Promise<void> {
   const { staging } = job.changes;
   const known = await staging.known();
   const due = (await repositoriesOf(job, folders)).filter(({ top }) => !turn || known.has(top));
-  await staging.note(due, turn?.id);
+  await staging.note(due, turn?.id, isShared);
 }
 
 /**

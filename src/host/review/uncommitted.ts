@@ -56,6 +56,14 @@ export class Uncommitted {
     }
   }
 
+  /** What `stage` puts in the index counts to the latest turn, so that an undo takes its change out again. */
+  async staging<T>(repository: Repository, stage: () => Promise<T>): Promise<T> {
+    const { changes } = this;
+    const { staging, ledger } = changes;
+    await changes.run(() => staging.note([repository], ledger.open?.id));
+    return stage().finally(() => changes.run(() => staging.note([repository], ledger.turns.at(-1)?.id, true)));
+  }
+
   async hasAny(): Promise<boolean> {
     return !(await this.paths().next()).done;
   }

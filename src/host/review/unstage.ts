@@ -8,6 +8,7 @@ import { objectsAmong } from "../../platform/git-objects.ts";
 import { type Entry, entryOf, fileOf } from "../../platform/git-staged.ts";
 import type { Changes } from "./changes.ts";
 import { withStates } from "./checkpoints.ts";
+import type { Copies } from "./copies.ts";
 import { type FileState, isRegular, isText, mergeStates, sameState, withPlainLineEnds } from "./file-state.ts";
 import type { Trail } from "./staging.ts";
 
@@ -27,7 +28,7 @@ interface Reach {
   before: Entry;
   /** Nothing is left in the file that the steps from there on were meant to stage. */
   isSpent: boolean;
-  /** This step's turn changed the file. If not, it may have been the person who staged it while that turn ran. */
+  /** Only this step's turn changed the file. If not, it may have been the person who staged it. */
   isByAuthor: boolean;
 }
 
@@ -79,7 +80,7 @@ async function reachOf(
   if (!step) return undefined;
   const remains = (mark: Mark): boolean =>
     isOn(mark) && (placeOf(mark.edit.author.turn) >= since || (write.lines !== undefined && isUnreviewed(mark)));
-  const isByAuthor = turns[placeOf(step.turn)]?.files.has(file) === true;
+  const isByAuthor = !trail.isShared && turns[placeOf(step.turn)]?.files.has(file) === true;
   return { first, before: step.before, isSpent: !marks.some(remains), isByAuthor };
 }
 
@@ -91,21 +92,23 @@ async function entryWithout(
   { before, isSpent, isByAuthor }: Reach,
 ): Promise<Entry> {
   if (!fileOf(left)) return isSpent ? before : left;
-  const undoneIn = (state: FileState): ReturnType<typeof mergeStates> => {
-    // Git may store a file with other line ends than the disk has.
-    const styled = (side: FileState): FileState =>
-      isText(state) && !state.bytes.includes("\r\n") ? withPlainLineEnds(side) : side;
-    return mergeStates(styled(copies.load(write.before)), state, styled(copies.load(write.after)), "ours");
-  };
-  const { state, conflict } = undoneIn(staged);
+  const { state, conflict } = undoneIn(copies, write, staged);
   if (!conflict && sameState(state, staged)) return left;
   if (conflict || (isSpent && isByAuthor) || !isRegular(state)) return before;
   // The person had staged the undone change before the turn came to the index.
   const theirs = await stateOf(git, before);
-  if (theirs && !sameState(undoneIn(theirs).state, theirs)) return left;
+  if (theirs && !sameState(undoneIn(copies, write, theirs).state, theirs)) return left;
   // No filter is run, and nothing is stored in folders that a confined agent could have turned into links.
   if (isConfined(git.workTree) || (await convertedAmong(git, [name])).size > 0) return before;
   return storeState(git, state);
+}
+
+/** Makes an undo's write to a version that git has stored. */
+export function undoneIn(copies: Copies, write: Write, state: FileState): ReturnType<typeof mergeStates> {
+  // Git may store a file with other line ends than the disk has.
+  const styled = (side: FileState): FileState =>
+    isText(state) && !state.bytes.includes("\r\n") ? withPlainLineEnds(side) : side;
+  return mergeStates(styled(copies.load(write.before)), state, styled(copies.load(write.after)), "ours");
 }
 
 /** Undefined unless the entry is one file, and git still has it. */

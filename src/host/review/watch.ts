@@ -123,6 +123,7 @@ export class Watch {
     const author: Author = { by: by === "person" ? "person" : "other" };
     void changes.inBackground(async (job) => {
       const path = changes.names.of(given);
+      if (tracker.open && by === "person") changes.staging.savedInTurn.add(path);
       if (tracker.open) return tracker.open.files.otherWrote(job, path, before, after, author);
       const file = changes.ledger.files.get(path);
       if (!file) return;
