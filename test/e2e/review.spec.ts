@@ -297,6 +297,28 @@ test("reviews and undoes what an agent changes, by shell, by tool call and throu
     await expect.poll(() => editor.read("part.txt")).toBe(numbered(9, { 1: "one", ...typed }));
   });
 
+  await test.step("quick writes to the focused document are each merged into its unsaved text once", async () => {
+    writeFiles(workspace, { "quick.txt": numbered(9) });
+    const wait = gate("quick");
+    await editor.send(
+      script(async (agent, wait) => {
+        await agent.pause(wait);
+        const path = agent.at("quick.txt");
+        for (const line of [1, 2, 3, 4, 5]) {
+          const content = agent.fs.readFileSync(path, "utf8").replace(`line ${line}`, `agent ${line}`);
+          await agent.request("fs/write_text_file", { path, content });
+        }
+      }, wait),
+    );
+    await type("quick.txt", 8, "my ");
+    fs.writeFileSync(wait.open, "");
+    const text = numbered(9, { 9: "my line 9" }).replace(/line ([1-5])/g, "agent $1");
+    await expect.poll(async () => (await editor.documentOf("quick.txt")).text).toBe(text);
+    await editor.turnEnds();
+    await editor.command("File: Save All Files");
+    await expect.poll(() => editor.read("quick.txt")).toBe(text);
+  });
+
   await test.step("in the Review tab a change is kept by key and undone from its hover, and the tab follows the list", async () => {
     await editor.evaluate(async ({ commands }) => void (await commands.executeCommand("acpHost.keepAll")));
     await editor.send(

@@ -12,6 +12,12 @@ import { ABSENT, type FileState, isRegular, readState, sameState, writeState } f
 import { decodeLike, diskText } from "./disk-text.ts";
 import { allowSaveOver, reload } from "./workarounds.ts";
 
+/**
+ * The editor cuts an edit that has no label into smaller ones, and then no longer checks the document's version. A key
+ * or a second merge in that moment would garble the line.
+ */
+const AS_GIVEN = { label: "Merge a change on disk", needsConfirmation: false };
+
 /** A text document, with the text on disk that its unsaved edits build on. */
 export class FollowedDocument {
   readonly path: string;
@@ -157,13 +163,13 @@ export class FollowedDocument {
   }
 }
 
-/** Touches only the lines that differ, so that the cursor stays where it is. */
+/** Touches only the lines that differ, so that the cursor stays where it is. False if the text has changed meanwhile. */
 async function replaceText(document: vscode.TextDocument, text: string): Promise<boolean> {
   const lines = splitLines(text);
   const edit = new vscode.WorkspaceEdit();
   for (const { oldStart, oldEnd, newStart, newEnd } of findHunks(splitLines(normalized(document.getText())), lines)) {
     const range = document.validateRange(new vscode.Range(oldStart, 0, oldEnd, 0));
-    edit.replace(document.uri, range, lines.slice(newStart, newEnd).join(""));
+    edit.replace(document.uri, range, lines.slice(newStart, newEnd).join(""), AS_GIVEN);
   }
   return edit.size === 0 || vscode.workspace.applyEdit(edit);
 }
