@@ -94,8 +94,7 @@ export class Conversation {
       return;
     }
     const error = this.prompting || scope.parentId !== undefined ? undefined : trouble?.ofOwnWork?.(fields(sent));
-    if (error?.message) this.failOwnWork(error);
-    else if (error) this.emit({ type: "cutOff", cutOff: { cause: "error" } });
+    if (error) this.failOwnWork(error);
     let update = rewrite ? rewrite(fields(sent), this.prompting) : fields(sent);
     if (plans && update?.sessionUpdate === "plan_update") update = plans(update, this.prompting);
     if (!update) return;
@@ -134,8 +133,10 @@ export class Conversation {
   /** Work with no prompt has no answer that could carry its error. It counts to the last turn, which is cut off then. */
   failOwnWork(error: unknown): void {
     const { message, kind, trouble } = new Refusal(error, this.quirks);
-    this.emit({ type: "notice", severity: "error", title: message, endsOwnWork: true });
-    this.emit({ type: "cutOff", cutOff: trouble ?? { cause: kind === "signInRequired" ? "signIn" : "error" } });
+    const cause = kind === "signInRequired" ? "signIn" : "error";
+    // The card says all that is known of a sign-in that has expired without a word.
+    if (cause === "error" || fields(error).message) this.emit({ type: "notice", severity: "error", title: message });
+    this.emit({ type: "cutOff", cutOff: trouble ?? { cause }, endsOwnWork: true });
   }
 
   /** Says that nothing runs any more. */

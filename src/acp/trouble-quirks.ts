@@ -1,7 +1,7 @@
 // How each agent passes on the errors of a model's provider. What is not listed here is shown as it is.
 import type { Trouble } from "../core/continuing/interruption.ts";
 import { type Fields, fields, text } from "./json.ts";
-import { QUOTA_EXCEEDED, readError } from "./read/errors.ts";
+import { QUOTA_EXCEEDED, readError, SIGN_IN_REQUIRED } from "./read/errors.ts";
 
 export interface TroubleQuirk {
   of(error: { code: unknown; message: string; data: Fields }): Trouble | undefined;
@@ -50,7 +50,11 @@ export const claudeTrouble: TroubleQuirk = {
   ofOwnWork({ _meta }) {
     const { is_error, origin, result, api_error_status } = fields(fields(_meta).sdkResult);
     if (!is_error || (fields(origin).kind ?? "human") === "human") return undefined;
-    return { message: result, data: { status: api_error_status } };
+    return {
+      code: api_error_status === 401 ? SIGN_IN_REQUIRED : undefined,
+      message: result,
+      data: { status: api_error_status },
+    };
   },
 };
 
@@ -122,8 +126,8 @@ export function codexTrouble(): TroubleQuirk {
       failure.said = readError({ message: text(fields(update.content).text)?.trim() }).message;
       return true;
     },
-    // Of an expired sign-in it says no more than this.
-    ofOwnWork: () => (hasJustFailed ? {} : undefined),
+    // Of an expired sign-in it says no more than this. Any other error follows in words, which then take its place.
+    ofOwnWork: () => (hasJustFailed ? { code: SIGN_IN_REQUIRED } : undefined),
     takeHidden(reason) {
       const said = reason === "end_turn" ? failure?.said : undefined;
       failure = undefined;

@@ -97,7 +97,7 @@ test("a mode that is chosen in the middle of codex's goal holds at once", async 
   await session.release(0);
 });
 
-test("claude is seen to work when a command's end wakes it, until it is stopped or at a limit", async () => {
+test("claude is seen to work when a command's end wakes it, until it is stopped, at a limit or signed out", async () => {
   const agent = await impatientAgent("claude");
   const machine = relayMachine({ agent });
   const window = machine.window();
@@ -122,4 +122,10 @@ test("claude is seen to work when a command's end wakes it, until it is stopped 
   agent.provider.failure = FAILURES.claude.limit;
   machine.touch("again");
   await expect.poll(() => session.view.get("interruption")?.cause).toBe("limit");
+
+  agent.provider.failure = undefined;
+  await runUntil("at-last");
+  agent.provider.failure = FAILURES.claude.signIn;
+  machine.touch("at-last");
+  await expect.poll(() => session.view.get("interruption")?.cause).toBe("signIn");
 });

@@ -134,10 +134,15 @@ test("a goal that reaches a limit gets the card, and Continue resumes it and the
   await expect.poll(heard).toEqual(["/goal Win", "/goal resume", "Later"]);
 });
 
-test("a goal that fails without a word, as when the sign-in has expired, gets a card too", async () => {
-  const { session, end } = await atGoal();
+test("a goal that fails without a word has lost its sign-in, which is told and listed, and keeps the queue", async () => {
+  const { session, news, heard, end } = await atGoal("Later");
   await end("Mute");
-  await expect.poll(() => session.view.get("interruption")?.cause).toBe("error");
+  await expect.poll(() => news).toEqual(["failed"]);
+  expect(session.view.get("interruption")?.cause).toBe("signIn");
+  expect(standingOf(session.features.recorder.summary, session)).toBe("failed");
+  expect(said(session)).toEqual(["/goal Win"]);
+  session.features.continuing.continueNow();
+  await expect.poll(heard).toEqual(["/goal Win", "/goal resume", "Later"]);
 });
 
 test("own work whose agent dies is cut short", async () => {

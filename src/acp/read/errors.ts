@@ -3,11 +3,12 @@ import { AgentError, type AgentErrorKind } from "../../core/errors.ts";
 import { fields, text } from "../json.ts";
 
 export const REQUEST_CANCELLED = -32800;
+export const SIGN_IN_REQUIRED = -32000;
 export const QUOTA_EXCEEDED = -32003;
 const OVERLOADED = -32004;
 
 const KINDS = new Map<unknown, AgentErrorKind>([
-  [-32000, "signInRequired"],
+  [SIGN_IN_REQUIRED, "signInRequired"],
   [-32002, "notFound"],
   [-32022, "version"],
 ]);

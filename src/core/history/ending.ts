@@ -11,8 +11,7 @@ export function endingOf(entries: readonly Entry[]): Ending | undefined {
   if (unfinishedIn(entries)?.cause === "cutShort") return "cutShort";
   for (const index of attemptBackwards(entries)) {
     const entry = entries[index];
-    if (entry?.type === "notice" && entry.endsOwnWork) return "failed";
-    if (entry?.type === "turnEnd") return entry.reason === "error" ? "failed" : undefined;
+    if (entry?.type === "turnEnd") return entry.reason === "error" || entry.cutOff ? "failed" : undefined;
   }
   return undefined;
 }

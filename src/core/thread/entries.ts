@@ -135,8 +135,6 @@ export interface NoticeEntry extends Nested {
   until?: { id: string; verdict?: Verdict | undefined } | undefined;
   /** Lines in the manner of a unified diff, to show below the detail. */
   diff?: string | undefined;
-  /** Work with no prompt has ended in this error. */
-  endsOwnWork?: true;
 }
 
 /** With `checkChanged`, the check passed after the agent had changed its tests, script or configuration. */

@@ -41,7 +41,7 @@ export type ThreadEvent =
   | Update<SubagentEntry>
   | TurnEndEntry
   /** Says why the latest turn of the work was cut off or, without a reason, that it waits to go on no more. */
-  | { type: "cutOff"; cutOff?: CutOff | undefined }
+  | { type: "cutOff"; cutOff?: CutOff | undefined; endsOwnWork?: true }
   /** Nothing runs any more: a replay is over, or the process that worked in the background is gone. */
   | { type: "settled" }
   /** The agent has begun or ended a turn toward a goal of its own, with no prompt. */

@@ -27,11 +27,17 @@ export function isBlank(entry: Entry): boolean {
   return entry.type === "message" && entry.content.every((block) => block.type === "text" && !/\S/.test(block.text));
 }
 
-/** Some agents say a model's error as a message, and then fail the turn with it. */
+/** Some agents say a model's error as a message, and then fail the turn, or their own work, with it. */
 export function repeatsError(entry: Entry, next: Entry | undefined): boolean {
-  if (next?.type !== "turnEnd" || !next.error || entry.type !== "message" || entry.role !== "agent") return false;
+  const error = next && errorIn(next);
+  if (!error || entry.type !== "message" || entry.role !== "agent") return false;
   const said = textOf(entry.content).trim();
-  return said.length * 3 > next.error.length && next.error.includes(said);
+  return said.length * 3 > error.length && error.includes(said);
+}
+
+function errorIn(entry: Entry): string | undefined {
+  if (entry.type === "notice") return entry.severity === "error" ? entry.title : undefined;
+  return entry.type === "turnEnd" ? entry.error : undefined;
 }
 
 export function opensByItself(entry: Entry, isLast: boolean): boolean {

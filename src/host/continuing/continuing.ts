@@ -39,7 +39,7 @@ export class Continuing {
     afterOwnWork(session, (reason) => this.#endOwnWork(reason));
     session.onEvent((event, [index]) => {
       const { type } = event;
-      if (type === "notice" && event.endsOwnWork) this.#holdQueue();
+      if (type === "cutOff" && event.endsOwnWork) this.#holdQueue();
       if (type === "cutOff" || type === "turnEnd" || rewindOf(session.thread.entries[index ?? -1])) this.#follow();
     });
     session.onDidChange(() => this.#follow());

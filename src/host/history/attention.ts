@@ -61,7 +61,7 @@ export class Attention {
         ended = undefined;
         if (event.until.verdict) tell(event.until.verdict);
       }
-      if (event.type === "notice" && event.endsOwnWork) ended = "error";
+      if (event.type === "cutOff" && event.endsOwnWork) ended = "error";
       // A feature that prompts by itself, such as Edit Here, also tells of the outcome.
       if (event.type === "turnEnd" && session.turn?.isAwaited === false) ended = event.reason;
     });

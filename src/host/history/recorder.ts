@@ -112,7 +112,7 @@ export class Recorder {
     if (event.type === "title") this.#entitle(event.title);
     if (event.type === "prompt" || event.type === "turnEnd")
       this.describe({ updatedAt: Date.now(), failed: undefined });
-    const isOutcome = event.type === "notice" && (event.until || event.endsOwnWork) && !this.session.turn;
+    const isOutcome = event.type === "notice" && event.until && !this.session.turn;
     const isBetweenTurns = !this.session.turn || "end" in this.session.turn.state;
     const isOfOwnWork = OWN_WORK_EVENTS.has(event.type) && isBetweenTurns;
     if (event.type === "turnEnd" || event.type === "cutOff" || rewindOf(last) || isOutcome || isOfOwnWork)

@@ -82,7 +82,7 @@ export async function endIn(words: LeftWords): Promise<TurnEndEntry | undefined>
   await play(await tapeOf(words), words, new Masker(), (event) => {
     const isOn = event.type === "ownWork" ? event.isOn : event.type === "ownGoal" ? event.pursues : undefined;
     if (event.type === "turnEnd") end = event;
-    else if (event.type === "notice" && event.endsOwnWork) end = { type: "turnEnd", reason: "error" };
+    else if (event.type === "cutOff" && event.endsOwnWork) end = { type: "turnEnd", reason: "error" };
     else if (isOn !== undefined) end = isOn ? undefined : (end ?? { type: "turnEnd", reason: "end_turn" });
   });
   return end;
