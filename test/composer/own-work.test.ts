@@ -2,6 +2,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { standingOf } from "../../src/host/history/attention.ts";
 import { holdGoal } from "../../src/host/sessions/goal.ts";
 import { GAP_MS } from "../../src/host/sessions/own-work.ts";
+import { continueWith } from "../support/derive.ts";
 import { machine, submit } from "../support/host.ts";
 import { memoryAgent } from "../support/memory-agent.ts";
 import { text } from "../support/sessions.ts";
@@ -48,7 +49,7 @@ function start() {
   window.attention.onNews((_, call) => news.push(call));
   const heard = () => agent.received("session/prompt").flatMap(({ prompt }) => prompt[0]?.text ?? []);
   const end = (how) => session.setControl(session.thread.controls[0].id, how);
-  return { agent, session, news, heard, end, queue: () => session.view.get("queue") };
+  return { agent, window, session, news, heard, end, queue: () => session.view.get("queue") };
 }
 
 async function atGoal(...queued) {
@@ -143,6 +144,27 @@ test("a goal that fails without a word has lost its sign-in, which is told and l
   expect(said(session)).toEqual(["/goal Win"]);
   session.features.continuing.continueNow();
   await expect.poll(heard).toEqual(["/goal Win", "/goal resume", "Later"]);
+});
+
+test("a look at the status leaves the card and its wait, and the goal is still resumed", async () => {
+  const { session, heard, end } = await atGoal("Later");
+  session.record({ type: "usage", usage: { limits: [{ name: "Week", used: 1, resetsAt: Date.now() + 3_600_000 }] } });
+  await end("Limit");
+  await expect.poll(() => session.view.get("interruption")?.resetsAt).toBeDefined();
+  session.features.continuing.wait();
+  await session.prompt(text("/status"));
+  expect(session.view.get("interruption")?.until).toBeDefined();
+  session.features.continuing.continueNow();
+  await expect.poll(heard).toEqual(["/goal Win", "/status", "/goal resume", "Later"]);
+});
+
+test("the session that continues a resumed goal is given the goal itself", async () => {
+  const { window, session } = await atGoal();
+  await session.stop();
+  await session.prompt(text("/goal resume"));
+  session.record({ type: "cutOff", cutOff: { cause: "limit" }, endsOwnWork: true });
+  const next = await continueWith(window, session, "agent");
+  await expect.poll(() => said(next)).toContain("/goal Win");
 });
 
 test("own work whose agent dies is cut short", async () => {

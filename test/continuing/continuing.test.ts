@@ -60,6 +60,18 @@ test("a request on which nothing was done goes again", async () => {
   expect(agent.sent(2)).toMatch(/It follows again.*task\s+Continue/s);
 });
 
+test.each(["here", "elsewhere"])("going on %s with an agent's own work repeats no answered request", async (where) => {
+  const [agent, other] = [troubledAgent("limit", { acts: false, failures: 0 }), withPrompts(fakeAgent())];
+  const { window, session, continuing } = begin(agent, { other });
+  await untilDone(session, agent, ["task", "second"]);
+  session.record({ type: "cutOff", cutOff: { cause: "limit" }, endsOwnWork: true });
+  if (where === "here") continuing.continueNow();
+  else await continueWith(window, session, "other");
+  const [next, at] = where === "here" ? [agent, 2] : [other, 0];
+  await expect.poll(() => next.prompts().slice(at)).toEqual(["Continue."]);
+  expect(next.sent(at)).toMatch(/Go on from there[^<]*<\/interrupted>\s*Continue\.$/);
+});
+
 test("the person's own Stop gets no card", async () => {
   const agent = troubledAgent("hang");
   const { session } = begin(agent);

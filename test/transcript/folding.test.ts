@@ -136,8 +136,8 @@ test("an error that the agent first said as a message shows once", () => {
   const shown = (words) => sketch(outlineOf([prompt("Go"), say(words), failed], { live: true }));
   expect(shown("API Error: 400 bad request")).toEqual(["prompt", "turnEnd"]);
   expect(shown("I will look")).toEqual(["prompt", "I will look", "turnEnd"]);
-  const ofOwnWork = { type: "notice", severity: "error", title: "API Error: 529" };
-  expect(sketch(outlineOf([say("API Error: 529"), ofOwnWork], { live: true }))).toEqual(["notice"]);
+  const ofOwnWork = { type: "notice", severity: "error", title: "API Error: 529 Overloaded" };
+  expect(sketch(outlineOf([say("API Error: 529"), ofOwnWork], { live: true }))).toEqual([ofOwnWork.title]);
 });
 
 test("durations", () => {

@@ -1,9 +1,11 @@
-import { typedText } from "../content.ts";
+import { type Content, typedText } from "../content.ts";
 import { attemptBackwards, isPrompt, isSteering } from "./attempts.ts";
-import type { Entry, MessageEntry, TurnEndEntry } from "./entries.ts";
+import type { Entry, MessageEntry, Purpose, TurnEndEntry } from "./entries.ts";
 
 /** The names that agents give to the command which makes room in their context. */
 export const COMPACTING = ["compact", "compress"];
+/** Commands that only report, such as on the limit that has just stopped the work. */
+const REPORTING = ["status", "usage", "cost", "context", "stats"];
 
 export interface WorkTurn {
   /** Missing where only the end of a journal has been read. */
@@ -16,7 +18,7 @@ export interface WorkTurn {
 
 /**
  * The turns of the current attempt that are about the work, the latest first. That leaves out our asides, compaction,
- * and prompts that the agent never had. It reads no further back than its caller asks.
+ * reports, and prompts that the agent never had. It reads no further back than its caller asks.
  */
 export function* workTurnsBackwards(entries: readonly Entry[]): Generator<WorkTurn> {
   let seen: Entry[] = [];
@@ -32,7 +34,10 @@ export function* workTurnsBackwards(entries: readonly Entry[]): Generator<WorkTu
   }
 }
 
-function isBesideWork(prompt: MessageEntry | undefined): boolean {
-  if (prompt?.purpose) return prompt.purpose !== "continue" && prompt.purpose !== "round";
-  return COMPACTING.some((name) => typedText(prompt?.content ?? []).trim() === `/${name}`);
+export function isBesideWork(
+  prompt: { purpose?: Purpose | undefined; content: readonly Content[] } | undefined,
+): boolean {
+  const { purpose = "person" } = prompt ?? {};
+  if (purpose !== "person") return purpose !== "continue" && purpose !== "round";
+  return [...COMPACTING, ...REPORTING].some((name) => typedText(prompt?.content ?? []).trim() === `/${name}`);
 }

@@ -7,7 +7,7 @@ import { stepsIn, type Unfinished, unfinishedIn } from "../../core/continuing/un
 import { AgentError } from "../../core/errors.ts";
 import { rewindOf } from "../../core/thread/attempts.ts";
 import type { TurnEndEntry } from "../../core/thread/entries.ts";
-import { COMPACTING, workTurnsBackwards } from "../../core/thread/turns.ts";
+import { COMPACTING, isBesideWork, workTurnsBackwards } from "../../core/thread/turns.ts";
 import { newDraft } from "../composer/draft.ts";
 import type { PromptQueue } from "../composer/queue.ts";
 import { afterOwnWork } from "../sessions/own-work-steps.ts";
@@ -58,7 +58,7 @@ export class Continuing {
   beginTurn(turn: Turn): void {
     const { saved, thread } = this.session;
     const { purpose } = turn.prompt;
-    if (purpose === "aside" || purpose === "compact") return;
+    if (isBesideWork(turn.prompt)) return;
     const unfinished = purpose === "continue" && unfinishedIn(thread.entries.slice(0, thread.turnStart));
     if (!unfinished) this.cancelWait();
     else if (!beginsGoal(typedText(turn.prompt.content)))
@@ -66,7 +66,8 @@ export class Continuing {
     saved.set("resumesQueue", !this.queue.isPaused || undefined);
     turn.continuation = () => {
       const steps = stepsIn(thread.entries.slice(thread.turnStart));
-      const texts = [interruptionNote({ cause: "signIn", steps }, GO_ON), CONTINUE];
+      const isOfGoal = thread.goal === "open" && beginsGoal(typedText(turn.prompt.content));
+      const texts = isOfGoal ? [RESUME_GOAL] : [interruptionNote({ cause: "signIn", steps }, GO_ON), CONTINUE];
       return steps.length > 0 ? texts.map((text) => ({ type: "text", text })) : undefined;
     };
   }
@@ -87,7 +88,8 @@ export class Continuing {
     const waits = cause === "unavailable" ? session.saved.get("wait")?.waits : undefined;
     session.saved.set("wait", waits ? nextWait(waits) : undefined);
     if (cause) session.record({ type: "cutOff", cutOff: { cause, resetsAt } });
-    else session.saved.set("resumesQueue", undefined);
+    // The agent's own work can fail before the turn that began it has closed.
+    else if (!latest.end?.cutOff) session.saved.set("resumesQueue", undefined);
   }
 
   continueNow(): void {
@@ -161,7 +163,9 @@ export class Continuing {
     const { thread, saved } = this.session;
     const [latest] = workTurnsBackwards(thread.entries);
     const isOfGoal = latest?.end?.reason === "end_turn" || beginsGoal(typedText(latest?.prompt?.content ?? []));
-    return thread.goal !== undefined && isOfGoal && !saved.get("needsHandOver");
+    // A command since then, such as `/status`, has cleared `goal`.
+    const hasHadGoal = (thread.goal ?? thread.pursuesGoal) !== undefined;
+    return hasHadGoal && isOfGoal && !saved.get("needsHandOver");
   }
 
   #forget(): void {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { MASK } from "../../base/mask.ts";
 import { firstOf } from "../../core/and-more.ts";
 import { pasteIn } from "../../core/composer/paste.ts";
-import { FOLLOWS, interruptionNote } from "../../core/continuing/note.ts";
+import { CONTINUE, FOLLOWS, GO_ON, interruptionNote } from "../../core/continuing/note.ts";
 import { unfinishedIn } from "../../core/continuing/unfinished.ts";
 import { type Conversation, stepWithoutKeys } from "../../core/history/hand-over.ts";
 import { Masker } from "../../core/masker.ts";
@@ -29,12 +29,14 @@ export function promptsToMove(
   // A round of `/until` stays, since the loop goes along and runs its check again.
   const requests = unfinished?.requests.filter(isPersonsPrompt) ?? [];
   const drafts = [requests.length > 0 ? draftOf(requests) : [], retried ?? []].flat();
+  const isUnasked = drafts.length === 0 && unfinished?.requests.length === 0;
+  if (isUnasked) drafts.push(newDraft(CONTINUE));
   const first = drafts.length > 0 && {
     ...newDraft(
       drafts.map(({ text }) => text).join("\n\n"),
       drafts.flatMap(({ attachments }) => attachments),
     ),
-    note: unfinished && interruptionNote({ ...unfinished, steps }, FOLLOWS),
+    note: unfinished && interruptionNote({ ...unfinished, steps }, isUnasked ? GO_ON : FOLLOWS),
   };
   // Only the source's own turns can be restored to, and what kept a prompt from its agent says nothing of the next.
   const moved = (prompt: Draft): Draft => {
