@@ -63,6 +63,7 @@ export class World {
       const note = this.reviews.undoNoteFor(session);
       const played = { id, session, review: session.features.review, note, turn: undefined };
       Object.defineProperty(session, "live", { value: { connection: {} } });
+      Object.defineProperty(session, "hearsNewWork", { value: true });
       Object.defineProperty(session, "turn", { get: () => played.turn });
       return played;
     });
