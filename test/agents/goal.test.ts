@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { allow, questionOf, relayMachine } from "../relay/machine.ts";
+import { forkSession } from "../support/derive.ts";
 import { submit } from "../support/host.ts";
 import { text } from "../support/sessions.ts";
 import { FAILURES, RESETS_AT } from "./support/failing-provider.ts";
@@ -57,6 +58,26 @@ test("a goal that codex's model has set gets the card at a limit, goes on, and i
   await expect.poll(() => JSON.stringify(session.thread.entries.at(-1))).toContain("I am stuck.");
   await expect.poll(() => [news.at(-1), session.thread.goal]).toEqual(["goalEnded", "over"]);
   expect(session.view.get("interruption")).toBeUndefined();
+});
+
+test("a fork of codex's interrupted goal sets that goal again, since its copy has none", async () => {
+  const agent = await impatientAgent("codex");
+  const window = relayMachine({ agent }).window();
+  const session = window.add();
+  agent.model.script({ say: "Begun." }, () => {
+    agent.provider.failure = FAILURES.codex.limit;
+    return { say: "More is needed." };
+  });
+  submit(session, "/goal Win the race");
+  await expect.poll(() => session.view.get("interruption")?.cause).toBe("limit");
+  const fork = await forkSession(window, session);
+  await expect.poll(() => fork.live && !fork.saved.get("needsHandOver")).toBe(true);
+  agent.provider.failure = undefined;
+  const held = agent.model.hold({ say: "Again." });
+  fork.features.continuing.continueNow();
+  await held;
+  await expect.poll(() => fork.thread.pursuesGoal).toBe(true);
+  await fork.stop();
 });
 
 async function codexAfterFullAccess() {

@@ -158,6 +158,21 @@ test("a look at the status leaves the card and its wait, and the goal is still r
   await expect.poll(heard).toEqual(["/goal Win", "/status", "/goal resume", "Later"]);
 });
 
+test("a goal that the agent refuses to resume is set again", async () => {
+  const { session, heard, end } = await atGoal();
+  await end("Limit");
+  await expect.poll(() => session.view.get("interruption")?.cause).toBe("limit");
+  vi.spyOn(session.connection, "prompt").mockImplementation(async (_, [first]) => {
+    if (!first) return { type: "turnEnd", reason: "cancelled" };
+    session.connection.prompt.mockRestore();
+    throw new Error("no goal exists");
+  });
+  session.features.continuing.continueNow();
+  await expect.poll(() => session.view.get("interruption")?.cause).toBe("error");
+  session.features.continuing.continueNow();
+  await expect.poll(heard).toEqual(["/goal Win", "/goal Win"]);
+});
+
 test("the session that continues a resumed goal is given the goal itself", async () => {
   const { window, session } = await atGoal();
   await session.stop();

@@ -159,13 +159,19 @@ export class Continuing {
   }
 
   /** After an error, Codex takes a goal up again only on a command. An ordinary prompt would get a single turn. */
-  get #wasTowardGoal(): boolean {
+  get #wordsToGoOn(): string {
     const { thread, saved } = this.session;
     const [latest] = workTurnsBackwards(thread.entries);
-    const isOfGoal = latest?.end?.reason === "end_turn" || beginsGoal(typedText(latest?.prompt?.content ?? []));
+    const typed = typedText(latest?.prompt?.content ?? []);
+    const isOfGoal = latest?.end?.reason === "end_turn" || beginsGoal(typed);
     // A command since then, such as `/status`, has cleared `goal`.
     const hasHadGoal = (thread.goal ?? thread.pursuesGoal) !== undefined;
-    return hasHadGoal && isOfGoal && !saved.get("needsHandOver");
+    if (!hasHadGoal || !isOfGoal || saved.get("needsHandOver")) return CONTINUE;
+    // The copy that a fork or a rewind makes has no goal, and refuses to resume one.
+    const goal = this.unfinished?.requests.map(({ content }) => typedText(content)).findLast(beginsGoal);
+    if (typed === RESUME_GOAL && latest?.end?.reason === "error" && this.unfinished?.cause === "error")
+      return goal ?? CONTINUE;
+    return (saved.get("cameFrom") && goal) || RESUME_GOAL;
   }
 
   #forget(): void {
@@ -195,8 +201,9 @@ export class Continuing {
   /** With `compact`, the work goes on only if that command has succeeded. `waits` counts the tries so far. */
   #send(waits: number | undefined, compact?: string): void {
     const { queue, session } = this;
+    const prompt = newDraft(this.#wordsToGoOn);
     if (compact) queue.addOurs({ prompt: newDraft(compact), purpose: "compact" });
-    queue.addOurs({ prompt: newDraft(this.#wasTowardGoal ? RESUME_GOAL : CONTINUE), purpose: "continue" });
+    queue.addOurs({ prompt, purpose: "continue" });
     if (session.saved.get("resumesQueue")) queue.resume();
     session.saved.set("wait", waits ? { waits } : undefined);
   }
