@@ -230,6 +230,19 @@ test("a command that is queued waits for the first turn of a goal that the model
   expect(heard()).toEqual(["Make it your goal to win"]);
 });
 
+test("a turn in which the model has set a goal is not told as finished", async () => {
+  const { session, news } = start();
+  await session.start();
+  session.features.steps.afterEnd.push(holdTimers);
+  await session.prompt(text("Make it your goal to win"), { isAwaited: false });
+  session.record({ type: "ownGoal", pursues: true });
+  vi.advanceTimersByTime(GAP_MS);
+  vi.useRealTimers();
+  expect(news).toEqual([]);
+  session.record({ type: "ownGoal", pursues: false });
+  await expect.poll(() => news).toEqual(["goalEnded"]);
+});
+
 test("two turns of a goal count as one piece of work, and a Stop between them holds for the second", async () => {
   const { session } = await atGoal();
   const cancel = vi.spyOn(session.connection, "cancel");

@@ -4,6 +4,7 @@ import type { Ending, Summary } from "../../core/history/summary.ts";
 import type { Need } from "../../core/status/messages.ts";
 import { isLooping, isOpen } from "../../core/until/loop.ts";
 import type { OpenSession, OpenSessions } from "../features.ts";
+import { GAP_MS } from "../sessions/own-work.ts";
 import type { Session } from "../sessions/session.ts";
 
 /** The person may rather hand the work to another agent than have it wait longer than this. */
@@ -85,7 +86,11 @@ export class Attention {
       if (outcome === undefined || outcome === "cancelled" || isLooping(loop)) return;
       const goesOnAt = waitsUntil(session);
       const unfailed = session.thread.goal ? "goalEnded" : "finished";
-      if (!goesOnAt) tell(outcome === "error" || isOpen(loop) ? "failed" : unfailed);
+      const call = outcome === "error" || isOpen(loop) ? "failed" : unfailed;
+      // A goal that the model has set shows only as its first turn begins, a moment after this one.
+      if (!goesOnAt && call === "finished" && session.live?.connection.goals)
+        setTimeout(() => session.isClosed || session.thread.goal || tell(call), GAP_MS).unref();
+      else if (!goesOnAt) tell(call);
       else if (goesOnAt - Date.now() > LONG_WAIT_MS) tell("limit");
     });
   }
