@@ -37,9 +37,8 @@ export class FollowedDocument {
 
   constructor(readonly document: vscode.TextDocument) {
     this.path = realPathNow(document.uri.fsPath);
-    this.#base = document.isDirty ? undefined : document.getText();
     // A renamed document opens with its unsaved text, and is said to be dirty only afterwards.
-    this.#unconfirmed = { base: undefined, version: document.version };
+    if (!document.isDirty) this.#takeAsBase();
     this.#recent = new RecentTexts(document.getText());
   }
 
@@ -105,9 +104,15 @@ export class FollowedDocument {
     }
     this.#recent.edited(contentChanges);
     this.#typedDuringSave = false;
-    const unconfirmed = isDirty ? undefined : { base: this.#base, version };
+    if (isDirty) this.#unconfirmed = undefined;
+    else this.#takeAsBase();
+  }
+
+  /** A text that is called clean is the base, and is confirmed as that once the disk is seen to have it. */
+  #takeAsBase(): void {
+    const { document } = this;
+    const unconfirmed = { base: this.#base, version: document.version };
     this.#unconfirmed = unconfirmed;
-    if (!unconfirmed) return;
     const text = document.getText();
     this.#base = text;
     void diskText(document).then((disk) => {
