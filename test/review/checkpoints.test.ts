@@ -222,3 +222,10 @@ test("a damaged store starts over, and earlier turns can still be undone", async
   await undo.since(first);
   expect(read("a.txt")).toBe("a\n");
 });
+
+test("closing waits for a checkpoint that nobody else waits for", async () => {
+  const [cwd, checkpoints] = [scratchFolder(), new Checkpoints(scratchFolder())];
+  void checkpoints.take([cwd]);
+  await checkpoints.dispose();
+  expect(fs.existsSync(path.join(checkpoints.store(cwd).gitDir, "refs/heads/latest"))).toBe(true);
+});

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join, sep } from "node:path";
 import { logged } from "../../base/log.ts";
+import { Serial } from "../../base/serial.ts";
 import { messageOf } from "../../core/errors.ts";
 import { folded, isSameFile } from "../../platform/file-identity.ts";
 import type { Git } from "../../platform/git.ts";
@@ -26,6 +27,7 @@ export class Checkpoints {
   readonly root: string;
   readonly #tooLarge = new Map<string, TreeTooLargeError>();
   readonly #warming = new Map<string, Promise<unknown>>();
+  readonly #taking = new Serial();
   readonly #closed = new AbortController();
 
   constructor(
@@ -59,10 +61,13 @@ export class Checkpoints {
   async take(folders: readonly string[], owner?: CheckpointOptions["owner"]): Promise<Taken> {
     const taken: Taken = { checkpoints: [] };
     for (const given of folders) {
-      try {
+      const take = async (): Promise<Checkpoint> => {
         const folder = await realPath(given);
         await this.#warming.get(folder);
-        taken.checkpoints.push(await this.#takeOne(folder, { owner }));
+        return this.#takeOne(folder, { owner });
+      };
+      try {
+        taken.checkpoints.push(await this.#taking.run(take, given));
       } catch (error) {
         const noGit = error instanceof ProcessStartError && error.reason === "command";
         taken.problem = noGit ? "git is not on PATH" : messageOf(error);
@@ -93,10 +98,10 @@ export class Checkpoints {
     return new GitStore(gitDir, gitDir, this.storage, this.limits).release(owner);
   }
 
-  /** Resolves when the first checkpoints have stopped. A turn's own go on, since turns end only as the window closes. */
+  /** Stops the first checkpoints. A turn's own are waited for, also one that its turn has given up on. */
   async dispose(): Promise<void> {
     this.#closed.abort();
-    await Promise.all(this.#warming.values());
+    await Promise.all([...this.#warming.values(), this.#taking.idle()]);
   }
 
   /** Git keeps the spelling that it first saw, and on macOS composes accents. Taken for new, the file would be deleted by an undo. */
