@@ -65,6 +65,7 @@ async function askAround(
   for (;;) {
     const answer = await ask();
     if (answer !== showButton) return answer;
+    await focusSettled();
     await show();
     if (dialog.buttons.length === 0) return undefined;
     const picked = await pickItem(items, { placeHolder: plain(dialog.message), ignoreFocusOut: true });

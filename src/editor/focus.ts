@@ -15,8 +15,8 @@ export function waitForPage(caughtUp: () => Promise<void> | undefined): vscode.D
 }
 
 /**
- * When the palette or a picker closes over a chat, the editor tells the chat's page to take the focus 50 ms later, and
- * a busy page does so later still. A dialog or a picker that opens before then loses the keyboard, so each waits for this.
+ * When the palette, a picker or a dialog closes over a chat, the editor tells the chat's page to take the focus 50 ms
+ * later, and a busy page does so later still. What opens before then loses the keyboard, so it waits for this.
  */
 export async function focusSettled(): Promise<void> {
   // The window may be busy, so its own answer marks the start and the end of the wait.
