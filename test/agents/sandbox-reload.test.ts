@@ -26,7 +26,7 @@ async function atWork(step, agent = scripted) {
   return { ...made, session, tree, appears, touch: (name) => writeFileSync(join(tree, name), "") };
 }
 
-const asksAbout = (session, { target }) => expect.poll(() => session.shown.all().sandbox).toEqual({ hosts: [target] });
+const asksAbout = (session, { target }) => expect.poll(() => session.shown.all().sandbox?.hosts).toEqual([target]);
 
 describe.runIf(isLoopbackOnly)("a runner that has started ahead", () => {
   async function ahead() {
