@@ -33,10 +33,14 @@ const shellInput = z.object({ cmd: z.optional(z.string()), workdir: z.nullish(z.
 const readInput = z.object({ path: z.optional(z.string()), uri: z.optional(z.string()) });
 const withCommand = z.object({ command: z.string() });
 
+export function isCodexMode({ options }: SelectControl): boolean {
+  return options.some(({ value }) => value === MODES.unconfined);
+}
+
 /** Codex's control for its mode. Other agents stay in their mode that asks, and are answered for the person. */
 function codexModes({ thread }: Session): SelectControl | undefined {
   const mode = modeOf(thread.controls);
-  return mode?.options.some(({ value }) => value === MODES.unconfined) ? mode : undefined;
+  return mode && isCodexMode(mode) ? mode : undefined;
 }
 
 /** It too must ask if it will not run the hook when a rule needs it. */

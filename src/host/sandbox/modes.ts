@@ -2,7 +2,7 @@
 
 import { type Control, type ControlOption, modeOf, selectedOption } from "../../core/thread/controls.ts";
 import type { Session } from "../sessions/session.ts";
-import { MODES as CODEX } from "./codex.ts";
+import { MODES as CODEX, isCodexMode } from "./codex.ts";
 
 const UNATTENDED = "Works in the sandbox. You are asked only what your rules ask.";
 const ANSWERED = "In the sandbox, what it asks is allowed unless a rule is against it.";
@@ -11,7 +11,7 @@ const PUT_BACK = "The mode was put back to the one in which your rules see what 
 /** In a mode that does not ask, the rules would see nothing. Codex has a hook for that, and `fitCodex` sets its mode. */
 export async function keepAsking(session: Session): Promise<void> {
   const [mode, { live }] = [modeOf(session.thread.controls), session];
-  if (!live || !mode || mode.options.some(({ value }) => value === CODEX.unconfined)) return;
+  if (!live || !mode || isCodexMode(mode)) return;
   const asking = mode.options.find(({ asks }) => asks);
   if (!asking || selectedOption(mode)?.asks !== false) return;
   await live.connection.setControl(live.sessionId, mode.id, asking.value);
@@ -25,7 +25,7 @@ export async function keepAsking(session: Session): Promise<void> {
 export function withConfinedModes(controls: Control[], isAnswered: boolean): Control[] {
   const mode = modeOf(controls);
   if (!mode) return controls;
-  const isCodex = mode.options.some(({ value }) => value === CODEX.unconfined);
+  const isCodex = isCodexMode(mode);
   function wordsFor({ value, asks, description }: ControlOption): Partial<ControlOption> {
     if (value === CODEX.unconfined) return { name: "Unattended", description: UNATTENDED };
     if (asks === false) return { description: "Cannot work in the sandbox. The next prompt puts the mode back." };
