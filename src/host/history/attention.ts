@@ -85,13 +85,16 @@ export class Attention {
       const loop = session.saved.get("until.v1");
       if (outcome === undefined || outcome === "cancelled" || isLooping(loop)) return;
       const goesOnAt = waitsUntil(session);
+      if (goesOnAt) {
+        if (goesOnAt - Date.now() > LONG_WAIT_MS) tell("limit");
+        return;
+      }
       const unfailed = session.thread.goal ? "goalEnded" : "finished";
       const call = outcome === "error" || isOpen(loop) ? "failed" : unfailed;
       // A goal that the model has set shows only as its first turn begins, a moment after this one.
-      if (!goesOnAt && call === "finished" && session.live?.connection.goals)
+      if (call === "finished" && session.live?.connection.goals)
         setTimeout(() => session.isClosed || session.thread.goal || tell(call), GAP_MS).unref();
-      else if (!goesOnAt) tell(call);
-      else if (goesOnAt - Date.now() > LONG_WAIT_MS) tell("limit");
+      else tell(call);
     });
   }
 }
